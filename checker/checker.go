@@ -1,0 +1,27 @@
+// Package checker judges records. Each checker is a pure function of one, and
+// keeps its own quorum, certificate and store logic: a bug in a node must not
+// also be a bug in its judge.
+package checker
+
+import (
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/record"
+)
+
+// Checker judges one property.
+type Checker struct {
+	Name string
+	// Check need not fill in the finding's Checker or Assumption.
+	Check func(*record.Record) finding.Finding
+}
+
+// Run checks the record, and labels a violation with the assumption that the
+// plan had broken, if any.
+func (c Checker) Run(rec *record.Record) finding.Finding {
+	f := c.Check(rec)
+	f.Checker = c.Name
+	if f.Verdict == finding.Violation {
+		f.Assumption = rec.Promise.Broken
+	}
+	return f
+}

@@ -1,0 +1,54 @@
+// Package finding holds what checkers conclude about a run.
+package finding
+
+import (
+	"slices"
+	"time"
+
+	"github.com/faultline/faultline/harness/plan"
+)
+
+// Verdict is the conclusion of a checker or of a whole run.
+type Verdict string
+
+// The verdicts.
+const (
+	Pass         Verdict = "pass"
+	Inconclusive Verdict = "inconclusive"
+	Error        Verdict = "error"
+	Violation    Verdict = "violation"
+)
+
+var bySeverity = []Verdict{Pass, Inconclusive, Error, Violation}
+
+// Worse returns the graver of two verdicts.
+func Worse(a, b Verdict) Verdict {
+	if slices.Index(bySeverity, b) > slices.Index(bySeverity, a) {
+		return b
+	}
+	return a
+}
+
+// Finding is one checker's conclusion. All its strings are plain text, Page aside.
+type Finding struct {
+	Checker string  `json:"checker"`
+	Verdict Verdict `json:"verdict"`
+	// Summary is one plain sentence: what broke, or on a pass what was examined.
+	Summary string `json:"summary"`
+	// Cause names the way in which it broke, with no node, number or hash in it,
+	// so that two runs that hit one bug share it.
+	Cause string `json:"cause,omitempty"`
+	// Assumption words the part of the fault model that the plan had left, if any.
+	Assumption string        `json:"assumption,omitempty"`
+	Nodes      []plan.ID     `json:"nodes,omitempty"`
+	Height     uint64        `json:"height,omitempty"`
+	At         time.Duration `json:"at_ns,omitempty"`
+	// Detail is preformatted text, such as a diff or the nodes' states.
+	Detail string `json:"detail,omitempty"`
+	// Events and Operations are the places in the trace and the history that show it.
+	Events     []int `json:"events,omitempty"`
+	Operations []int `json:"operations,omitempty"`
+	// Page draws porcupine's view as a whole HTML page, with all names escaped.
+	// It is a function so that only a run that gets a report pays for it.
+	Page func() (string, error) `json:"-"`
+}

@@ -1,0 +1,56 @@
+package finding
+
+// Run sums up one run. It is the object that --json prints and result.json holds.
+type Run struct {
+	Scenario string  `json:"scenario"`
+	Protocol string  `json:"protocol"`
+	Runtime  string  `json:"runtime"`
+	Seed     uint64  `json:"seed"`
+	Verdict  Verdict `json:"verdict"`
+	// Dir is the run folder; a passing seed of a sweep has none.
+	Dir       string `json:"dir"`
+	TraceHash string `json:"trace_hash"`
+	Commits   uint64 `json:"commits"`
+	Ops       Ops    `json:"ops"`
+	// Faults counts, by kind, the faults that took effect.
+	Faults map[string]int `json:"faults"`
+	// Findings holds what did not pass, gravest first, and Passed the rest.
+	Findings []Finding `json:"findings"`
+	Passed   []Finding `json:"passed,omitempty"`
+	// Expect names the checker that a control must trip.
+	Expect string `json:"expect,omitempty"`
+	// Command repeats the run on the commit Build.
+	Command string `json:"command"`
+	Build   string `json:"build"`
+	// Notes tell the reader what they might not assume, such as that Docker was absent.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Ops counts operations by outcome.
+type Ops struct {
+	OK      int `json:"ok"`
+	Failed  int `json:"failed"`
+	Unknown int `json:"unknown"`
+}
+
+// Tripped reports whether the checker found a violation.
+func (r *Run) Tripped(checker string) bool {
+	for _, f := range r.Findings {
+		if f.Checker == checker && f.Verdict == Violation {
+			return true
+		}
+	}
+	return false
+}
+
+// Standing is the verdict as it counts towards the exit code: a control passes
+// by tripping its checker, and is a violation if it does not.
+func (r *Run) Standing() Verdict {
+	switch {
+	case r.Expect == "" || r.Verdict == Error:
+		return r.Verdict
+	case r.Tripped(r.Expect):
+		return Pass
+	}
+	return Violation
+}

@@ -1,0 +1,103 @@
+// Package plan describes one run with every choice made. A plan is plain data:
+// both runtimes take the same one, and a person can read and edit its file.
+package plan
+
+import (
+	"math/rand/v2"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+)
+
+// Format is the version of the plan file that this build writes.
+const Format = 1
+
+// Limits on a plan, well above real use.
+const (
+	MaxNodes   = 2000
+	MaxClients = 1000
+	MaxFaults  = 10000
+)
+
+// Plan is a scenario with every choice made. It does not change during a run.
+type Plan struct {
+	Format   int    `toml:"format"`
+	Scenario string `toml:"scenario"`
+	Protocol string `toml:"protocol"`
+	Seed     uint64 `toml:"seed"`
+	// Timing varies latencies and the nodes' own chance, and nothing else.
+	Timing uint64 `toml:"timing,omitempty"`
+	// Duration ends the faults and the workload. The heal follows it.
+	Duration Duration `toml:"duration"`
+	// Crypto is the simulator's choice; containers always use real signatures.
+	Crypto Crypto `toml:"crypto"`
+	// Expect names the checker that a control must trip.
+	Expect string `toml:"expect,omitempty"`
+	// Quorum is the quorum set of every client, and of each node without its own.
+	Quorum   QuorumSet `toml:"quorum"`
+	Settings Settings  `toml:"settings,omitempty"`
+	Machine  Machine   `toml:"machine"`
+	Workload Workload  `toml:"workload"`
+	// Nodes lists the members first and their twins last.
+	Nodes   []Node   `toml:"node"`
+	Clients []Client `toml:"client,omitempty"`
+	Faults  []Fault  `toml:"step,omitempty"`
+}
+
+// Crypto chooses the signatures of a run.
+type Crypto string
+
+// The choices of signatures.
+const (
+	ModelCrypto Crypto = "model"
+	RealCrypto  Crypto = "real"
+)
+
+// Node is one running instance of the protocol.
+type Node struct {
+	Name string `toml:"name"`
+	// Org names the organisation that runs the node.
+	Org    string     `toml:"org,omitempty"`
+	Quorum *QuorumSet `toml:"quorum,omitempty"`
+	// Peers are the node's neighbours in the gossip graph; an edge listed at
+	// either end counts for both. If no node lists any, all are neighbours.
+	Peers []string `toml:"peers,omitempty"`
+	// TwinOf names the member whose identity and keys this instance shares.
+	TwinOf string `toml:"twin_of,omitempty"`
+	// Settings override the plan's for this node.
+	Settings Settings `toml:"settings,omitempty"`
+}
+
+// Machine is the hardware that the simulator models. Containers use the real thing.
+type Machine struct {
+	// Latency is one way; up to Jitter is added to each message.
+	Latency Duration `toml:"latency"`
+	Jitter  Duration `toml:"jitter"`
+	// Uplink is shared fairly among a node's concurrent transfers; zero is unlimited.
+	Uplink Bandwidth `toml:"uplink,omitempty"`
+	// Sync is the time that a disk takes to make writes durable.
+	Sync Duration `toml:"sync"`
+	CPU  CPUCosts `toml:"cpu,omitempty"`
+}
+
+// CPUCosts is the time that each signature operation keeps a simulated node busy.
+type CPUCosts struct {
+	Sign            Duration `toml:"sign,omitempty"`
+	Verify          Duration `toml:"verify,omitempty"`
+	Share           Duration `toml:"share,omitempty"`
+	Add             Duration `toml:"add,omitempty"`
+	VerifyAggregate Duration `toml:"verify_aggregate,omitempty"`
+}
+
+// Stream returns the random stream of the seed that the labels name. Streams
+// are independent, so removing one choice from a plan leaves the others alone.
+func Stream(seed uint64, labels ...string) *rand.Rand {
+	h := xxh3.HashString128Seed(strings.Join(labels, "\x00"), seed)
+	return rand.New(rand.NewPCG(h.Hi, h.Lo))
+}
+
+// TimingStream is Stream for the choices that Timing varies.
+func (p *Plan) TimingStream(labels ...string) *rand.Rand {
+	const goldenRatio = 0x9e3779b97f4a7c15
+	return Stream(p.Seed+p.Timing*goldenRatio, labels...)
+}

@@ -1,0 +1,86 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/faultline/faultline/internal/suggest"
+)
+
+// Settings holds a protocol's own options as text, so that a new protocol
+// needs no change to this package.
+type Settings map[string]Setting
+
+// Setting is one option. A file may give it as a string, a number or a boolean.
+type Setting string
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *Setting) UnmarshalText(text []byte) error {
+	*s = Setting(text)
+	return nil
+}
+
+// SettingsReader turns Settings into typed values and keeps the first error.
+type SettingsReader struct {
+	settings Settings
+	known    []string
+	err      error
+}
+
+// Reader starts reading the settings.
+func (s Settings) Reader() *SettingsReader { return &SettingsReader{settings: s} }
+
+// Text returns the setting, or fallback where it is absent.
+func (r *SettingsReader) Text(key, fallback string) string {
+	r.known = append(r.known, key)
+	return cmp.Or(string(r.settings[key]), fallback)
+}
+
+// Int returns the setting, which must lie between lowest and highest.
+func (r *SettingsReader) Int(key string, fallback, lowest, highest int) int {
+	text := r.Text(key, "")
+	if text == "" {
+		return fallback
+	}
+	v, err := strconv.Atoi(text)
+	if err != nil || v < lowest || v > highest {
+		r.Reject(key, fmt.Sprintf("a whole number from %d to %d", lowest, highest))
+		return fallback
+	}
+	return v
+}
+
+// Duration returns the setting, which must lie between lowest and highest.
+func (r *SettingsReader) Duration(key string, fallback, lowest, highest time.Duration) time.Duration {
+	text := r.Text(key, "")
+	if text == "" {
+		return fallback
+	}
+	var v Duration
+	if err := v.UnmarshalText([]byte(text)); err != nil || v.Std() < lowest || v.Std() > highest {
+		r.Reject(key, fmt.Sprintf("a duration from %v to %v", lowest, highest))
+		return fallback
+	}
+	return v.Std()
+}
+
+// Reject records that the setting is not what it should be.
+func (r *SettingsReader) Reject(key, want string) {
+	if r.err == nil {
+		r.err = fmt.Errorf("setting %s is %q; it must be %s", key, r.settings[key], want)
+	}
+}
+
+// Finish returns the first bad value, or the first key that nothing read.
+func (r *SettingsReader) Finish() error {
+	for _, key := range slices.Sorted(maps.Keys(r.settings)) {
+		if r.err == nil && !slices.Contains(r.known, key) {
+			return suggest.Unknown("setting", key, r.known)
+		}
+	}
+	return r.err
+}

@@ -1,0 +1,46 @@
+// Package protocol is where a consensus protocol registers all that the harness
+// needs of it. A new protocol fills in one Protocol and changes no other package.
+package protocol
+
+import (
+	"math/rand/v2"
+	"time"
+
+	"github.com/faultline/faultline/checker"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/impl/node"
+	"github.com/faultline/faultline/nemesis/byzantine"
+)
+
+// Protocol describes one protocol. Who may be faulty and who is promised
+// progress follows from the plan's quorum sets, and needs no code here.
+type Protocol struct {
+	Name string
+	// Complete writes the default of every setting that the plan leaves open into
+	// it, so that a saved plan outlives a change of defaults.
+	Complete func(p *plan.Plan) error
+	// Prepare checks the plan's settings and topology, naming the cause if it
+	// refuses them, and does the work that all honest nodes can share.
+	Prepare func(p *plan.Plan) (node.Maker, error)
+	// Describe renders a message between nodes in one stable line, whatever its bytes.
+	Describe func(p *plan.Plan, message []byte) string
+	// Round returns the round to which a message belongs, if any.
+	Round func(message []byte) (uint64, bool)
+	// Points lists the names that nodes give to Effects.Point. Roles are those
+	// among them that a fault may target.
+	Points, Roles []string
+	// ProgressBound derives from the protocol's timers how long a healed cluster
+	// may take to commit a new command on every promised node, given a bound on
+	// one message's delay and that faults lasted for the plan's duration.
+	ProgressBound func(p *plan.Plan, delay time.Duration) time.Duration
+	// NeedsSilence says that progress is owed only once Byzantine nodes stop, so
+	// the heal kills them.
+	NeedsSilence bool
+	// Attacks holds the Byzantine behaviours that understand the protocol's messages.
+	Attacks map[plan.FaultKind]byzantine.Attack
+	// Suspects orders the members by how much harm they could do if Byzantine
+	// from the start of the run. Without it the order is random.
+	Suspects func(p *plan.Plan, chance *rand.Rand) []plan.ID
+	// Checkers judge the protocol's own rules, beside the general checkers.
+	Checkers []checker.Checker
+}

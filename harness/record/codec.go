@@ -1,0 +1,86 @@
+package record
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/internal/wire"
+)
+
+// AppendEvents appends the encoding that journals and saved traces use.
+func AppendEvents(b []byte, events []Event) []byte {
+	for i := range events {
+		e := &events[i]
+		b = append(b, byte(e.Kind))
+		b = wire.AppendUint(b, uint64(e.At))
+		b = wire.AppendUint(b, uint64(e.Actor))
+		b = wire.AppendUint(b, uint64(e.Peer))
+		b = wire.AppendUint(b, uint64(e.Fault))
+		b = wire.AppendUint(b, e.Num)
+		b = wire.AppendBytes(b, e.Data)
+	}
+	return b
+}
+
+// DecodeEvents appends the events in b, which they go on sharing, to events.
+func DecodeEvents(events []Event, b []byte) ([]Event, error) {
+	r := wire.NewReader(b)
+	for len(r.Rest()) > 0 {
+		e := Event{
+			Kind:  Kind(r.Byte()),
+			At:    time.Duration(r.UintUpTo(math.MaxInt64)),
+			Actor: plan.ID(r.UintUpTo(math.MaxUint16)),
+			Peer:  plan.ID(r.UintUpTo(math.MaxUint16)),
+			Fault: plan.FaultID(r.UintUpTo(math.MaxUint16)),
+			Num:   r.Uint(),
+			Data:  r.Bytes(),
+		}
+		if r.Failed() || e.Kind.String() == "" {
+			return events, fmt.Errorf("event %d: %w", len(events), wire.ErrMalformed)
+		}
+		events = append(events, e)
+	}
+	return events, nil
+}
+
+// HashTrace names a trace by all its events but the remarks.
+func HashTrace(trace []Event) string {
+	const chunk = 16 << 10
+	h := xxh3.New()
+	b := make([]byte, 0, 2*chunk)
+	for i := range trace {
+		if !trace[i].Kind.IsRemark() {
+			b = AppendEvents(b, trace[i:i+1])
+		}
+		if len(b) >= chunk || i == len(trace)-1 {
+			_, _ = h.Write(b) // A hash never fails to write.
+			b = b[:0]
+		}
+	}
+	return fmt.Sprintf("%016x", h.Sum64())
+}
+
+// Clock sets a node's clock against the harness's.
+type Clock struct {
+	// Jump is added once, and may be negative.
+	Jump time.Duration
+	// Percent is the rate from now on; 100 keeps true time.
+	Percent uint64
+}
+
+// Encode returns the Data of a SetClock event.
+func (c Clock) Encode() []byte { return wire.AppendUint(wire.AppendInt(nil, int64(c.Jump)), c.Percent) }
+
+// DecodeClock reads the Data of a SetClock event.
+func DecodeClock(b []byte) (Clock, error) {
+	r := wire.NewReader(b)
+	c := Clock{Jump: time.Duration(r.Int()), Percent: r.Uint()}
+	if c.Percent == 0 {
+		r.Fail()
+	}
+	return c, r.Finish()
+}

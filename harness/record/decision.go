@@ -1,0 +1,55 @@
+package record
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"time"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/internal/wire"
+)
+
+// Hash names a block or a value.
+type Hash [32]byte
+
+// String gives enough digits to tell hashes apart by eye.
+func (h Hash) String() string { return hex.EncodeToString(h[:4]) }
+
+// Entry is one place of the replicated log. Heights run from 1.
+type Entry struct {
+	Height uint64
+	// ID names what was decided, and Parent what it builds on.
+	ID, Parent Hash
+	// State is the hash of the store after the entry was applied.
+	State uint64
+	// Batch holds the clients' commands, as package command encodes them.
+	Batch []byte
+}
+
+// Decision is an entry as one node decided it.
+type Decision struct {
+	Entry
+	Node plan.ID
+	At   time.Duration
+	// Event is its place in the trace.
+	Event int
+}
+
+// Encode returns the Data of a Decide event, whose Num is the height.
+func (e Entry) Encode() []byte {
+	b := make([]byte, 0, len(e.ID)+len(e.Parent)+8+len(e.Batch))
+	b = append(append(b, e.ID[:]...), e.Parent[:]...)
+	return append(binary.LittleEndian.AppendUint64(b, e.State), e.Batch...)
+}
+
+// DecodeEntry reads a Decide event.
+func DecodeEntry(event Event) (Entry, error) {
+	r := wire.NewReader(event.Data)
+	e := Entry{Height: event.Num, ID: r.Hash(), Parent: r.Hash()}
+	state := r.Fixed(8)
+	if r.Failed() {
+		return Entry{}, wire.ErrMalformed
+	}
+	e.State, e.Batch = binary.LittleEndian.Uint64(state), r.Rest()
+	return e, nil
+}

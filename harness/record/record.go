@@ -1,0 +1,131 @@
+// Package record holds all that happened in one run. Checkers and reports are
+// pure functions of a record.
+package record
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/internal/wire"
+)
+
+// Record is one run.
+type Record struct {
+	Header
+	Plan *plan.Plan
+	// Trace keeps the order of each node's events, and of all clients' events
+	// among themselves. Across containers the order is only as good as their clocks.
+	Trace []Event
+	// History and Decisions are drawn from Trace by Index, in its order.
+	History   []Operation
+	Decisions []Decision
+}
+
+// Header is what the harness knows of a run beside its plan and its trace.
+type Header struct {
+	Runtime string `json:"runtime"`
+	// Crypto is what the run signed with.
+	Crypto plan.Crypto `json:"crypto"`
+	// Build names the commit that ran.
+	Build string `json:"build"`
+	// Healed is when the last passing fault was lifted, and Ended when the run stopped.
+	Healed  time.Duration `json:"healed_ns"`
+	Ended   time.Duration `json:"ended_ns"`
+	Promise Promise       `json:"promise"`
+	// Faults has one entry for each fault of the plan, in its order.
+	Faults []Fault `json:"faults"`
+}
+
+// Promise is what the protocol owes its users under a plan.
+type Promise struct {
+	// Byzantine nodes are judged by no checker. Twins are among them.
+	Byzantine plan.Set `json:"byzantine"`
+	// Progress holds the nodes that must commit after the heal. It may be empty.
+	Progress plan.Set `json:"progress"`
+	// ServesClients says that those nodes are enough for a client to believe.
+	ServesClients bool `json:"serves_clients"`
+	// Within bounds the time from the heal to that progress.
+	Within time.Duration `json:"within_ns"`
+	// Broken words the assumption of the fault model that the plan breaks, if any.
+	Broken string `json:"broken,omitempty"`
+}
+
+// Fault is what became of one planned fault.
+type Fault struct {
+	Kind plan.FaultKind `json:"kind"`
+	// Summary says what it did to whom, with roles resolved.
+	Summary string   `json:"summary"`
+	Started bool     `json:"started"`
+	Targets plan.Set `json:"targets"`
+	// Start and End bound the time for which it was in force.
+	Start time.Duration `json:"start_ns"`
+	End   time.Duration `json:"end_ns"`
+	// Evidence is empty if the fault had no effect.
+	Evidence []Evidence `json:"evidence"`
+}
+
+// Evidence counts one effect of a fault, such as 120 "packets dropped".
+type Evidence struct {
+	What  string `json:"what"`
+	Count uint64 `json:"count"`
+}
+
+// FinishedPoint is the point that a client reaches once its final reads are answered.
+const FinishedPoint = "finished"
+
+// Honest reports whether the actor is a node that checkers judge.
+func (r *Record) Honest(id plan.ID) bool { return !id.IsClient() && !r.Promise.Byzantine.Has(id) }
+
+// Commits returns the greatest height that an honest node decided.
+func (r *Record) Commits() uint64 {
+	var top uint64
+	for i := range r.Decisions {
+		if d := &r.Decisions[i]; r.Honest(d.Node) {
+			top = max(top, d.Height)
+		}
+	}
+	return top
+}
+
+// Index draws History and Decisions from the trace.
+func (r *Record) Index() error {
+	r.History, r.Decisions = r.History[:0], r.Decisions[:0]
+	open := map[plan.ID]int{}
+	for i := range r.Trace {
+		if err := r.index(i, open); err != nil {
+			return fmt.Errorf("trace event %d (%v): %w", i, r.Trace[i].Kind, err)
+		}
+	}
+	return nil
+}
+
+func (r *Record) index(i int, open map[plan.ID]int) (err error) {
+	e := &r.Trace[i]
+	if !r.Plan.Has(e.Actor) || !r.Plan.Has(e.Peer) || int(e.Fault) > len(r.Plan.Faults) {
+		return fmt.Errorf("it names an actor or a fault that the plan lacks")
+	}
+	switch e.Kind {
+	case Decide:
+		entry, err := DecodeEntry(*e)
+		r.Decisions = append(r.Decisions, Decision{Entry: entry, Node: e.Actor, At: e.At, Event: i})
+		return err
+	case Invoke:
+		in := wire.NewReader(e.Data)
+		open[e.Actor] = len(r.History)
+		r.History = append(r.History, Operation{
+			Client: e.Actor, Seq: e.Num, Op: ReadOp(&in), Call: i, Return: len(r.Trace), Start: e.At, End: r.Ended,
+		})
+		return in.Finish()
+	case Complete:
+		at, isOpen := open[e.Actor]
+		if !isOpen || r.History[at].Seq != e.Num {
+			return fmt.Errorf("%s has no open operation %d", r.Plan.Name(e.Actor), e.Num)
+		}
+		delete(open, e.Actor)
+		op := &r.History[at]
+		op.Return, op.End = i, e.At
+		op.Result, op.AnsweredBy, err = DecodeCompletion(e.Data)
+	}
+	return err
+}

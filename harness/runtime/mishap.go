@@ -1,0 +1,43 @@
+package runtime
+
+import (
+	"math/rand/v2"
+	"time"
+)
+
+// Mishap is what one rule does to one whole message.
+type Mishap struct {
+	Dropped bool
+	// Duplicated adds a second copy, which arrives right behind the first.
+	Duplicated bool
+	// HeldBack is a wait during which later messages may pass.
+	HeldBack time.Duration
+}
+
+// Mishap draws the rule's effect on a message from the link's random stream.
+// Round is asked only if the rule selects rounds.
+func (r *LinkRule) Mishap(chance *rand.Rand, round func() (uint64, bool)) Mishap {
+	var m Mishap
+	if r.Rounds.Period > 0 {
+		n, ok := round()
+		m.Dropped = ok && r.Rounds.Has(n)
+	}
+	m.Duplicated = Happens(chance, r.DuplicatePercent)
+	if Happens(chance, r.ReorderPercent) {
+		m.HeldBack = 1 + UpTo(chance, r.ReorderWindow)
+	}
+	return m
+}
+
+// Happens is true percent times in a hundred. A certain outcome draws nothing.
+func Happens(chance *rand.Rand, percent int) bool {
+	return percent >= 100 || (percent > 0 && chance.IntN(100) < percent)
+}
+
+// UpTo draws a duration from zero to limit.
+func UpTo(chance *rand.Rand, limit time.Duration) time.Duration {
+	if limit <= 0 {
+		return 0
+	}
+	return time.Duration(chance.Int64N(int64(limit) + 1))
+}

@@ -1,0 +1,57 @@
+// Package runtime is the contract between the harness and the places where a
+// plan can run: the simulator and Docker.
+package runtime
+
+import (
+	"context"
+	"time"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+)
+
+// The names of the runtimes.
+const (
+	Sim    = "sim"
+	Docker = "docker"
+)
+
+// Runtime runs plans, one after another.
+type Runtime interface {
+	// Traits describes the runtime as it would run the plan.
+	Traits(*plan.Plan) Traits
+	// Start boots the plan's clients, and its nodes but those in absent, from
+	// empty disks. The cluster's clock starts at zero.
+	Start(ctx context.Context, p *plan.Plan, absent plan.Set) (Cluster, error)
+	// Close frees all that the runtime holds, a cluster that was not stopped
+	// included. It works after the context of Start was cancelled.
+	Close() error
+}
+
+// Traits is what the harness must know of a runtime to judge a run.
+type Traits struct {
+	Name   string
+	Crypto plan.Crypto
+	// Delay bounds the time that a healthy cluster takes to carry one message
+	// and act on it, sync included.
+	Delay time.Duration
+	// Recovery bounds the time from a heal until every process runs and every
+	// link carries messages again.
+	Recovery time.Duration
+}
+
+// Cluster is one running plan. One goroutine drives it.
+type Cluster interface {
+	// Now is the time since the start.
+	Now() time.Duration
+	// Next lets the cluster run until an event that IsNews, which it returns
+	// (perhaps without the Data of a decision), or until the deadline, when it
+	// returns false.
+	Next(ctx context.Context, deadline time.Duration) (record.Event, bool, error)
+	// Apply returns once the action is in force.
+	Apply(ctx context.Context, action Action) error
+	// Stop ends the run and returns its trace, with the tallies of the link
+	// rules and a dump of each running node. The trace is valid until the
+	// runtime's next Start.
+	Stop(ctx context.Context) ([]record.Event, error)
+}

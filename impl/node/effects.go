@@ -1,0 +1,76 @@
+package node
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/internal/wire"
+)
+
+// Effects collects the output of a step, in order.
+//
+// Order is how a node asks for durability: a message or a decision leaves only
+// once every write before it is synced. A crash keeps some prefix of the
+// unsynced writes, even one that ends inside a step, and each of them whole.
+//
+// Bytes handed to Effects must never change afterwards.
+type Effects struct {
+	// List is open so that a wrapper can rewrite what the node inside it added.
+	// The runtime fills in each event's time and actor.
+	List []record.Event
+}
+
+func (e *Effects) add(kind record.Kind, num uint64, data []byte) {
+	e.List = append(e.List, record.Event{Kind: kind, Num: num, Data: data})
+}
+
+// Send sends data to a client, or to every instance of another member.
+func (e *Effects) Send(to plan.ID, data []byte) {
+	e.List = append(e.List, record.Event{Kind: record.Send, Peer: to, Data: data})
+}
+
+// Multicast sends data to each member of the set.
+func (e *Effects) Multicast(to plan.Set, data []byte) {
+	for id := range to.All() {
+		e.Send(id, data)
+	}
+}
+
+// Write stores a value that is not empty.
+func (e *Effects) Write(key Key, value []byte) { e.add(record.Write, uint64(key), value) }
+
+// Delete removes a key.
+func (e *Effects) Delete(key Key) { e.add(record.Write, uint64(key), nil) }
+
+// SetTimer makes the timer fire once, after the wait, in place of any earlier setting.
+func (e *Effects) SetTimer(timer Timer, wait time.Duration) {
+	e.add(record.SetTimer, uint64(timer), wire.AppendInt(make([]byte, 0, 8), int64(wait)))
+}
+
+// CancelTimer stops the timer, if it is set.
+func (e *Effects) CancelTimer(timer Timer) { e.add(record.SetTimer, uint64(timer), nil) }
+
+// Decide reports the next entry of the log.
+func (e *Effects) Decide(entry record.Entry) { e.add(record.Decide, entry.Height, entry.Encode()) }
+
+// Point marks a named place in the protocol. Faults can trigger on it, and
+// sweeps count the rare ones. A point also serves as a role: the target "leader"
+// means the nodes that reached the point "leader" with the greatest value so far.
+func (e *Effects) Point(name string, value uint64) { e.add(record.Point, value, []byte(name)) }
+
+// Logf adds a line to the node's log. It formats at once, so keep it off hot paths.
+func (e *Effects) Logf(format string, args ...any) {
+	e.add(record.Log, 0, fmt.Appendf(nil, format, args...))
+}
+
+// Invoke reports that a client starts its operation number seq.
+func (e *Effects) Invoke(seq uint64, op plan.Op) {
+	e.add(record.Invoke, seq, record.AppendOp(make([]byte, 0, 16), op))
+}
+
+// Complete reports how that operation ended, and on whose word.
+func (e *Effects) Complete(seq uint64, result record.Result, answeredBy plan.Set) {
+	e.add(record.Complete, seq, record.EncodeCompletion(result, answeredBy))
+}

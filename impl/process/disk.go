@@ -1,0 +1,95 @@
+package process
+
+import (
+	"slices"
+
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/impl/node"
+)
+
+// Write is one change to a disk. An empty Value deletes the key.
+type Write struct {
+	Key   node.Key
+	Value []byte
+}
+
+// disk lays the unsynced writes over the durable ones, and holds back the
+// output that follows them.
+type disk struct {
+	synced   node.Disk
+	unsynced []Write
+	// durable counts the writes synced since the boot.
+	durable int
+	held    []heldOutput
+}
+
+type heldOutput struct {
+	event record.Event
+	// needs is the value of durable that lets it go.
+	needs int
+}
+
+func (d *disk) hold(e *record.Event) bool {
+	if len(d.unsynced) > 0 {
+		d.held = append(d.held, heldOutput{event: *e, needs: d.durable + len(d.unsynced)})
+	}
+	return len(d.unsynced) > 0
+}
+
+func (d *disk) release(writes int, emit func(*record.Event)) {
+	d.durable += writes
+	d.unsynced = slices.Delete(d.unsynced, 0, writes)
+	n := 0
+	for ; n < len(d.held) && d.held[n].needs <= d.durable; n++ {
+		emit(&d.held[n].event)
+	}
+	d.held = slices.Delete(d.held, 0, n)
+}
+
+// Unsynced returns the writes that are not yet durable, oldest first, valid until
+// the next step. The runtime stores a prefix and then feeds a Synced event.
+func (p *Process) Unsynced() []Write { return p.disk.unsynced }
+
+// Survivors returns the unsynced writes that outlive a crash which keeps so many percent.
+func (p *Process) Survivors(percent uint64) []Write {
+	return p.disk.unsynced[:uint64(len(p.disk.unsynced))*min(percent, 100)/100]
+}
+
+// recordedDisk is the node's view. It records each read of the durable disk,
+// which is an input that a replay cannot work out for itself.
+type recordedDisk Process
+
+func (r *recordedDisk) Read(key node.Key) []byte {
+	for _, w := range slices.Backward(r.disk.unsynced) {
+		if w.Key == key {
+			return nilIfEmpty(w.Value)
+		}
+	}
+	value := r.disk.synced.Read(key)
+	(*Process)(r).emit(&record.Event{Kind: record.Read, Num: uint64(key), Data: value})
+	return nilIfEmpty(value)
+}
+
+func nilIfEmpty(b []byte) []byte {
+	if len(b) == 0 {
+		return nil
+	}
+	return b
+}
+
+// MemoryDisk is a disk in memory.
+type MemoryDisk map[node.Key][]byte
+
+// Read implements node.Disk.
+func (m MemoryDisk) Read(key node.Key) []byte { return m[key] }
+
+// Store applies the writes in order.
+func (m MemoryDisk) Store(writes []Write) {
+	for _, w := range writes {
+		if len(w.Value) == 0 {
+			delete(m, w.Key)
+		} else {
+			m[w.Key] = w.Value
+		}
+	}
+}

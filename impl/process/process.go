@@ -1,0 +1,156 @@
+// Package process runs one node between two crashes. It holds all that the
+// simulator, the container host and a replay must do alike: timers, the node's
+// clock, and holding output back until the writes before it are synced. It is
+// itself a step function, from input events to the events of a trace.
+package process
+
+import (
+	"fmt"
+	"runtime/debug"
+	"strconv"
+	"time"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/impl/node"
+	"github.com/faultline/faultline/impl/sig"
+)
+
+// Process is one life of one actor. Its first input is a Boot.
+type Process struct {
+	plan  *plan.Plan
+	cast  *node.Cast
+	actor plan.ID
+	keys  *sig.Keyring
+	node  node.Node
+
+	trace   *[]record.Event
+	effects node.Effects
+	now     time.Duration
+	clock   clock
+	timers  timers
+	disk    disk
+	trap    record.Event
+	death   *record.Event
+}
+
+// New prepares a process. synced reads what the runtime has made durable, and
+// each step appends its events to trace, which the runtime may empty between steps.
+func New(p *plan.Plan, cast *node.Cast, actor plan.ID, synced node.Disk, trace *[]record.Event) *Process {
+	return &Process{
+		plan: p, cast: cast, actor: actor, keys: cast.Keys.Keyring(p.Identity(actor)),
+		trace: trace, clock: clock{percent: 100}, disk: disk{synced: synced},
+	}
+}
+
+// Step appends the input and all that follows from it to the trace. The runtime
+// then acts on the Send events, and asks for Unsynced, NextWake and Death.
+func (p *Process) Step(in record.Event) {
+	in.Actor, p.now = p.actor, in.At
+	*p.trace = append(*p.trace, in)
+	defer p.recoverPanic()
+	switch in.Kind {
+	case record.Boot:
+		p.node = p.cast.Make(node.Env{
+			Self: p.plan.Identity(p.actor), Plan: p.plan, Keys: p.keys, Disk: (*recordedDisk)(p),
+			Rand: p.plan.TimingStream("node", p.plan.Name(p.actor), strconv.FormatUint(in.Num, 10)),
+		})
+		p.run(node.Event{Kind: node.Start})
+	case record.Receive:
+		p.run(node.Event{Kind: node.Message, From: p.plan.Identity(in.Peer), Data: in.Data})
+	case record.Wake:
+		p.timers.cancel(node.Timer(in.Num))
+		p.run(node.Event{Kind: node.Timeout, Timer: node.Timer(in.Num)})
+	case record.Configure:
+		p.run(node.Event{Kind: node.Configure, Data: in.Data})
+	case record.Activate:
+		kind := node.FaultOff
+		if in.Num == 1 {
+			kind = node.FaultOn
+		}
+		p.run(node.Event{Kind: kind, Fault: in.Fault})
+	case record.Synced:
+		p.disk.release(int(in.Num), p.emit)
+	case record.SetClock:
+		if setting, err := record.DecodeClock(in.Data); err == nil {
+			p.clock.set(in.At, setting)
+		}
+	case record.SetTrap:
+		p.trap = in
+	}
+}
+
+func (p *Process) run(in node.Event) {
+	in.Now = p.clock.wall(p.now)
+	p.effects.List = p.effects.List[:0]
+	p.node.Step(in, &p.effects)
+	for i := range p.effects.List {
+		p.carryOut(&p.effects.List[i])
+	}
+}
+
+func (p *Process) carryOut(effect *record.Event) {
+	switch effect.Kind {
+	case record.Send, record.Decide:
+		if effect.Kind == record.Send && !p.addressable(effect.Peer) {
+			panic(fmt.Sprintf("message to %s, which is neither another member nor a client", p.plan.Name(effect.Peer)))
+		}
+		if p.disk.hold(effect) {
+			return
+		}
+	case record.Write:
+		p.disk.unsynced = append(p.disk.unsynced, Write{Key: node.Key(effect.Num), Value: effect.Data})
+	case record.SetTimer:
+		p.timers.apply(effect, p.clock.steady(p.now))
+	case record.Point:
+		if len(p.trap.Data) > 0 && string(effect.Data) == string(p.trap.Data) {
+			p.death = &record.Event{Kind: record.Down, Actor: p.actor, Fault: p.trap.Fault, Num: p.trap.Num}
+		}
+	}
+	p.emit(effect)
+}
+
+func (p *Process) addressable(to plan.ID) bool {
+	return p.plan.Has(to) && p.plan.Identity(to) == to && to != p.plan.Identity(p.actor)
+}
+
+func (p *Process) emit(e *record.Event) {
+	e.At, e.Actor = p.now, p.actor
+	*p.trace = append(*p.trace, *e)
+}
+
+// recoverPanic keeps the stack out of the Panic event, because its addresses
+// would change the trace hash.
+func (p *Process) recoverPanic() {
+	if cause := recover(); cause != nil {
+		p.emit(&record.Event{Kind: record.Panic, Data: fmt.Append(nil, cause)})
+		p.emit(&record.Event{Kind: record.Log, Data: debug.Stack()})
+		p.death = &record.Event{Kind: record.Down, Actor: p.actor}
+	}
+}
+
+// Death returns the Down event of a process that panicked or ran into its trap.
+// The runtime sends what the last step emitted, and then kills it so.
+func (p *Process) Death() (record.Event, bool) {
+	if p.death == nil {
+		return record.Event{}, false
+	}
+	return *p.death, true
+}
+
+// NextWake returns the Wake event of the earliest timer, timed on the harness's clock.
+func (p *Process) NextWake() (record.Event, bool) {
+	next, ok := p.timers.earliest()
+	return record.Event{Kind: record.Wake, At: p.clock.when(next.due), Num: uint64(next.id)}, ok
+}
+
+// Spent returns the modelled CPU time of the steps since the last call.
+func (p *Process) Spent() time.Duration { return p.keys.TakeSpent() }
+
+// String dumps the node's state.
+func (p *Process) String() string {
+	if p.node == nil {
+		return "not started"
+	}
+	return p.node.String()
+}

@@ -1,0 +1,58 @@
+// Package quorum is the quorum logic of nodes and clients. Checkers keep their own.
+package quorum
+
+import (
+	"slices"
+
+	"github.com/faultline/faultline/harness/plan"
+)
+
+// Set is a threshold over nodes and inner sets.
+type Set struct {
+	Threshold int
+	Nodes     plan.Set
+	Inner     []Set
+}
+
+// Resolve turns the names of a plan's quorum set into IDs.
+func Resolve(p *plan.Plan, q plan.QuorumSet) Set {
+	set := Set{Threshold: q.Threshold, Nodes: p.SetOf(q.Nodes)}
+	for _, inner := range q.Inner {
+		set.Inner = append(set.Inner, Resolve(p, inner))
+	}
+	return set
+}
+
+// Entries counts the nodes and inner sets of the top level.
+func (q *Set) Entries() int { return q.Nodes.Len() + len(q.Inner) }
+
+// Everyone returns the nodes at every level.
+func (q *Set) Everyone() plan.Set {
+	everyone := slices.Clone(q.Nodes)
+	for i := range q.Inner {
+		everyone = everyone.Union(q.Inner[i].Everyone())
+	}
+	return everyone
+}
+
+// SatisfiedBy reports whether the nodes meet the threshold.
+func (q *Set) SatisfiedBy(nodes plan.Set) bool {
+	met := q.Nodes.Shared(nodes)
+	for i := range q.Inner {
+		if q.Inner[i].SatisfiedBy(nodes) {
+			met++
+		}
+	}
+	return met >= q.Threshold
+}
+
+// BlockedBy reports whether the threshold cannot be met without one of the nodes.
+func (q *Set) BlockedBy(nodes plan.Set) bool {
+	hit := q.Nodes.Shared(nodes)
+	for i := range q.Inner {
+		if q.Inner[i].BlockedBy(nodes) {
+			hit++
+		}
+	}
+	return hit > q.Entries()-q.Threshold
+}

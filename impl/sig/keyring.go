@@ -1,0 +1,76 @@
+package sig
+
+import (
+	"time"
+
+	"github.com/faultline/faultline/harness/plan"
+)
+
+// Keyring is one actor's view of the keys: it signs as that actor alone, and
+// adds up the CPU time that the plan's cost model charges for each operation.
+type Keyring struct {
+	directory     *Directory
+	name          string
+	single, multi PrivateKey
+	costs         plan.CPUCosts
+	spent         plan.Duration
+	scratch       []PublicKey
+}
+
+// Keyring returns the keyring of a member or a client.
+func (d *Directory) Keyring(identity plan.ID) *Keyring {
+	name := d.plan.Name(identity)
+	return &Keyring{directory: d, name: name, single: d.Single.Key(name), costs: d.plan.Machine.CPU}
+}
+
+// Sign makes a plain signature.
+func (k *Keyring) Sign(tag Tag, message []byte) []byte {
+	k.spent += k.costs.Sign
+	return k.single.Sign(tag, message)
+}
+
+// Verify is Directory.Verify.
+func (k *Keyring) Verify(signer plan.ID, tag Tag, message, signature []byte) bool {
+	k.spent += k.costs.Verify
+	return k.directory.Verify(signer, tag, message, signature)
+}
+
+// Share makes a signature that aggregates.
+func (k *Keyring) Share(tag Tag, message []byte) []byte {
+	if k.multi == nil {
+		k.multi = k.directory.Multi.Key(k.name)
+	}
+	k.spent += k.costs.Share
+	return k.multi.Sign(tag, message)
+}
+
+// Add is MultiScheme.Add.
+func (k *Keyring) Add(a, b []byte) ([]byte, bool) {
+	k.spent += k.costs.Add
+	return k.directory.Multi.Add(a, b)
+}
+
+// VerifyAggregate is Directory.VerifyAggregate.
+func (k *Keyring) VerifyAggregate(signers plan.Set, tag Tag, message, aggregate []byte) bool {
+	k.spent += k.costs.VerifyAggregate
+	return k.directory.verifyAggregate(&k.scratch, signers, tag, message, aggregate)
+}
+
+// PublicKey is Directory.PublicKey.
+func (k *Keyring) PublicKey(id plan.ID) (PublicKey, bool) { return k.directory.PublicKey(id) }
+
+// Registrations is Directory.Registrations.
+func (k *Keyring) Registrations() []Registration { return k.directory.Registrations() }
+
+// Possessed reports whether the key is valid and its proof holds.
+func (k *Keyring) Possessed(r Registration) bool {
+	multi := k.directory.Multi
+	return multi.ValidKey(r.Key) && multi.Verify(r.Key, PossessionTag, []byte(r.Key), r.Proof)
+}
+
+// TakeSpent returns the CPU time charged since the last call.
+func (k *Keyring) TakeSpent() time.Duration {
+	spent := k.spent
+	k.spent = 0
+	return spent.Std()
+}

@@ -1,0 +1,89 @@
+package store
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/impl/command"
+	"github.com/faultline/faultline/impl/node"
+)
+
+// session is what a replica knows of one client. A client has one operation
+// open at a time, so a newer command replaces an older one and memory is bounded.
+type session struct {
+	applied uint64
+	reply   []byte
+	// newest is the latest command that the client sent here, its signature checked.
+	newest command.Command
+	// since is when the client began to wait. It outlives a replaced command, or
+	// a leader could censor a client that times out sooner than the view does.
+	since time.Duration
+}
+
+func (c *session) waiting() bool { return c.newest.Seq > c.applied }
+
+// Request handles a message from a client, and reports whether it left a new
+// command waiting to be ordered.
+func (s *Store) Request(in node.Event, out *node.Effects) bool {
+	c, err := command.Decode(in.Data)
+	if err != nil || c.Client != in.From || !s.authentic(c) {
+		return false
+	}
+	client := s.session(c.Client)
+	switch {
+	case c.Op.Kind == plan.Read && s.env.Plan.Workload.LocalReads:
+		out.Send(c.Client, command.Reply{Seq: c.Seq, Result: s.state.apply(c.Op)}.Encode())
+	case c.Seq == client.applied && client.reply != nil:
+		out.Send(c.Client, client.reply)
+	case c.Seq > max(client.applied, client.newest.Seq):
+		if !client.waiting() {
+			client.since = in.Now
+		}
+		client.newest = c
+		return true
+	}
+	return false
+}
+
+// Pending returns the waiting commands, by client, but those that skip names.
+// Skip may be nil.
+func (s *Store) Pending(skip func(command.ID) bool) command.Batch {
+	var batch command.Batch
+	for i := range s.sessions {
+		if client := &s.sessions[i]; client.waiting() && (skip == nil || !skip(client.newest.ID)) {
+			batch = append(batch, client.newest.Raw...)
+		}
+	}
+	return batch
+}
+
+// WaitingSince returns when the client that has waited longest began to, on the
+// node's clock, or false if none waits.
+func (s *Store) WaitingSince() (since time.Duration, waiting bool) {
+	for i := range s.sessions {
+		if client := &s.sessions[i]; client.waiting() && (!waiting || client.since < since) {
+			since, waiting = client.since, true
+		}
+	}
+	return since, waiting
+}
+
+// Valid reports whether a batch is well formed and each command is signed by its
+// client. The answer depends on the batch alone, so all honest nodes give the same.
+func (s *Store) Valid(batch command.Batch) bool {
+	for c, err := range batch.All() {
+		if err != nil || !s.authentic(c) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *Store) authentic(c command.Command) bool {
+	if !c.Client.IsClient() || !s.env.Plan.Has(c.Client) {
+		return false
+	}
+	return bytes.Equal(c.Raw, s.session(c.Client).newest.Raw) ||
+		s.env.Keys.Verify(c.Client, command.Tag, c.Signed, c.Signature)
+}

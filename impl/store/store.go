@@ -1,0 +1,83 @@
+// Package store is the replicated key-value store that every protocol drives.
+// It takes clients' commands, offers them for ordering, keeps the decided log
+// on disk, applies each command once and answers.
+package store
+
+import (
+	"fmt"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/impl/command"
+	"github.com/faultline/faultline/impl/node"
+)
+
+const logTable node.Table = 0
+
+// Decided is the next entry of the log, as a protocol hands it over.
+type Decided struct {
+	// ID names the block or value, and Parent the one that it builds on.
+	ID, Parent record.Hash
+	Batch      command.Batch
+	// Proof is what goes to disk: the protocol's own encoding, which must hold
+	// the batch and whatever a lagging peer needs.
+	Proof []byte
+}
+
+// Store is one replica's copy.
+type Store struct {
+	env      node.Env
+	state    state
+	height   uint64
+	sessions []session
+}
+
+// Open rebuilds the store by replaying the log on disk, so that state, replies
+// and height cannot disagree after a crash. batchOf finds the batch in a Proof.
+func Open(env node.Env, batchOf func(proof []byte) command.Batch) *Store {
+	s := &Store{env: env, state: state{cells: map[int64]cell{}}, sessions: make([]session, len(env.Plan.Clients))}
+	var unsent node.Effects
+	for proof := s.Proof(1); proof != nil; proof = s.Proof(s.height + 1) {
+		unsent.List = unsent.List[:0]
+		s.execute(batchOf(proof), &unsent)
+	}
+	return s
+}
+
+// Height is the number of entries applied.
+func (s *Store) Height() uint64 { return s.height }
+
+// Proof reads the entry at a height from disk. It returns nil for a height
+// that no earlier step committed.
+func (s *Store) Proof(height uint64) []byte { return s.env.Disk.Read(logTable.Key(height)) }
+
+// Commit writes the entry at Height()+1, applies it, answers its clients and
+// reports the decision. The replies follow the write, so they wait for its sync.
+func (s *Store) Commit(entry Decided, out *node.Effects) {
+	out.Write(logTable.Key(s.height+1), entry.Proof)
+	s.execute(entry.Batch, out)
+	out.Decide(record.Entry{Height: s.height, ID: entry.ID, Parent: entry.Parent, State: s.state.hash, Batch: entry.Batch})
+}
+
+func (s *Store) execute(batch command.Batch, out *node.Effects) {
+	s.height++
+	for c, err := range batch.All() {
+		// Only a quorum of liars can get an unsigned command decided, and even then it is not run.
+		if err != nil || !s.authentic(c) {
+			continue
+		}
+		client := s.session(c.Client)
+		if c.Seq <= client.applied {
+			continue
+		}
+		client.applied = c.Seq
+		client.reply = command.Reply{Seq: c.Seq, Result: s.state.apply(c.Op)}.Encode()
+		out.Send(c.Client, client.reply)
+	}
+}
+
+func (s *Store) session(client plan.ID) *session { return &s.sessions[client-plan.FirstClient] }
+
+func (s *Store) String() string {
+	return fmt.Sprintf("store: height %d, state %016x, pending %v", s.height, s.state.hash, s.Pending(nil))
+}

@@ -1,0 +1,107 @@
+// Package wire reads and writes the varint framing that messages, disk values
+// and traces share. Every value has exactly one encoding, so equal bytes mean
+// equal values and a hash of the bytes names the value.
+package wire
+
+import (
+	"encoding/binary"
+	"errors"
+)
+
+// ErrMalformed reports bytes that are cut short, padded or out of range.
+var ErrMalformed = errors.New("malformed encoding")
+
+// AppendUint appends v as a varint.
+func AppendUint(b []byte, v uint64) []byte { return binary.AppendUvarint(b, v) }
+
+// AppendInt appends v as a zigzag varint.
+func AppendInt(b []byte, v int64) []byte { return binary.AppendVarint(b, v) }
+
+// AppendBytes appends v after its length.
+func AppendBytes(b, v []byte) []byte { return append(AppendUint(b, uint64(len(v))), v...) }
+
+// Reader decodes without copying. After the first failure every read returns
+// zero, so a decoder checks once, with Finish.
+type Reader struct {
+	rest   []byte
+	failed bool
+}
+
+// NewReader reads from b, which must not change while its parts are in use.
+func NewReader(b []byte) Reader { return Reader{rest: b} }
+
+// Fail marks the input as malformed.
+func (r *Reader) Fail() { r.rest, r.failed = nil, true }
+
+// Failed reports whether a read has failed.
+func (r *Reader) Failed() bool { return r.failed }
+
+// Rest returns the unread bytes without consuming them.
+func (r *Reader) Rest() []byte { return r.rest }
+
+// Finish returns ErrMalformed if a read failed or bytes are left over.
+func (r *Reader) Finish() error {
+	if r.failed || len(r.rest) > 0 {
+		return ErrMalformed
+	}
+	return nil
+}
+
+// Uint reads a varint in its shortest form.
+func (r *Reader) Uint() uint64 {
+	v, n := binary.Uvarint(r.rest)
+	if n <= 0 || (n > 1 && r.rest[n-1] == 0) {
+		r.Fail()
+		return 0
+	}
+	r.rest = r.rest[n:]
+	return v
+}
+
+// UintUpTo reads a varint that must not exceed limit.
+func (r *Reader) UintUpTo(limit uint64) uint64 {
+	v := r.Uint()
+	if v > limit {
+		r.Fail()
+		return 0
+	}
+	return v
+}
+
+// Int reads a zigzag varint.
+func (r *Reader) Int() int64 {
+	v := r.Uint()
+	return int64(v>>1) ^ -int64(v&1)
+}
+
+// Count reads the length of a list. Each element takes at least a byte, so a
+// short input cannot ask for a large allocation.
+func (r *Reader) Count() int { return int(r.UintUpTo(uint64(len(r.rest)))) }
+
+// Byte reads one byte.
+func (r *Reader) Byte() byte {
+	if b := r.Fixed(1); b != nil {
+		return b[0]
+	}
+	return 0
+}
+
+// Fixed reads exactly n bytes, or returns nil.
+func (r *Reader) Fixed(n int) []byte {
+	if n > len(r.rest) {
+		r.Fail()
+		return nil
+	}
+	b := r.rest[:n:n]
+	r.rest = r.rest[n:]
+	return b
+}
+
+// Bytes reads what AppendBytes wrote.
+func (r *Reader) Bytes() []byte { return r.Fixed(r.Count()) }
+
+// Hash reads 32 bytes.
+func (r *Reader) Hash() (h [32]byte) {
+	copy(h[:], r.Fixed(len(h)))
+	return h
+}

@@ -1,0 +1,115 @@
+// Package byzantine turns an honest node into a faulty one by wrapping it. A
+// wrapper holds that node's keys and no others, and honest code knows nothing of it.
+package byzantine
+
+import (
+	"slices"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/impl/node"
+)
+
+// Equivocate sends validly signed, conflicting messages to different peers.
+const Equivocate plan.FaultKind = "equivocate"
+
+// Attack begins one Byzantine behaviour. It is called each time its fault is
+// switched on, and the step function it returns lives until the fault ends or
+// the process dies.
+//
+// That function gets every event in the inner node's stead, FaultOn first, and
+// decides what Inner sees and what becomes of its effects.
+type Attack func(Setup) Step
+
+// Step is the step function of an attack.
+type Step func(in node.Event, out *node.Effects)
+
+// Setup is what an attack works with.
+type Setup struct {
+	node.Env
+	ID    plan.FaultID
+	Fault *plan.Fault
+	// Inner is the running node, which has had its Start.
+	Inner node.Node
+	// Honest builds another honest node.
+	Honest node.Maker
+}
+
+// Forge sends a message that an honest node would not have sent. The fault's
+// evidence is the number of such messages that reach another node or a client.
+func (s Setup) Forge(to plan.ID, data []byte, out *node.Effects) {
+	out.List = append(out.List, record.Event{Kind: record.Send, Peer: to, Data: data, Fault: s.ID})
+}
+
+// Tally counts an effect that is no message, such as "votes withheld", as evidence.
+func (s Setup) Tally(what string, out *node.Effects) {
+	out.List = append(out.List, record.Event{Kind: record.Tally, Num: 1, Data: []byte(what), Fault: s.ID})
+}
+
+const ownerShift = 48
+
+// Timer returns a timer of the attack's own, apart from the inner node's.
+func (s Setup) Timer(n node.Timer) node.Timer { return node.Timer(s.ID)<<ownerShift | n }
+
+// Owns undoes Timer. It returns false for a timer that belongs to the inner node.
+func (s Setup) Owns(t node.Timer) (node.Timer, bool) {
+	return t &^ s.Timer(0), plan.FaultID(t>>ownerShift) == s.ID
+}
+
+// Pass gives the event to the inner node, unless it concerns the attack alone.
+func (s Setup) Pass(in node.Event, out *node.Effects) {
+	if _, own := s.Owns(in.Timer); !own && in.Fault != s.ID {
+		s.Inner.Step(in, out)
+	}
+}
+
+// Intercept is Pass, but hands each message that the inner node sends to
+// rewrite, which sends what it likes in its place. Other effects keep their order.
+func (s Setup) Intercept(in node.Event, out *node.Effects, rewrite func(send record.Event)) {
+	start := len(out.List)
+	s.Pass(in, out)
+	effects := slices.Clone(out.List[start:])
+	out.List = out.List[:start]
+	for _, effect := range effects {
+		if effect.Kind == record.Send {
+			rewrite(effect)
+		} else {
+			out.List = append(out.List, effect)
+		}
+	}
+}
+
+// Wrap builds a node with one layer for each of the plan's attacks on it.
+func Wrap(env node.Env, honest node.Maker, attacks map[plan.FaultKind]Attack) node.Node {
+	wrapped := honest(env)
+	for i := range env.Plan.Faults {
+		fault := &env.Plan.Faults[i]
+		if attack := attacks[fault.Kind]; attack != nil && slices.Contains(fault.Target, env.Plan.Name(env.Self)) {
+			setup := Setup{Env: env, ID: plan.FaultID(i + 1), Fault: fault, Inner: wrapped, Honest: honest}
+			wrapped = &layer{Setup: setup, attack: attack}
+		}
+	}
+	return wrapped
+}
+
+type layer struct {
+	Setup
+	attack Attack
+	active Step
+}
+
+func (l *layer) Step(in node.Event, out *node.Effects) {
+	switch {
+	case in.Kind == node.FaultOn && in.Fault == l.ID:
+		l.active = l.attack(l.Setup)
+	case in.Kind == node.FaultOff && in.Fault == l.ID:
+		l.active = nil
+	}
+	if l.active != nil {
+		l.active(in, out)
+	} else {
+		l.Pass(in, out)
+	}
+}
+
+func (l *layer) String() string { return l.Inner.String() }
