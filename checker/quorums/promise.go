@@ -1,0 +1,119 @@
+package quorums
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+)
+
+// Promise works out what the protocol owes under a plan, all but the time that
+// it may take. Lost nodes are honest, but stay down or cut off after the heal.
+// Twins and the members that they copy are Byzantine whether listed or not.
+func Promise(p *plan.Plan, byzantine, lost plan.Set) (record.Promise, error) {
+	n := New(p)
+	promise := record.Promise{Byzantine: byzantine.Clone()}
+	for twin := plan.ID(len(n.members)); int(twin) < len(p.Nodes); twin++ {
+		promise.Byzantine.Add(twin)
+		promise.Byzantine.Add(p.Identity(twin))
+	}
+
+	s := n.newSearch()
+	for _, island := range islands(p, n.all.Without(promise.Byzantine).Without(lost)) {
+		intact, err := s.intact(island)
+		if err != nil {
+			return record.Promise{}, err
+		}
+		promise.Progress = promise.Progress.Union(intact)
+	}
+	promise.ServesClients = !isEmpty(promise.Progress) && n.clients.blockedBy(promise.Progress)
+
+	var err error
+	if promise.Broken, err = n.broken(n.all.Intersect(promise.Byzantine)); err != nil {
+		return record.Promise{}, err
+	}
+	return promise, nil
+}
+
+// islands groups the running nodes by who can reach whom through running nodes alone.
+func islands(p *plan.Plan, running plan.Set) []plan.Set {
+	if !slices.ContainsFunc(p.Nodes, func(n plan.Node) bool { return len(n.Peers) > 0 }) {
+		return []plan.Set{running}
+	}
+	graph := p.Neighbours()
+	neighbours := func(from plan.Set) (to plan.Set) {
+		for id := range from.All() {
+			to = to.Union(graph[id])
+		}
+		return to
+	}
+	var groups []plan.Set
+	for !isEmpty(running) {
+		island := reach(lowest(running), running, neighbours)
+		groups, running = append(groups, island), running.Without(island)
+	}
+	return groups
+}
+
+// broken words the first assumption of the fault model that fails, if any does.
+func (n *Network) broken(byzantine plan.Set) (string, error) {
+	fork, err := n.FindSplit(byzantine)
+	if err != nil {
+		return "", err
+	}
+	foolsClients := !isEmpty(byzantine) && n.clients.blockedBy(byzantine)
+	if fork == nil && !foolsClients {
+		return "", nil
+	}
+	disjoint, err := n.FindSplit(nil)
+	if err != nil {
+		return "", err
+	}
+	tolerated, isFlat := n.flatTolerance()
+	switch {
+	case disjoint != nil:
+		return fmt.Sprintf("the quorums %s do not intersect", n.sides(disjoint)), nil
+	case isFlat:
+		return fmt.Sprintf("%d of %d nodes %s Byzantine, but these quorums tolerate %d",
+			byzantine.Len(), len(n.members), isOrAre(byzantine), tolerated), nil
+	case fork != nil:
+		return fmt.Sprintf("the honest nodes %s are not intertwined when %s %s Byzantine",
+			n.sides(fork), n.list(byzantine), isOrAre(byzantine)), nil
+	}
+	return fmt.Sprintf("the clients' quorum set is blocked by %s, which %s Byzantine",
+		n.list(byzantine), isOrAre(byzantine)), nil
+}
+
+// flatTolerance returns the most liars that neither fork the nodes nor fool a
+// client, where everybody needs the same number of all the members.
+func (n *Network) flatTolerance() (liars int, isFlat bool) {
+	size, needs := len(n.members), n.clients
+	isFlat = n.sharedSet(n.all) == needs && needs.entries == size && needs.nodes.Len() == size && needs.threshold <= size
+	return min(size-needs.threshold, 2*needs.threshold-size-1), isFlat
+}
+
+func (n *Network) sides(split *Split) string {
+	return fmt.Sprintf("{%s} and {%s}", n.list(split.Sides[0]), n.list(split.Sides[1]))
+}
+
+// list names the nodes, or as many as fit in a sentence.
+func (n *Network) list(nodes plan.Set) string {
+	const most = 12
+	var names []string
+	for id := range nodes.All() {
+		if len(names) == most {
+			return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), nodes.Len()-most)
+		}
+		names = append(names, n.members[id].Name)
+	}
+	return strings.Join(names, ", ")
+}
+
+func isOrAre(nodes plan.Set) string {
+	if nodes.Len() == 1 {
+		return "is"
+	}
+	return "are"
+}

@@ -1,0 +1,54 @@
+package quorums
+
+import "github.com/faultline/faultline/harness/plan"
+
+// Where nodes share one quorum set that names nobody twice, its entries are
+// independent, and counting replaces search.
+
+// splitShared divides two or more nodes that all have the same set into two quorums, or returns nil.
+func splitShared(needs *level, nodes, deleted plan.Set) *Split {
+	split := &Split{Deleted: deleted}
+	switch {
+	case needs.metBy(nil, deleted):
+		alone := lowest(nodes)
+		split.Sides = [2]plan.Set{plan.SetOf(alone), except(nodes, alone)}
+	case needs.sidesServed(nodes, deleted) == 2:
+		needs.divide(nodes, split)
+	default:
+		return nil
+	}
+	return split
+}
+
+// sidesServed counts the disjoint parts of nodes, up to 2, that can each satisfy the level.
+func (l *level) sidesServed(nodes, deleted plan.Set) int {
+	serving := [3]int{1: l.nodes.Shared(nodes), 2: l.nodes.Shared(deleted)}
+	for _, inner := range l.inner {
+		serving[inner.sidesServed(nodes, deleted)]++
+	}
+	switch {
+	case serving[2]+serving[1]/2 >= l.threshold:
+		return 2
+	case serving[2]+serving[1] >= l.threshold:
+		return 1
+	}
+	return 0
+}
+
+// divide deals the entries of a level that serves two sides to each in turn.
+func (l *level) divide(nodes plan.Set, split *Split) {
+	turn := 0
+	for id := range l.nodes.Intersect(nodes).All() {
+		split.Sides[turn].Add(id)
+		turn = 1 - turn
+	}
+	for _, inner := range l.inner {
+		switch inner.sidesServed(nodes, split.Deleted) {
+		case 2:
+			inner.divide(nodes, split)
+		case 1:
+			split.Sides[turn] = split.Sides[turn].Union(inner.everyone.Intersect(nodes))
+			turn = 1 - turn
+		}
+	}
+}

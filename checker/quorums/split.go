@@ -1,0 +1,112 @@
+package quorums
+
+import "github.com/faultline/faultline/harness/plan"
+
+// Split is two disjoint sets that are both quorums once some nodes are deleted.
+// Its sides can decide differently though none of their nodes is faulty.
+type Split struct {
+	Deleted plan.Set
+	Sides   [2]plan.Set
+}
+
+// maxEnumerated is the most nodes for which trying every division beats starting the solver.
+const maxEnumerated = 14
+
+// FindSplit returns two minimal quorums that share only Byzantine nodes, or
+// nil if all honest nodes are intertwined. With no Byzantine node, nil means
+// that the network has quorum intersection.
+func (n *Network) FindSplit(byzantine plan.Set) (*Split, error) {
+	split, err := n.newSearch().split(n.all.Intersect(byzantine))
+	if split != nil {
+		for i, side := range split.Sides {
+			split.Sides[i] = n.minimalQuorum(side, split.Deleted, side.IDs())
+		}
+	}
+	return split, err
+}
+
+// Intertwined reports whether the honest ones among the nodes are pairwise
+// intertwined, so that they never decide differently whatever the liars say.
+func (n *Network) Intertwined(nodes, byzantine plan.Set) (bool, error) {
+	s := n.newSearch()
+	split, err := s.split(n.all.Intersect(byzantine))
+	if split != nil {
+		split, err = s.splitAround(nodes, n.shrink(n.all.Without(byzantine), split.Deleted), split.Deleted)
+	}
+	return split == nil && err == nil, err
+}
+
+// minimalQuorum reduces a quorum to a minimal one, dropping nodes in the order given.
+func (n *Network) minimalQuorum(quorum, deleted plan.Set, order []plan.ID) plan.Set {
+	for _, id := range order {
+		if smaller := n.shrink(except(quorum, id), deleted); !isEmpty(smaller) {
+			quorum = smaller
+		}
+	}
+	return quorum
+}
+
+// split returns any two disjoint quorums once the nodes are deleted, or nil.
+func (s *search) split(deleted plan.Set) (*Split, error) {
+	nodes := s.shrink(s.all.Without(deleted), deleted)
+	if s.sharedSet(nodes) == nil && nodes.Len() > maxEnumerated {
+		// Each minimal quorum lies within one component, which leaves out most of a real network.
+		var holding []plan.Set
+		for _, component := range s.components(nodes) {
+			if quorum := s.shrink(component, deleted); !isEmpty(quorum) {
+				holding = append(holding, quorum)
+			}
+		}
+		if len(holding) > 1 {
+			return &Split{Deleted: deleted, Sides: [2]plan.Set(holding)}, nil
+		}
+		nodes = holding[0]
+	}
+	if nodes.Len() < 2 {
+		return nil, nil
+	}
+	if shared := s.sharedSet(nodes); shared != nil {
+		return splitShared(shared, nodes, deleted), nil
+	}
+	return s.splitAround(nodes, nodes, deleted)
+}
+
+// splitAround looks within a quorum for two disjoint ones that each hold a node of around.
+func (s *search) splitAround(around, quorum, deleted plan.Set) (*Split, error) {
+	switch {
+	case quorum.Shared(around) < 2:
+		return nil, nil
+	case quorum.Len() > maxEnumerated:
+		return s.solveSplit(around, quorum, deleted)
+	}
+	// The sides are interchangeable, so the first choice need be tried only one way.
+	rest := s.shrink(except(quorum, lowest(quorum)), deleted)
+	return s.separate(around, quorum, rest, deleted), nil
+}
+
+// separate takes each node that two quorums share out of one or the other, until they share none.
+func (n *Network) separate(around, left, right, deleted plan.Set) *Split {
+	if left.Shared(around) == 0 || right.Shared(around) == 0 {
+		return nil
+	}
+	for id := range left.All() {
+		if !right.Has(id) {
+			continue
+		}
+		if split := n.separate(around, n.shrink(except(left, id), deleted), right, deleted); split != nil {
+			return split
+		}
+		return n.separate(around, left, n.shrink(except(right, id), deleted), deleted)
+	}
+	return &Split{Deleted: deleted, Sides: [2]plan.Set{left, right}}
+}
+
+// solveSplit is splitAround by SAT.
+func (s *search) solveSplit(around, quorum, deleted plan.Set) (*Split, error) {
+	f := s.newFormula()
+	sides := f.requireSplit(around, quorum, f.constant(deleted))
+	if found, err := f.solve(); !found {
+		return nil, err
+	}
+	return &Split{Deleted: deleted, Sides: [2]plan.Set{f.value(sides[0]), f.value(sides[1])}}, nil
+}
