@@ -1,0 +1,259 @@
+package linear
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/faultline/faultline/harness/plan"
+)
+
+// chains analyses a register whose written values are unique, after Gibbons and
+// Korach's zones. Each read then names its write, and each successful
+// compare-and-set the value before its own. A chain is a plain write, the
+// compare-and-sets that build on it, and the reads of all their values. In any
+// linearization a chain runs without a break and in a known order, so the only
+// question is the order of the chains, and sorting settles it.
+type chains struct {
+	h     history[storeOp]
+	study *registerStudy
+	// versions has an element for each place, used if it writes, and a last one for the initial state.
+	versions []version
+	// nextRead links the reads of a version, by call.
+	nextRead []int
+}
+
+// version is the life of one value.
+type version struct {
+	firstRead int
+	// successor is the compare-and-set that certainly replaced it, if any.
+	successor int
+	// certain says that it was written: its outcome is known, or it was seen.
+	certain bool
+}
+
+// span sums up some operations by the first to return and the last to be called.
+type span struct {
+	firstReturn, lastCall int
+	first, last           int
+}
+
+var emptySpan = span{firstReturn: never, lastCall: -never, first: none, last: none}
+
+func (s *span) add(h history[storeOp], place int) {
+	if h[place].ret < s.firstReturn {
+		s.firstReturn, s.first = h[place].ret, place
+	}
+	if h[place].call > s.lastCall {
+		s.lastCall, s.last = h[place].call, place
+	}
+}
+
+// precedes reports whether real time puts a part of s before a part of t.
+func (s span) precedes(t span) bool { return s.firstReturn < t.lastCall }
+
+type chain struct {
+	span
+	head int
+}
+
+func newChains(s *registerStudy) *chains {
+	c := &chains{h: s.h, study: s, versions: make([]version, len(s.h)+1), nextRead: make([]int, len(s.h))}
+	for i := range c.versions {
+		c.versions[i] = version{firstRead: none, successor: none}
+	}
+	c.versions[c.initial()].certain = true
+	return c
+}
+
+func (c *chains) initial() int { return len(c.h) }
+
+func (c *chains) versionOf(value int64) int {
+	if value == 0 {
+		return c.initial()
+	}
+	return c.study.writerOf(value)
+}
+
+// order returns a linearization of all but the failed compare-and-sets and the
+// unknown writes that nobody saw, or else operations that have none.
+func (c *chains) order() (order, suspects []int) {
+	if suspects := c.link(); suspects != nil {
+		return nil, suspects
+	}
+	var all []chain
+	reached := make([]bool, len(c.versions))
+	for head := range c.versions {
+		if c.versions[head].certain && (head == c.initial() || c.h[head].op.Op.Kind == plan.Write) {
+			measured, suspects := c.measure(head, reached)
+			if suspects != nil {
+				return nil, suspects
+			}
+			all = append(all, measured)
+		}
+	}
+	for v := range c.h {
+		if c.versions[v].certain && !reached[v] {
+			return nil, c.ancestry(v) // Compare-and-sets that build on each other in a ring.
+		}
+	}
+	// If a must precede b and b need not precede a, then a has the earlier midpoint.
+	slices.SortFunc(all, func(a, b chain) int {
+		return cmp.Or(cmp.Compare(a.firstReturn+a.lastCall, b.firstReturn+b.lastCall), a.head-b.head)
+	})
+	order = make([]int, 0, len(c.h))
+	latest := chain{span: emptySpan}
+	for _, next := range all {
+		if next.precedes(latest.span) {
+			return nil, c.clash(all, latest, next)
+		}
+		if next.lastCall > latest.lastCall {
+			latest = next
+		}
+		for v := next.head; v != none; v = c.versions[v].successor {
+			order = slices.AppendSeq(order, c.life(v))
+		}
+	}
+	return order, nil
+}
+
+// link ties each operation that took effect to the version that it saw.
+func (c *chains) link() (suspects []int) {
+	for place := len(c.h) - 1; place >= 0; place-- {
+		e := &c.h[place]
+		if e.ret == never || refused(e.op) {
+			continue
+		}
+		v := place
+		if !writes(e.op) {
+			value, _ := needs(e.op)
+			if v = c.versionOf(value); v == none {
+				return []int{place}
+			}
+			c.nextRead[place], c.versions[v].firstRead = c.versions[v].firstRead, place
+		}
+		if suspects := c.confirm(v); suspects != nil {
+			return append(suspects, place, c.versions[v].firstRead)
+		}
+	}
+	return nil
+}
+
+// confirm marks a version as written, and so too those that it builds on.
+func (c *chains) confirm(v int) (suspects []int) {
+	for from := v; !c.versions[v].certain; {
+		c.versions[v].certain = true
+		old, builds := needs(c.h[v].op)
+		if !builds {
+			break
+		}
+		parent := c.versionOf(old)
+		if parent == none {
+			return c.ancestry(from)
+		}
+		if rival := c.versions[parent].successor; rival != none {
+			return append(c.ancestry(from), c.evidence(rival)...)
+		}
+		c.versions[parent].successor, v = v, parent
+	}
+	return nil
+}
+
+// life yields the write of a version and then its reads.
+func (c *chains) life(v int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		if v != c.initial() && !yield(v) {
+			return
+		}
+		for read := c.versions[v].firstRead; read != none && yield(read); {
+			read = c.nextRead[read]
+		}
+	}
+}
+
+// measure walks a chain in its only order, which real time must allow.
+func (c *chains) measure(head int, reached []bool) (whole chain, suspects []int) {
+	whole = chain{span: emptySpan, head: head}
+	if head == c.initial() {
+		whole.firstReturn = -never
+	}
+	for v := head; v != none; v = c.versions[v].successor {
+		reached[v] = true
+		for place := range c.life(v) {
+			if c.h[place].ret < whole.lastCall {
+				return whole, append(c.writers(head), whole.last, place)
+			}
+			whole.add(c.h, place)
+		}
+	}
+	return whole, nil
+}
+
+// clash returns the operations that put each of two chains before the other. Of
+// the chains that interrupt the longer-lived one it takes the first, which is
+// the overwrite that a reader would look for.
+func (c *chains) clash(all []chain, stale, newer chain) []int {
+	if newer.lastCall > stale.lastCall {
+		stale, newer = newer, stale
+	}
+	for _, other := range all {
+		if other.head != stale.head && other.firstReturn < newer.firstReturn &&
+			other.precedes(stale.span) && stale.precedes(other.span) {
+			newer = other
+		}
+	}
+	return slices.Concat(c.writers(stale.head), c.writers(newer.head), []int{stale.first, stale.last, newer.first, newer.last})
+}
+
+// writers lists the writes of a chain from a version on.
+func (c *chains) writers(from int) (places []int) {
+	for v := from; v != none; v = c.versions[v].successor {
+		if v != c.initial() {
+			places = append(places, v)
+		}
+		if c.versions[v].successor == from {
+			break
+		}
+	}
+	return places
+}
+
+// evidence lists the writes of a chain from a version on, with the reads that bound each in time.
+func (c *chains) evidence(from int) []int {
+	places := c.writers(from)
+	for _, v := range append(slices.Clone(places), from) {
+		bounds := c.span(v)
+		places = append(places, bounds.first, bounds.last)
+	}
+	return places
+}
+
+// ancestry lists a version, the writes that it builds on, and the evidence that it was written.
+func (c *chains) ancestry(of int) []int {
+	places := c.evidence(of)
+	seen := map[int]bool{}
+	for v := of; v != none && v != c.initial() && !seen[v]; {
+		places, seen[v] = append(places, v), true
+		old, builds := needs(c.h[v].op)
+		if !builds {
+			break
+		}
+		v = c.versionOf(old)
+	}
+	return places
+}
+
+func (c *chains) span(v int) span {
+	bounds := emptySpan
+	for place := range c.life(v) {
+		bounds.add(c.h, place)
+	}
+	return bounds
+}
+
+// tidy turns a list of places into a subset.
+func tidy(places []int) []int {
+	places = slices.DeleteFunc(places, func(place int) bool { return place == none })
+	slices.Sort(places)
+	return slices.Compact(places)
+}

@@ -1,0 +1,139 @@
+// Package linear checks that what the clients saw is linearizable.
+//
+// Each key is judged alone. A pass rests on an order of its operations that
+// replays through the model, or on porcupine's search; a violation always rests
+// on porcupine. The committed log and the analysis of unique values only say
+// where to look. The core (model, search, decide, page) knows nothing of registers.
+package linear
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/faultline/faultline/checker"
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/workloads"
+)
+
+// Name is the checker's name in findings and in a control's expect.
+const Name = "linearizability"
+
+// DefaultBudget keeps a search to about a second and 256 MB.
+const DefaultBudget = 4_000_000
+
+// Options tune the checker. The zero value is ready to use.
+type Options struct {
+	// Independent also runs porcupine on each whole key with no hints, as a check on the checker.
+	Independent bool
+	// Budget bounds each search of a key, in steps of the model, so that a verdict
+	// does not depend on the machine's load. Zero means DefaultBudget.
+	Budget int
+}
+
+// Checker returns the linearizability checker.
+func Checker(o Options) checker.Checker {
+	o.Budget = cmp.Or(o.Budget, DefaultBudget)
+	return checker.Checker{Name: Name, Check: func(rec *record.Record) finding.Finding {
+		if name := rec.Plan.Workload.Name; name != workloads.Register {
+			return finding.Finding{Verdict: finding.Error, Summary: fmt.Sprintf("The workload %q has no sequential model.", name)}
+		}
+		return check(rec, o, register(0), explainRegister)
+	}}
+}
+
+// explainer words the counterexample of one key.
+type explainer func(*record.Record, *keyHistory, history[storeOp]) finding.Finding
+
+func check[State comparable](rec *record.Record, o Options, m model[State, storeOp], explain explainer) finding.Finding {
+	var t totals
+	var earliest *finding.Finding
+	for _, k := range splitByKey(rec) {
+		d := m.decide(k.history, k.logged, o.Budget)
+		t.count(k, d)
+		// One violation is reported, so a second opinion on further ones would be wasted.
+		if o.Independent && d.method != bySearch && earliest == nil {
+			switch second := m.search(k.history, &budget{o.Budget}); second {
+			case undecided:
+				t.unconfirmed = append(t.unconfirmed, k.key)
+			case d.verdict:
+			default:
+				return disagreement(k.key, second)
+			}
+		}
+		if d.verdict == invalid {
+			if f := explain(rec, k, d.example); earliest == nil || f.At < earliest.At {
+				earliest = &f
+			}
+		}
+	}
+	if earliest != nil {
+		return *earliest
+	}
+	return t.finding(o)
+}
+
+func disagreement(key int64, plain verdict) finding.Finding {
+	says := map[verdict]string{valid: "accepts what the checker rejected", invalid: "rejects what the checker accepted"}
+	return finding.Finding{
+		Verdict: finding.Error, Cause: "the checker disagrees with porcupine",
+		Summary: fmt.Sprintf("On k%d porcupine without hints %s, which is a bug in Faultline.", key, says[plain]),
+	}
+}
+
+// totals sums up the keys of a record.
+type totals struct {
+	operations, keys int
+	settled          [methods]int
+	// undecided keys have no verdict; unconfirmed ones lack only the second opinion.
+	undecided, unconfirmed []int64
+}
+
+func (t *totals) count(k *keyHistory, d decision[storeOp]) {
+	t.operations += len(k.history)
+	t.keys++
+	t.settled[d.method]++
+	if d.verdict == undecided {
+		t.undecided = append(t.undecided, k.key)
+	}
+}
+
+func (t *totals) finding(o Options) finding.Finding {
+	if len(t.undecided) > 0 {
+		return finding.Finding{
+			Verdict: finding.Inconclusive, Cause: "the search ran out of budget",
+			Summary: fmt.Sprintf("The search of %s spent its budget of %d steps; raise it with --check-budget.", keyList(t.undecided), o.Budget),
+		}
+	}
+	if t.keys == 0 {
+		return finding.Finding{Verdict: finding.Pass, Summary: "The history holds no operation to order."}
+	}
+	var ways []string
+	for method, way := range [methods]string{byHint: "the committed log", byStudy: "unique values", bySearch: "porcupine's search"} {
+		if n := t.settled[method]; n > 0 {
+			ways = append(ways, fmt.Sprintf("%s by %s", plural(n, "key"), way))
+		}
+	}
+	summary := fmt.Sprintf("The history of %s is linearizable (%s)", plural(t.operations, "operation"), strings.Join(ways, ", "))
+	if len(t.unconfirmed) > 0 {
+		summary += fmt.Sprintf("; porcupine without hints spent its budget on %s (see --check-budget)", keyList(t.unconfirmed))
+	} else if o.Independent {
+		summary += ", and porcupine without hints agrees"
+	}
+	return finding.Finding{Verdict: finding.Pass, Summary: summary + "."}
+}
+
+func keyList(keys []int64) string {
+	if len(keys) == 1 {
+		return fmt.Sprintf("k%d", keys[0])
+	}
+	return fmt.Sprintf("k%d and %s", keys[0], plural(len(keys)-1, "other key"))
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
