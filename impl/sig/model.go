@@ -51,7 +51,7 @@ func (m Model) VerifyAggregate(keys []PublicKey, tag Tag, message, aggregate []b
 		}
 		sum += binary.LittleEndian.Uint64([]byte(key))
 	}
-	return len(keys) > 0 && len(aggregate) == modelSize &&
+	return sum != 0 && len(aggregate) == modelSize &&
 		binary.LittleEndian.Uint64(aggregate) == sum*modelDigest(tag, message)
 }
 

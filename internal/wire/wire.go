@@ -76,7 +76,14 @@ func (r *Reader) Int() int64 {
 
 // Count reads the length of a list. Each element takes at least a byte, so a
 // short input cannot ask for a large allocation.
-func (r *Reader) Count() int { return int(r.UintUpTo(uint64(len(r.rest)))) }
+func (r *Reader) Count() int {
+	n := r.Uint()
+	if n > uint64(len(r.rest)) {
+		r.Fail()
+		return 0
+	}
+	return int(n)
+}
 
 // Byte reads one byte.
 func (r *Reader) Byte() byte {
@@ -88,7 +95,7 @@ func (r *Reader) Byte() byte {
 
 // Fixed reads exactly n bytes, or returns nil.
 func (r *Reader) Fixed(n int) []byte {
-	if n > len(r.rest) {
+	if n < 0 || n > len(r.rest) {
 		r.Fail()
 		return nil
 	}
