@@ -1,10 +1,18 @@
 package reports
 
 import (
+	"fmt"
 	"io"
+	"slices"
 
 	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
+)
+
+const (
+	maxPlan     = 200 << 10
+	maxCheckers = 100
 )
 
 // Input is all that a run report is drawn from.
@@ -16,12 +24,61 @@ type Input struct {
 	Describe func(e record.Event) string
 }
 
+// runPage holds the views of a run. The page leaves out those that are empty.
 type runPage struct {
-	Run     *finding.Run
-	Control string
+	Run      *finding.Run
+	Summary  summary
+	Timeline *timeline
+	Exhibits exhibits
+	Sequence *sequence
+	Trace    *traceWindow
+	Faults   *faultTable
+	Checkers checkerTable
+	Nodes    *nodeTexts
+	Plan     string
+}
+
+type checkerTable struct {
+	Rows []finding.Finding
+	Cut  string
 }
 
 // WriteRun writes the report of one run as a single page that needs no network.
 func WriteRun(w io.Writer, in Input) error {
-	return render(w, "run", &runPage{Run: &in.Run, Control: control(&in.Run)})
+	page := runPage{Run: &in.Run, Summary: newSummary(&in.Run), Checkers: newCheckerTable(&in.Run)}
+	if in.Record != nil {
+		if err := page.addRecord(in); err != nil {
+			return fmt.Errorf("report of %s: %w", in.Run.Scenario, err)
+		}
+	}
+	return render(w, "run", &page)
+}
+
+func (p *runPage) addRecord(in Input) error {
+	s, err := newScene(in)
+	if err != nil {
+		return err
+	}
+	planFile, err := plan.Marshal(s.Plan)
+	if err != nil {
+		return err
+	}
+	p.Plan = clip(string(planFile), maxPlan)
+	p.Summary.Facts = newFacts(s)
+	p.Exhibits = newExhibits(s, in.Run.Findings)
+	p.Sequence = newSequence(s)
+	p.Trace = newTraceWindow(s)
+	p.Faults = newFaultTable(s)
+	p.Nodes = newNodeTexts(s)
+	p.Timeline, err = newTimeline(s)
+	return err
+}
+
+func newCheckerTable(run *finding.Run) checkerTable {
+	var table checkerTable
+	table.Rows, table.Cut = first(slices.Concat(run.Findings, run.Passed), maxCheckers, "verdicts")
+	for i := range table.Rows {
+		table.Rows[i].Summary = clip(table.Rows[i].Summary, maxSentence)
+	}
+	return table
 }

@@ -66,3 +66,11 @@ func list(items []string) string {
 	}
 	return strings.Join(items, ", ")
 }
+
+// first bounds a list. If it cuts any, it also returns the sentence that says so.
+func first[T any](items []T, most int, what string) (kept []T, cut string) {
+	if len(items) <= most {
+		return items, ""
+	}
+	return items[:most], fmt.Sprintf("Only %s of %s %s are shown.", count(most), count(len(items)), what)
+}

@@ -1,0 +1,98 @@
+package reports
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/faultline/faultline/harness/finding"
+)
+
+const (
+	maxExhibits   = 4
+	maxDetail     = 48 << 10
+	maxOperations = 100
+	// maxViewers is shared by all of porcupine's pages in one report.
+	maxViewers = 1 << 20
+)
+
+type exhibits struct {
+	Items []exhibit
+	Cut   string
+}
+
+// exhibit is the evidence for one finding.
+type exhibit struct {
+	Verdict                  finding.Verdict
+	Checker, Summary, Detail string
+	Fork                     *fork
+	Operations               []operationRow
+	OperationsCut            string
+	// Viewer is a whole page, which the template confines to a sandboxed frame.
+	Viewer, ViewerCut string
+}
+
+type operationRow struct {
+	Client, Op, Result, Outcome, AnsweredBy string
+	Start, End                              time.Duration
+	Returned                                bool
+}
+
+func newExhibits(s *scene, findings []finding.Finding) exhibits {
+	findings = slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool {
+		return f.Detail == "" && f.Page == nil && len(f.Operations) == 0 && len(s.branchPoints(&f)) == 0
+	})
+	var all exhibits
+	findings, all.Cut = first(findings, maxExhibits, "findings with evidence")
+	room := maxViewers
+	for i := range findings {
+		f := &findings[i]
+		e := exhibit{
+			Verdict: f.Verdict, Checker: f.Checker, Summary: clip(f.Summary, maxSentence),
+			Detail: clip(f.Detail, maxDetail), Fork: newFork(s, f),
+		}
+		e.Operations, e.OperationsCut = operationRows(s, f)
+		if f.Page != nil {
+			room -= e.addViewer(f.Page, room)
+		}
+		all.Items = append(all.Items, e)
+	}
+	return all
+}
+
+// addViewer returns the room that it took. A viewer that fails costs the reader
+// only that view, not the report.
+func (e *exhibit) addViewer(draw func() (string, error), room int) int {
+	page, err := draw()
+	end, size := fit(page, room)
+	switch {
+	case err != nil:
+		e.ViewerCut = "Porcupine's view could not be drawn: " + clip(err.Error(), maxLine)
+	case end < len(page):
+		e.ViewerCut = "Porcupine's view is left out: its " + plural(len(page), "byte") + " are too many for this page."
+	default:
+		e.Viewer = page
+		return size
+	}
+	return 0
+}
+
+// operationRows lists a finding's operations by their calls, keeping those nearest its moment.
+func operationRows(s *scene, f *finding.Finding) ([]operationRow, string) {
+	at := cmp.Or(f.At, s.Ended)
+	nearest := slices.SortedStableFunc(slices.Values(f.Operations), func(a, b int) int {
+		return cmp.Compare((s.History[a].End - at).Abs(), (s.History[b].End - at).Abs())
+	})
+	kept, cut := first(nearest, maxOperations, "operations")
+	slices.Sort(kept)
+	rows := make([]operationRow, len(kept))
+	for i, place := range kept {
+		op := &s.History[place]
+		rows[i] = operationRow{
+			Client: s.name(op.Client), Op: op.Op.String(), Result: clip(op.Result.String(), maxLine),
+			Outcome: op.Result.Outcome.String(), AnsweredBy: clip(s.names(op.AnsweredBy), maxLine),
+			Start: op.Start, End: op.End, Returned: op.Return < len(s.Trace),
+		}
+	}
+	return rows, cut
+}

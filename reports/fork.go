@@ -1,0 +1,112 @@
+package reports
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+)
+
+const (
+	agreementChecker = "agreement"
+	maxBranches      = 6
+	branchLength     = 3
+)
+
+// fork is the log at the height where honest nodes part.
+type fork struct {
+	// Trunk is the entry below, if all branches share it.
+	Trunk    *block
+	Branches []branch
+	Cut      string
+}
+
+// branch follows the log of the first of its nodes.
+type branch struct {
+	Nodes  string
+	Blocks []block
+}
+
+type block struct {
+	Height    uint64
+	ID, State string
+	Bytes     int
+	At        time.Duration
+}
+
+// branchPoints returns the honest decisions at the height of an agreement finding,
+// those of its own nodes first.
+func (s *scene) branchPoints(f *finding.Finding) []*record.Decision {
+	if f.Checker != agreementChecker {
+		return nil
+	}
+	var blamed, others []*record.Decision
+	for i := range s.Decisions {
+		switch d := &s.Decisions[i]; {
+		case d.Height != f.Height || !s.Honest(d.Node):
+		case slices.Contains(f.Nodes, d.Node):
+			blamed = append(blamed, d)
+		default:
+			others = append(others, d)
+		}
+	}
+	return append(blamed, others...)
+}
+
+func newFork(s *scene, f *finding.Finding) *fork {
+	var tips []*record.Decision
+	var deciders []plan.Set
+	for _, d := range s.branchPoints(f) {
+		i := slices.IndexFunc(tips, func(tip *record.Decision) bool { return sameEntry(tip, d) })
+		if i < 0 {
+			i, tips, deciders = len(tips), append(tips, d), append(deciders, nil)
+		}
+		deciders[i].Add(d.Node)
+	}
+	if len(tips) < 2 {
+		return nil
+	}
+	var view fork
+	tips, view.Cut = first(tips, maxBranches, "branches")
+	trunk := s.decisionBelow(tips[0])
+	for i, tip := range tips {
+		view.Branches = append(view.Branches, branch{Nodes: s.names(deciders[i].IDs()), Blocks: s.blocksFrom(tip)})
+		if below := s.decisionBelow(tip); trunk != nil && (below == nil || !sameEntry(below, trunk)) {
+			trunk = nil
+		}
+	}
+	if trunk != nil {
+		view.Trunk = new(newBlock(trunk))
+	}
+	return &view
+}
+
+func sameEntry(a, b *record.Decision) bool {
+	return a.ID == b.ID && a.Parent == b.Parent && a.State == b.State
+}
+
+func (s *scene) decisionBelow(tip *record.Decision) (below *record.Decision) {
+	for i := range s.Decisions {
+		if d := &s.Decisions[i]; d.Node == tip.Node && d.Height+1 == tip.Height && d.Event < tip.Event {
+			below = d
+		}
+	}
+	return below
+}
+
+func (s *scene) blocksFrom(tip *record.Decision) []block {
+	blocks := []block{newBlock(tip)}
+	for i := 0; i < len(s.Decisions) && len(blocks) < branchLength; i++ {
+		if d := &s.Decisions[i]; d.Node == tip.Node && d.Height == tip.Height+uint64(len(blocks)) && d.Event > tip.Event {
+			blocks = append(blocks, newBlock(d))
+		}
+	}
+	return blocks
+}
+
+func newBlock(d *record.Decision) block {
+	return block{Height: d.Height, ID: d.ID.String(), State: fmt.Sprintf("%08x", d.State>>32), Bytes: len(d.Batch), At: d.At}
+}

@@ -1,0 +1,147 @@
+package reports
+
+import (
+	"html/template"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/faultline/faultline/harness/record"
+)
+
+const (
+	minBuckets = 40
+	maxBuckets = 400
+	// bucketTarget is how many operations make a bucket's quantiles worth drawing.
+	bucketTarget = 8
+)
+
+// load is what the clients saw: throughput by outcome, and latency quantiles.
+type load struct {
+	Width               time.Duration
+	Buckets             []bucket
+	Throughput, Latency chart
+}
+
+// chart is a plot and the labels of its vertical axis.
+type chart struct {
+	Plot   template.HTML
+	Levels []level
+}
+
+type level struct {
+	Label   string
+	Percent float64
+}
+
+// bucket holds the operations that returned in one stretch of time. One with an
+// unknown outcome never truly returned, so it counts at its call and has no latency.
+type bucket struct {
+	// Outcomes is indexed by record.Outcome.
+	Outcomes [3]int `json:"outcomes"`
+	// Quantiles holds the median, the 95th and the 99th percentile, or nothing.
+	Quantiles []time.Duration `json:"quantiles"`
+}
+
+func newLoad(history []record.Operation, span time.Duration) (l *load, err error) {
+	if len(history) == 0 {
+		return nil, nil
+	}
+	wanted := min(max(len(history)/bucketTarget, minBuckets), maxBuckets)
+	l = &load{Width: time.Duration(roundUp(float64(span) / float64(wanted)))}
+	l.Buckets = make([]bucket, (span+l.Width-1)/l.Width)
+	latencies := make([][]time.Duration, len(l.Buckets))
+	index := func(at time.Duration) int { return min(int(at/l.Width), len(l.Buckets)-1) }
+	for i := range history {
+		op := &history[i]
+		if op.Result.Outcome == record.Unknown {
+			l.Buckets[index(op.Start)].Outcomes[record.Unknown]++
+			continue
+		}
+		b := index(op.End)
+		l.Buckets[b].Outcomes[op.Result.Outcome]++
+		latencies[b] = append(latencies[b], max(op.End-op.Start, time.Microsecond))
+	}
+	for b, samples := range latencies {
+		if slices.Sort(samples); len(samples) > 0 {
+			rank := func(percent int) time.Duration { return samples[(len(samples)*percent-1)/100] }
+			l.Buckets[b].Quantiles = []time.Duration{rank(50), rank(95), rank(99)}
+		}
+	}
+	if l.Throughput, err = l.drawThroughput(span); err != nil {
+		return nil, err
+	}
+	l.Latency, err = l.drawLatency(span)
+	return l, err
+}
+
+// roundUp returns the least of 1, 2, 5, 10, 20 and so on that is not below v.
+func roundUp(v float64) float64 {
+	for power := 1.0; ; power *= 10 {
+		for _, digit := range []float64{1, 2, 5} {
+			if digit*power >= v {
+				return digit * power
+			}
+		}
+	}
+}
+
+func (l *load) bounds(b int) (from, to time.Duration) {
+	return time.Duration(b) * l.Width, time.Duration(b+1) * l.Width
+}
+
+func (l *load) drawThroughput(span time.Duration) (c chart, err error) {
+	peak := 1
+	for _, b := range l.Buckets {
+		peak = max(peak, b.Outcomes[record.OK]+b.Outcomes[record.Failed]+b.Outcomes[record.Unknown])
+	}
+	const headroom = 1.15
+	top := headroom * float64(peak) / l.Width.Seconds()
+	step := roundUp(top / 4)
+	for rate := step; rate < top; rate += step {
+		c.Levels = append(c.Levels, level{count(int(rate)) + "/s", math.Round(1000*rate/top) / 10})
+	}
+	p := plot{span: span}
+	stacked := make([]float64, len(l.Buckets))
+	for _, outcome := range []record.Outcome{record.OK, record.Failed, record.Unknown} {
+		bars := p.layer("bar " + outcome.String())
+		for b := range l.Buckets {
+			from, to := l.bounds(b)
+			bottom := stacked[b]
+			stacked[b] += float64(l.Buckets[b].Outcomes[outcome]) / l.Width.Seconds() / top
+			bars.box(from, to, bottom, stacked[b])
+		}
+	}
+	c.Plot, err = p.svg()
+	return c, err
+}
+
+// drawLatency uses a logarithmic axis, above which unknown outcomes get a strip of their own.
+func (l *load) drawLatency(span time.Duration) (c chart, err error) {
+	var all []time.Duration
+	for _, b := range l.Buckets {
+		all = append(all, b.Quantiles...)
+	}
+	low, high := 6.0, 9.0
+	if len(all) > 0 {
+		low, high = math.Floor(math.Log10(float64(slices.Min(all)))), math.Floor(math.Log10(float64(slices.Max(all))))+1
+	}
+	height := func(exponent float64) float64 { return 0.07 + 0.73*(exponent-low)/(high-low) }
+	for exponent := low; exponent <= high; exponent++ {
+		c.Levels = append(c.Levels, level{time.Duration(math.Pow(10, exponent)).String(), math.Round(1000*height(exponent)) / 10})
+	}
+	p := plot{span: span}
+	unknown := p.layer("bar unknown")
+	p99, p95, p50 := p.layer("quantile p99"), p.layer("quantile p95"), p.layer("quantile p50")
+	for b := range l.Buckets {
+		from, to := l.bounds(b)
+		if l.Buckets[b].Outcomes[record.Unknown] > 0 {
+			unknown.box(from, to, 0.89, 0.95)
+		}
+		for q, latency := range l.Buckets[b].Quantiles {
+			[]*layer{p50, p95, p99}[q].level(from, to, height(math.Log10(float64(latency))))
+		}
+	}
+	c.Plot, err = p.svg()
+	return c, err
+}
