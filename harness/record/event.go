@@ -73,8 +73,10 @@ func (k Kind) IsOutput() bool { return k >= Read && k < Down }
 // IsRemark reports whether the trace hash ignores the event.
 func (k Kind) IsRemark() bool { return k >= Log }
 
-// IsNews reports whether the nemesis hears of the event while the run goes on.
-func (k Kind) IsNews() bool { return k == Decide || k == Point || k == Panic || k == Down || k == Hang }
+// IsNews reports whether the harness hears of the event while the run goes on.
+func (k Kind) IsNews() bool {
+	return k == Decide || k == Point || k == Complete || k == Panic || k == Down || k == Hang
+}
 
 var kindNames = map[Kind]string{
 	Boot: "boot", Receive: "receive", Wake: "wake", Synced: "synced", Activate: "activate",

@@ -55,3 +55,15 @@ type Cluster interface {
 	// runtime's next Start.
 	Stop(ctx context.Context) ([]record.Event, error)
 }
+
+// Hangable is a Cluster whose nodes run on the goroutine that drives it, which
+// a step that never returns therefore takes with it.
+type Hangable interface {
+	// Watch runs on another goroutine until done is closed or a step hangs. Then
+	// it returns the trace, which ends in a Hang event. That goroutine spins
+	// until the process exits.
+	Watch(done <-chan struct{}) (trace []record.Event, hung bool)
+}
+
+// MessagesDropped is the evidence that a Drop event gives.
+const MessagesDropped = "messages dropped"

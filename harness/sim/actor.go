@@ -1,0 +1,147 @@
+package sim
+
+import (
+	"time"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/impl/process"
+)
+
+// actor is the machine of one node or client.
+type actor struct {
+	id        plan.ID
+	instances []plan.ID
+	disk      process.MemoryDisk
+	lives     uint64
+	// process is nil while the actor is down.
+	process *process.Process
+	life
+	network
+}
+
+// life is the part of an actor that a crash clears.
+type life struct {
+	// Inputs wait in the inbox while the process is paused or its CPU is busy.
+	paused, busy bool
+	inbox        []record.Event
+	// alarmAt is the earliest alarm in the queue, if alarmSet.
+	alarmAt  time.Duration
+	alarmSet bool
+	// syncing counts the writes of the sync that is under way.
+	syncing int
+}
+
+func (c *cluster) boot(a *actor, fault plan.FaultID) {
+	a.process = process.New(c.plan, c.cast, a.id, a.disk, &c.trace)
+	if a.lives > 0 {
+		a.bootedAfterSend = c.tasks.pushed
+	}
+	a.lives++
+	c.step(a, record.Event{Kind: record.Boot, Num: a.lives - 1, Fault: fault})
+}
+
+func (c *cluster) kill(a *actor, fault plan.FaultID, keepPercent uint64) {
+	if a.process == nil {
+		return
+	}
+	survivors := a.process.Survivors(keepPercent)
+	a.disk.Store(survivors)
+	if lost := len(a.process.Unsynced()) - len(survivors); lost > 0 && fault != 0 {
+		c.tallies[tally{fault, "unsynced writes lost"}] += uint64(lost)
+	}
+	a.process, a.life = nil, life{}
+	c.observe(record.Event{Kind: record.Down, Actor: a.id, Fault: fault, Num: keepPercent})
+}
+
+func (c *cluster) feed(a *actor, in record.Event) {
+	switch {
+	case a.process == nil:
+	case a.paused || a.busy:
+		a.inbox = append(a.inbox, in)
+	default:
+		c.step(a, in)
+	}
+}
+
+// catchUp works off what came while the actor could not run. As in a real
+// process, overdue timers may fire before the messages that would have cancelled them.
+func (c *cluster) catchUp(a *actor) {
+	ready := func() bool { return a.process != nil && !a.paused && !a.busy }
+	if ready() {
+		c.wakeIfDue(a)
+	}
+	for ready() && len(a.inbox) > 0 {
+		in := a.inbox[0]
+		a.inbox = a.inbox[1:]
+		c.step(a, in)
+	}
+}
+
+func (c *cluster) ring(a *actor) {
+	if !a.alarmSet || a.alarmAt != c.now {
+		return
+	}
+	a.alarmSet = false
+	if !a.paused && !a.busy {
+		c.wakeIfDue(a)
+	}
+}
+
+func (c *cluster) wakeIfDue(a *actor) {
+	if wake, set := a.process.NextWake(); set && wake.At <= c.now {
+		c.step(a, wake)
+	} else {
+		c.setAlarm(a)
+	}
+}
+
+// setAlarm keeps one alarm for all of an actor's timers. A timer that is only
+// pushed back, as a view timer is at every block, then costs the queue nothing.
+func (c *cluster) setAlarm(a *actor) {
+	if wake, set := a.process.NextWake(); set && (!a.alarmSet || wake.At < a.alarmAt) {
+		a.alarmAt, a.alarmSet = max(wake.At, c.now), true
+		c.schedule(a.alarmAt, task{kind: alarm, to: a, stamp: a.lives})
+	}
+}
+
+func (c *cluster) step(a *actor, in record.Event) {
+	in.At, in.Actor = c.now, a.id
+	if c.runningAway() {
+		c.observe(record.Event{Kind: record.Hang, Actor: a.id})
+		c.kill(a, 0, 0)
+		return
+	}
+	if in.Kind == record.Synced {
+		a.disk.Store(a.process.Unsynced()[:a.syncing])
+		a.syncing = 0
+	}
+	start := len(c.trace)
+	c.pulse.enter(c.trace, in)
+	a.process.Step(in)
+	spent := a.process.Spent()
+	timersChanged := in.Kind != record.Receive && in.Kind != record.Synced
+	for i, end := start+1, len(c.trace); i < end; i++ {
+		if e := &c.trace[i]; e.Kind == record.Send {
+			c.send(a, e.Peer, e.Data, spent)
+		} else if e.Kind == record.SetTimer {
+			timersChanged = true
+		}
+	}
+	if down, dead := a.process.Death(); dead {
+		c.kill(a, down.Fault, down.Num)
+		return
+	}
+	if spent > 0 {
+		a.busy = true
+		c.schedule(c.now+spent, task{kind: cpuFree, to: a, stamp: a.lives})
+	}
+	if a.syncing == 0 {
+		if a.syncing = len(a.process.Unsynced()); a.syncing > 0 {
+			c.schedule(c.now+spent+c.plan.Machine.Sync.Std(), task{kind: syncDone, to: a, stamp: a.lives})
+		}
+	}
+	if timersChanged {
+		c.setAlarm(a)
+	}
+}

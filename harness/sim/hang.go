@@ -1,0 +1,60 @@
+package sim
+
+import (
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/internal/cputime"
+)
+
+// pulse lets another goroutine see a step that never returns.
+type pulse struct {
+	// steps is raised after before and input are set, which publishes them.
+	steps  atomic.Int64
+	before []record.Event
+	input  record.Event
+
+	stepsAtThisInstant int
+}
+
+func (p *pulse) enter(trace []record.Event, in record.Event) {
+	p.before, p.input = trace, in
+	p.stepsAtThisInstant++
+	p.steps.Add(1)
+}
+
+// runningAway catches the hangs in which steps do return: timers that refire
+// with no time passing, and messages that multiply without end.
+func (c *cluster) runningAway() bool {
+	const mostStepsInAnInstant = 2_000_000
+	if c.pulse.stepsAtThisInstant > mostStepsInAnInstant {
+		c.pulse.stepsAtThisInstant = 0
+		return true
+	}
+	return c.tasks.len() > queueCapacity/4
+}
+
+// Watch implements runtime.Hangable. It goes by CPU time, so a busy machine is no hang.
+func (c *cluster) Watch(done <-chan struct{}) ([]record.Event, bool) {
+	ticker := time.NewTicker(200 * time.Millisecond)
+	defer ticker.Stop()
+	seen, since := int64(-1), time.Duration(0)
+	for {
+		select {
+		case <-done:
+			return nil, false
+		case <-ticker.C:
+		}
+		steps := c.pulse.steps.Load()
+		// A restart replays the log, so a step may take longer the longer the run has been.
+		limit := 2*time.Second + time.Duration(steps)*10*time.Microsecond
+		if steps != seen {
+			seen, since = steps, cputime.Used()
+		} else if cputime.Used()-since > limit {
+			in := c.pulse.input
+			return append(slices.Clone(c.pulse.before), in, record.Event{Kind: record.Hang, At: in.At, Actor: in.Actor}), true
+		}
+	}
+}

@@ -1,0 +1,147 @@
+package sim
+
+import (
+	"math/rand/v2"
+	"time"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/harness/runtime"
+)
+
+// longestBacklog is how much traffic waits at a capped link before it drops more.
+const longestBacklog = time.Second
+
+// network is an actor's end of its links.
+type network struct {
+	// links is indexed as cluster.actors, and filled on first use.
+	links  []*link
+	uplink uplink
+	// Messages sent up to these numbers were on connections that no longer exist.
+	bootedAfterSend, resetAfterSend uint64
+	resetBy                         plan.FaultID
+}
+
+// link is one direction between two actors. Like TCP, it keeps order.
+type link struct {
+	chance      *rand.Rand
+	lastArrival time.Duration
+	// capFreeAt is when a bandwidth cap will have let the backlog through.
+	capFreeAt time.Duration
+	// waiting holds the messages that queue for the uplink; the first is being sent.
+	waiting [][]byte
+}
+
+func (c *cluster) link(from, to *actor) *link {
+	if from.links == nil {
+		from.links = make([]*link, len(c.actors))
+	}
+	l := &from.links[c.index(to.id)]
+	if *l == nil {
+		*l = &link{chance: c.plan.TimingStream("link", c.plan.Name(from.id), c.plan.Name(to.id))}
+	}
+	return *l
+}
+
+// send lets a message leave once the step that made it has had its CPU time.
+func (c *cluster) send(from *actor, identity plan.ID, data []byte, after time.Duration) {
+	for _, id := range c.actor(identity).instances {
+		if to := c.actor(id); after > 0 {
+			c.schedule(c.now+after, task{kind: departure, from: from, to: to, data: data})
+		} else {
+			c.depart(from, to, data)
+		}
+	}
+}
+
+func (c *cluster) depart(from, to *actor, data []byte) {
+	if c.plan.Machine.Uplink > 0 && !from.id.IsClient() {
+		c.queueTransfer(from, to, data)
+	} else {
+		c.carry(from, to, data)
+	}
+}
+
+// fate is what the rules in force do to one message.
+type fate struct {
+	droppedBy       plan.FaultID
+	delay, heldBack time.Duration
+	copies          int
+}
+
+func (c *cluster) carry(from, to *actor, data []byte) {
+	l := c.link(from, to)
+	f := fate{copies: 1, delay: c.plan.Machine.Latency.Std() + runtime.UpTo(l.chance, c.plan.Machine.Jitter.Std())}
+	if !from.id.IsClient() && !to.id.IsClient() {
+		for i := range c.rules {
+			if rule := &c.rules[i]; rule.Covers(from.id, to.id) {
+				c.disturb(&f, rule, l, data)
+			}
+		}
+	}
+	if f.droppedBy != 0 {
+		c.observe(record.Event{Kind: record.Drop, Actor: from.id, Peer: to.id, Fault: f.droppedBy, Data: data})
+		return
+	}
+	l.lastArrival = max(l.lastArrival, c.now+f.delay)
+	for range f.copies {
+		c.schedule(l.lastArrival+f.heldBack, task{kind: arrival, from: from, to: to, data: data, stamp: c.tasks.pushed + 1})
+	}
+}
+
+func (c *cluster) disturb(f *fate, rule *runtime.LinkRule, l *link, data []byte) {
+	count := func(what string) { c.tallies[tally{rule.Fault, what}]++ }
+	mishap := rule.Mishap(l.chance, func() (uint64, bool) { return c.cast.Round(data) })
+	overflows := rule.Bandwidth > 0 && l.capFreeAt > c.now+longestBacklog
+	if runtime.Happens(l.chance, rule.LossPercent) || mishap.Dropped || overflows {
+		// The Drop event is the evidence of one rule only.
+		if f.droppedBy != 0 {
+			count(runtime.MessagesDropped)
+		} else {
+			f.droppedBy = rule.Fault
+		}
+		return
+	}
+	held := rule.Delay + runtime.UpTo(l.chance, rule.Jitter)
+	if rule.Bandwidth > 0 {
+		const packetHeaders = 66
+		l.capFreeAt = max(l.capFreeAt, c.now) + rule.Bandwidth.Transfer(packetHeaders+len(data))
+		held += l.capFreeAt - c.now
+	}
+	if held > 0 {
+		f.delay += held
+		count("messages held")
+	}
+	if mishap.HeldBack > 0 {
+		f.heldBack += mishap.HeldBack
+		count("messages reordered")
+	}
+	if mishap.Duplicated {
+		f.copies++
+		count("messages duplicated")
+	}
+}
+
+func (c *cluster) arrive(t *task) {
+	from, to := t.from, t.to
+	drop := record.Event{Kind: record.Drop, Actor: from.id, Peer: to.id, Data: t.data}
+	betweenNodes := !from.id.IsClient() && !to.id.IsClient()
+	switch {
+	case to.process == nil || t.stamp <= to.bootedAfterSend:
+	case betweenNodes && t.stamp <= to.resetAfterSend:
+		drop.Fault = to.resetBy
+	case betweenNodes && t.stamp <= from.resetAfterSend:
+		drop.Fault = from.resetBy
+	default:
+		c.feed(to, record.Event{Kind: record.Receive, Peer: from.id, Data: t.data})
+		return
+	}
+	c.observe(drop)
+}
+
+func (c *cluster) resetConnections(a *actor, fault plan.FaultID) {
+	if a.process != nil {
+		a.resetAfterSend, a.resetBy = c.tasks.pushed, fault
+		c.tallies[tally{fault, "connections reset"}] += uint64(len(c.plan.Nodes) - 1)
+	}
+}

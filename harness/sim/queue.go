@@ -1,0 +1,75 @@
+package sim
+
+import "time"
+
+// queue hands out values by time, and in order of arrival within one time. It
+// is the simulator's hottest code: container/heap would box every value and
+// call through an interface at each level, so the heap is written out, over
+// small keys that point into a pool.
+type queue[T any] struct {
+	keys   []queueKey
+	pool   []T
+	vacant []uint32
+	pushed uint64
+}
+
+type queueKey struct {
+	at time.Duration
+	// order holds the arrival number above the pool index.
+	order uint64
+}
+
+const poolBits = 24
+
+// queueCapacity is the most values that a queue can hold at once.
+const queueCapacity = 1 << poolBits
+
+func (k queueKey) before(other queueKey) bool {
+	return k.at < other.at || (k.at == other.at && k.order < other.order)
+}
+
+func (q *queue[T]) len() int { return len(q.keys) }
+
+func (q *queue[T]) earliest() time.Duration { return q.keys[0].at }
+
+func (q *queue[T]) push(at time.Duration, value T) {
+	slot := uint32(len(q.pool))
+	if last := len(q.vacant) - 1; last >= 0 {
+		slot, q.vacant = q.vacant[last], q.vacant[:last]
+		q.pool[slot] = value
+	} else {
+		q.pool = append(q.pool, value)
+	}
+	q.pushed++
+	key := queueKey{at: at, order: q.pushed<<poolBits | uint64(slot)}
+	q.keys = append(q.keys, key)
+	q.rise(len(q.keys)-1, key)
+}
+
+func (q *queue[T]) rise(i int, key queueKey) {
+	for parent := (i - 1) / 2; i > 0 && key.before(q.keys[parent]); parent = (i - 1) / 2 {
+		q.keys[i], i = q.keys[parent], parent
+	}
+	q.keys[i] = key
+}
+
+func (q *queue[T]) pop() (time.Duration, T) {
+	top, last := q.keys[0], q.keys[len(q.keys)-1]
+	keys := q.keys[:len(q.keys)-1]
+	q.keys = keys
+	// The last key belongs near the bottom, so sinking the hole all the way and
+	// letting the key rise compares half as often as sinking the key.
+	hole := 0
+	for child := 1; child < len(keys); child = 2*hole + 1 {
+		if child+1 < len(keys) && keys[child+1].before(keys[child]) {
+			child++
+		}
+		keys[hole], hole = keys[child], child
+	}
+	if len(keys) > 0 {
+		q.rise(hole, last)
+	}
+	slot := uint32(top.order % queueCapacity)
+	q.vacant = append(q.vacant, slot)
+	return top.at, q.pool[slot]
+}
