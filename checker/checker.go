@@ -4,6 +4,9 @@
 package checker
 
 import (
+	"fmt"
+	"time"
+
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/record"
 )
@@ -25,3 +28,11 @@ func (c Checker) Run(rec *record.Record) finding.Finding {
 	}
 	return f
 }
+
+// Passed returns a pass that says what was examined.
+func Passed(format string, args ...any) finding.Finding {
+	return finding.Finding{Verdict: finding.Pass, Summary: fmt.Sprintf(format, args...)}
+}
+
+// Round shortens a time for a sentence.
+func Round(d time.Duration) time.Duration { return d.Round(time.Millisecond) }

@@ -181,7 +181,7 @@ func (c *chains) measure(head int, reached []bool) (whole chain, suspects []int)
 		reached[v] = true
 		for place := range c.life(v) {
 			if c.h[place].ret < whole.lastCall {
-				return whole, append(c.writers(head), whole.last, place)
+				return whole, append(c.evidence(head), whole.last, place)
 			}
 			whole.add(c.h, place)
 		}
@@ -202,28 +202,21 @@ func (c *chains) clash(all []chain, stale, newer chain) []int {
 			newer = other
 		}
 	}
-	return slices.Concat(c.writers(stale.head), c.writers(newer.head), []int{stale.first, stale.last, newer.first, newer.last})
+	return append(c.evidence(stale.head), c.evidence(newer.head)...)
 }
 
-// writers lists the writes of a chain from a version on.
-func (c *chains) writers(from int) (places []int) {
+// evidence lists the writes of a chain from a version on, with the reads that
+// bound each in time and show that an unknown one took effect.
+func (c *chains) evidence(from int) (places []int) {
 	for v := from; v != none; v = c.versions[v].successor {
 		if v != c.initial() {
 			places = append(places, v)
 		}
+		bounds := c.span(v)
+		places = append(places, bounds.first, bounds.last)
 		if c.versions[v].successor == from {
 			break
 		}
-	}
-	return places
-}
-
-// evidence lists the writes of a chain from a version on, with the reads that bound each in time.
-func (c *chains) evidence(from int) []int {
-	places := c.writers(from)
-	for _, v := range append(slices.Clone(places), from) {
-		bounds := c.span(v)
-		places = append(places, bounds.first, bounds.last)
 	}
 	return places
 }

@@ -20,7 +20,7 @@ import (
 // Name is the checker's name in findings and in a control's expect.
 const Name = "linearizability"
 
-// DefaultBudget keeps a search to about a second and 256 MB.
+// DefaultBudget keeps a search within about 256 MB.
 const DefaultBudget = 4_000_000
 
 // Options tune the checker. The zero value is ready to use.

@@ -42,6 +42,7 @@ func TestRejects(t *testing.T) {
 		{"stale read", []int{0, 1}, []string{"1-2 write k0 5 = ok", "3-4 read k0 = ok"}},
 		{"stale read", []int{0, 1, 2}, []string{"1-9 write k0 5 = ?", "2-3 read k0 = 5", "4-5 read k0 = ok"}},
 		{"stale read", []int{1, 2, 3}, []string{"1-2 write k0 4 = ok", "3-4 cas k0 4 5 = ok", "5-6 cas k0 5 6 = ok", "7-8 read k0 = 5"}},
+		{"no legal order", []int{0, 1, 2}, []string{"0-4 write k0 2 = ok", "3-10 read k0 = 3", "5-5 cas k0 0 3 = ?"}},
 		{"value never written", []int{1}, []string{"1-2 write k0 5 = ok", "3-4 read k0 = 9"}},
 		{"value never written", []int{1}, []string{"1-2 cas k0 4 5 = failed", "3-4 read k0 = 5"}},
 		{"value from the future", []int{0, 1}, []string{"1-2 read k0 = 5", "3-4 write k0 5 = ok"}},

@@ -19,11 +19,14 @@ const (
 	Violation    Verdict = "violation"
 )
 
-var bySeverity = []Verdict{Pass, Inconclusive, Error, Violation}
+// Severity orders the verdicts, from 0 for a pass.
+func (v Verdict) Severity() int {
+	return slices.Index([]Verdict{Pass, Inconclusive, Error, Violation}, v)
+}
 
 // Worse returns the graver of two verdicts.
 func Worse(a, b Verdict) Verdict {
-	if slices.Index(bySeverity, b) > slices.Index(bySeverity, a) {
+	if b.Severity() > a.Severity() {
 		return b
 	}
 	return a

@@ -1,0 +1,75 @@
+package checker
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/impl/command"
+)
+
+// Agreement demands that honest nodes decide the same at each height.
+var Agreement = Checker{Name: "agreement", Check: checkAgreement}
+
+func checkAgreement(rec *record.Record) finding.Finding {
+	first, second, compared := lowestConflict(rec, func(a, b *record.Decision) bool {
+		return a.ID != b.ID || !bytes.Equal(a.Batch, b.Batch)
+	})
+	if first == nil {
+		return Passed("%d decisions of honest nodes agree over %d heights.", compared, rec.Commits())
+	}
+	a, b := rec.Plan.Name(first.Node), rec.Plan.Name(second.Node)
+	f := conflictBetween(first, second)
+	f.Cause = "fork"
+	f.Summary = fmt.Sprintf("The log forked at height %d: %s decided %v, but %s decided %v.", first.Height, a, first.ID, b, second.ID)
+	f.Detail = fmt.Sprintf("- %s\n+ %s\n%s", a, b, cmp.Diff(show(first), show(second)))
+	return f
+}
+
+// lowestConflict compares each honest decision with the first one of its height.
+func lowestConflict(rec *record.Record, conflict func(a, b *record.Decision) bool) (first, second *record.Decision, compared int) {
+	earliest := make(map[uint64]*record.Decision, len(rec.Decisions)/len(rec.Plan.Nodes))
+	for i := range rec.Decisions {
+		d := &rec.Decisions[i]
+		if !rec.Honest(d.Node) {
+			continue
+		}
+		compared++
+		if other := earliest[d.Height]; other == nil {
+			earliest[d.Height] = d
+		} else if conflict(other, d) && (first == nil || d.Height < first.Height) {
+			first, second = other, d
+		}
+	}
+	return first, second, compared
+}
+
+func conflictBetween(first, second *record.Decision) finding.Finding {
+	return finding.Finding{
+		Verdict: finding.Violation, Nodes: []plan.ID{first.Node, second.Node},
+		Height: first.Height, At: second.At, Events: []int{first.Event, second.Event},
+	}
+}
+
+// decided is a decision in the form that makes a readable diff.
+type decided struct {
+	Height     uint64
+	ID, Parent string
+	Commands   []string
+}
+
+func show(d *record.Decision) decided {
+	shown := decided{Height: d.Height, ID: d.ID.String(), Parent: d.Parent.String()}
+	for c, err := range command.Batch(d.Batch).All() {
+		if err != nil {
+			shown.Commands = append(shown.Commands, err.Error())
+		} else {
+			shown.Commands = append(shown.Commands, c.String())
+		}
+	}
+	return shown
+}
