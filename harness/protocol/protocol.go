@@ -29,6 +29,11 @@ type Protocol struct {
 	// Points lists the names that nodes give to Effects.Point. Roles are those
 	// among them that a fault may target.
 	Points, Roles []string
+	// Rare lists the points that a sweep should reach, and reports if it does not.
+	Rare []string
+	// Vary draws, for a swarm seed, the settings that the plan leaves open. The
+	// plan has its nodes, their quorum sets, its duration and its machine.
+	Vary func(p *plan.Plan, chance *rand.Rand)
 	// ProgressBound derives from the protocol's timers how long a healed cluster
 	// may take to commit a new command on every promised node, given a bound on
 	// one message's delay and that faults lasted for the plan's duration.

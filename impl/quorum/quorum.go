@@ -56,3 +56,24 @@ func (q *Set) BlockedBy(nodes plan.Set) bool {
 	}
 	return hit > q.Entries()-q.Threshold
 }
+
+// Prune shrinks nodes, in place, to the largest quorum among them: it drops each
+// member whose set the others do not satisfy, until none is left to drop. A
+// member for which setOf returns nil needs nobody else.
+func Prune(nodes plan.Set, setOf func(plan.ID) *Set) {
+	for dropped := true; dropped; {
+		dropped = false
+		// Most members share one set. A verdict that a drop makes stale is put right by the next pass.
+		var satisfied *Set
+		for id := range nodes.All() {
+			switch set := setOf(id); {
+			case set == nil || set == satisfied:
+			case set.SatisfiedBy(nodes):
+				satisfied = set
+			default:
+				nodes.Remove(id)
+				dropped = true
+			}
+		}
+	}
+}

@@ -1,0 +1,135 @@
+package scp
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/faultline/faultline/impl/scp/statement"
+)
+
+// ballots is the node's state in the ballot protocol of the current slot, under
+// the whitepaper's names.
+type ballots struct {
+	phase statement.Kind
+	// b is the current ballot. p is the highest ballot accepted as prepared, and
+	// pPrime the highest with another value.
+	b, p, pPrime ballot
+	// In Prepare, h is the highest ballot confirmed prepared, and the node votes
+	// to commit c to h if c is set. In Confirm it has accepted that range as
+	// committed, and in Externalize confirmed it.
+	c, h ballot
+	// z is the value of the next ballot, once something confirmed or accepted fixes it.
+	z value
+	// own is the node's statement on the board, and sent the last one that left.
+	own        *statement.Body
+	sent       statement.Body
+	timerArmed bool
+}
+
+// restate puts the state on the board. While b is null that statement counts
+// for the node itself, but is not sent.
+func (s *ballots) restate() {
+	switch s.phase {
+	case statement.Prepare:
+		*s.own = statement.Body{Kind: s.phase, B: s.b, P: s.p, PPrime: s.pPrime, NC: s.c.N, NH: s.h.N}
+	case statement.Confirm:
+		*s.own = statement.Body{Kind: s.phase, B: s.b, NP: s.p.N, NC: s.c.N, NH: s.h.N}
+	default:
+		*s.own = statement.Body{Kind: s.phase, B: s.c, NH: s.h.N}
+	}
+	if !s.consistent() {
+		panic(fmt.Sprintf("the ballot state breaks an invariant: %v", s))
+	}
+}
+
+func (s *ballots) consistent() bool {
+	return (s.pPrime.IsNull() || aborts(s.p, s.pPrime)) &&
+		(s.h.IsNull() || covers(s.b, s.h)) &&
+		(s.c.IsNull() || covers(s.h, s.c)) &&
+		(s.phase == statement.Prepare || !s.c.IsNull() && s.p.Value == s.c.Value)
+}
+
+// restore undoes restate for a PREPARE or a CONFIRM. An EXTERNALIZE is never
+// restored, because the write that saves it also closes its slot.
+func (s *ballots) restore(saved *statement.Body) {
+	at := func(n counter) ballot {
+		if n == 0 {
+			return ballot{}
+		}
+		return ballot{N: n, Value: saved.B.Value}
+	}
+	s.phase, s.b, s.p, s.pPrime, s.c, s.h = saved.Kind, saved.B, saved.P, saved.PPrime, at(saved.NC), at(saved.NH)
+	if s.phase == statement.Confirm {
+		s.p = at(saved.NP)
+	}
+	s.z, s.sent = s.h.Value, *saved
+	s.restate()
+}
+
+// acceptedAbort reports whether the node has accepted that a ballot is aborted.
+func (s *ballots) acceptedAbort(a ballot) bool { return aborts(s.p, a) || aborts(s.pPrime, a) }
+
+func (s *ballots) String() string {
+	text := fmt.Sprintf("%v b=%v p=%v p'=%v c=%v h=%v", s.phase, s.b, s.p, s.pPrime, s.c, s.h)
+	if s.z != "" {
+		text += " z=" + s.z.String()
+	}
+	return text
+}
+
+// setBallot is the one place where b changes.
+func (n *replica) setBallot(b ballot) {
+	s := &n.ballots
+	if b.N != s.b.N {
+		n.disarmBallotTimer()
+		if b.N != infinity {
+			n.out.Point(PointBallot, uint64(b.N))
+		}
+	}
+	s.b = b
+	if b.Value != s.h.Value {
+		s.h, s.c = ballot{}, ballot{}
+	}
+}
+
+// nextValue returns the value for a new counter, or "" if there is none yet.
+func (n *replica) nextValue() value {
+	return cmp.Or(n.ballots.z, n.nomination.composite, n.ballots.b.Value)
+}
+
+func (n *replica) moveToCounter(k counter) {
+	n.setBallot(ballot{N: k, Value: n.nextValue()})
+	n.ballots.restate()
+}
+
+// armBallotTimer starts the timer once a quorum has reached the node's counter,
+// so that a node cut off from every quorum keeps its counter. No counter follows infinity.
+func (n *replica) armBallotTimer() {
+	s, board := &n.ballots, &n.slot.ballots
+	if s.timerArmed || s.b.IsNull() || s.b.N == infinity {
+		return
+	}
+	level := n.voter.senders(board, func(said *statement.Body) bool {
+		return said.Kind != statement.Prepare || said.B.N >= s.b.N
+	})
+	if n.voter.holdsQuorum(board, level) {
+		s.timerArmed = true
+		n.out.SetTimer(ballotTimer, n.settings.timeout(uint32(s.b.N)))
+	}
+}
+
+func (n *replica) disarmBallotTimer() {
+	if n.ballots.timerArmed {
+		n.ballots.timerArmed = false
+		n.out.CancelTimer(ballotTimer)
+	}
+}
+
+func (n *replica) onBallotTimeout() {
+	if !n.ballots.timerArmed {
+		return
+	}
+	n.out.Point(PointBallotTimeout, n.slot.index)
+	n.moveToCounter(n.ballots.b.N + 1)
+	n.advanceBallots()
+}

@@ -1,0 +1,133 @@
+package scp
+
+import (
+	"fmt"
+
+	"github.com/faultline/faultline/impl/command"
+	"github.com/faultline/faultline/impl/node"
+	"github.com/faultline/faultline/impl/scp/statement"
+	"github.com/faultline/faultline/impl/store"
+)
+
+// A statement holds its slot, its quorum set and its values, so each write
+// stands alone and a crash may keep any prefix of them.
+const table node.Table = 16
+
+var (
+	nominationKey = table.Key(0)
+	ballotKey     = table.Key(1)
+	quorumKey     = table.Key(2)
+)
+
+// speak publishes the node's statements where they are newer than the last ones sent.
+func (n *replica) speak() {
+	if m := &n.nomination; m.unsent {
+		m.unsent = false
+		n.publish(nominationKey, m.own)
+	}
+	if s := &n.ballots; !s.b.IsNull() && newer(s.own, &s.sent) {
+		s.sent = *s.own
+		n.publish(ballotKey, s.own)
+	}
+}
+
+// publish writes a statement before it queues it, so it leaves only once it is durable.
+func (n *replica) publish(key node.Key, body *statement.Body) {
+	signed := n.sign(body)
+	n.out.Write(key, signed)
+	n.slot.boardFor(body.Kind).seats[n.env.Self].signed = signed
+	n.gossip.outbox = append(n.gossip.outbox, signed...)
+}
+
+// ownStatements returns what the node has published on the current slot.
+func (n *replica) ownStatements() statement.Bundle {
+	var own statement.Bundle
+	for _, board := range n.slot.boards() {
+		own = append(own, board.seats[n.env.Self].signed...)
+	}
+	return own
+}
+
+func (n *replica) hasSpoken() bool { return len(n.ownStatements()) > 0 }
+
+// proof is the log's entry for the decided slot: the node's EXTERNALIZE, and then
+// the statements of the peers who accepted the commit, for a laggard who cannot reach them.
+func (n *replica) proof(externalize statement.Bundle) []byte {
+	board := &n.slot.ballots
+	witnesses := n.voter.senders(board, func(s *statement.Body) bool {
+		return s.Kind != statement.Prepare && s.B.Value == n.ballots.c.Value
+	})
+	proof := append(make([]byte, 0, witnesses.Len()*len(externalize)+witnesses.Len()), externalize...)
+	witnesses.Remove(n.env.Self)
+	for id := range witnesses.All() {
+		proof = append(proof, board.seats[id].signed...)
+	}
+	return proof
+}
+
+// recoverFromDisk opens the current slot as the node left it, and reports whether the disk held anything.
+func (n *replica) recoverFromDisk() bool {
+	n.store = store.Open(n.env, func(proof []byte) command.Batch {
+		_, externalize := readOwn(proof)
+		n.last = externalize.B.Value
+		return n.last.Batch()
+	})
+	if n.store.Height() > 0 {
+		n.lastHash = n.last.Hash()
+	}
+	n.configured = n.net.sets[n.env.Self]
+	configuration := n.env.Disk.Read(quorumKey)
+	if configuration != nil {
+		n.configured = n.readOwnSet(configuration)
+	}
+	own := n.configured
+	var said []statement.Bundle
+	for _, key := range []node.Key{nominationKey, ballotKey} {
+		if saved := n.env.Disk.Read(key); saved != nil {
+			if e, _ := readOwn(saved); e.Slot == n.store.Height()+1 {
+				own, said = n.readOwnSet(e.Quorum), append(said, saved)
+			}
+		}
+	}
+	n.openSlot(own)
+	for _, saved := range said {
+		n.restore(saved)
+	}
+	if len(said) > 0 {
+		n.beginSlot()
+		n.advanceBallots()
+	}
+	return len(said) > 0 || n.store.Height() > 0 || configuration != nil
+}
+
+func (n *replica) restore(saved statement.Bundle) {
+	_, body := readOwn(saved)
+	n.slot.boardFor(body.Kind).seats[n.env.Self].signed = saved
+	if body.Kind == statement.Nominate {
+		*n.nomination.own = body
+		return
+	}
+	n.out.Point(PointRestartMidBallot, n.slot.index)
+	n.ballots.restore(&body)
+}
+
+// readOwn reads the first statement of something that the node wrote.
+func readOwn(saved statement.Bundle) (statement.Envelope, statement.Body) {
+	var e statement.Envelope
+	if !saved.Next(&e) {
+		panic("the disk holds something other than a statement")
+	}
+	body, err := statement.DecodeBody(e.Body)
+	if err != nil {
+		panic(fmt.Sprintf("the statement on disk for slot %d: %v", e.Slot, err))
+	}
+	return e, body
+}
+
+func (n *replica) readOwnSet(encoded []byte) *quorumSet {
+	set, err := n.net.decodeSet(encoded)
+	if err != nil {
+		panic(fmt.Sprintf("the quorum set on disk: %v", err))
+	}
+	return set
+}

@@ -1,0 +1,122 @@
+package scp
+
+import (
+	"slices"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/impl/scp/statement"
+)
+
+const (
+	// A neighbour is unheard once two whole rebroadcast periods pass without a word from it.
+	ticksUntilUnheard = 3
+	// leaseSlots is how long a helper relays for a peer that has stopped asking.
+	leaseSlots = 8
+)
+
+// gossip is how statements reach the nodes that need them.
+type gossip struct {
+	neighbours plan.Set
+	// audience holds the neighbours that are known to trust the node. Sending to
+	// them alone keeps a crowd of watchers from costing its square.
+	audience plan.Set
+	// remote holds the members whom some neighbour cannot hear directly. It is empty in a full mesh.
+	remote plan.Set
+	leases []lease
+
+	// outbox holds the node's new statements, and due its request, until the step ends.
+	outbox statement.Bundle
+	due    *plea
+
+	// ticks counts the firings of the stall timer, and stalls those in this slot.
+	ticks, stalls uint32
+	// heardAt holds the tick of each member's last message.
+	heardAt []uint32
+	// askedAt is the slot from which the node last asked for a whole window.
+	askedAt uint64
+	floods  map[plan.ID]flood
+}
+
+// lease is a promise to pass on to a peer what it cannot hear for itself.
+type lease struct {
+	peer      plan.ID
+	unheard   plan.Set
+	untilSlot uint64
+}
+
+func newGossip(net *network, self plan.ID) gossip {
+	g := gossip{
+		neighbours: net.neighbours[self], audience: net.audiences[self].Clone(),
+		heardAt: make([]uint32, net.members()), floods: map[plan.ID]flood{},
+	}
+	for id := range plan.ID(net.members()) {
+		if others := g.neighbours.Without(net.neighbours[id]); !others.Within(plan.SetOf(id)) {
+			g.remote.Add(id)
+		}
+	}
+	return g
+}
+
+// flush sends the step's statements, and then its request.
+func (n *replica) flush() {
+	g := &n.gossip
+	if len(g.outbox) > 0 {
+		n.out.Multicast(g.audience, statement.Message{Head: n.slot.index, Statements: g.outbox}.Encode())
+		g.outbox = g.outbox[:0]
+	}
+	if g.due != nil {
+		n.ask(g.due)
+		g.due = nil
+	}
+}
+
+// relayTargets returns the neighbours who would not otherwise hear a statement of
+// origin's that came by way of from. It returns nil if there are none.
+func (n *replica) relayTargets(origin, from plan.ID) plan.Set {
+	g := &n.gossip
+	var targets plan.Set
+	if g.remote.Has(origin) {
+		targets = g.neighbours.Without(n.net.neighbours[origin]).Without(n.net.neighbours[from])
+	}
+	for i := range g.leases {
+		if l := &g.leases[i]; n.slot.index <= l.untilSlot && (l.unheard.Has(origin) || l.unheard.Has(from)) {
+			targets.Add(l.peer)
+		}
+	}
+	targets.Remove(origin)
+	targets.Remove(from)
+	if targets.Len() == 0 {
+		return nil
+	}
+	return targets
+}
+
+// heed notes what a neighbour's own request says about whom it wants to hear.
+func (n *replica) heed(peer plan.ID, r *statement.Request) {
+	g := &n.gossip
+	if r.Wanted.Has(n.env.Self) {
+		g.audience.Add(peer)
+	}
+	g.leases = slices.DeleteFunc(g.leases, func(l lease) bool { return l.peer == peer || l.untilSlot < n.slot.index })
+	if r.Helpers.Has(n.env.Self) && r.Unheard.Len() > 0 {
+		g.leases = append(g.leases, lease{peer: peer, unheard: r.Unheard, untilSlot: n.slot.index + leaseSlots})
+	}
+}
+
+// unheard returns the neighbours that have fallen silent.
+func (g *gossip) unheard() plan.Set {
+	var quiet plan.Set
+	for id := range g.neighbours.All() {
+		if g.ticks-g.heardAt[id] >= ticksUntilUnheard {
+			quiet.Add(id)
+		}
+	}
+	return quiet
+}
+
+// forward passes a routed message to its next hop.
+func (n *replica) forward(m statement.Message) {
+	if m.Route = m.Route[1:]; n.gossip.neighbours.Has(m.Route[0]) {
+		n.out.Send(m.Route[0], m.Encode())
+	}
+}

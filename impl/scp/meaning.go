@@ -1,0 +1,159 @@
+package scp
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/faultline/faultline/impl/scp/statement"
+)
+
+// This file says what a statement means by itself: whether it is well formed,
+// whether it replaces another, and which claims it backs.
+
+type (
+	ballot  = statement.Ballot
+	counter = statement.Counter
+	value   = statement.Value
+)
+
+const infinity = statement.Infinity
+
+// mostNominated bounds each set of a NOMINATE.
+const mostNominated = 1024
+
+// covers reports whether a is at most b and has its value, so that to prepare b is to prepare a.
+func covers(b, a ballot) bool { return a.N <= b.N && a.Value == b.Value }
+
+// aborts reports whether a is below b and has another value, so that to prepare b is to abort a.
+func aborts(b, a ballot) bool { return a.Value != b.Value && a.Compare(b) < 0 }
+
+func wellFormed(s *statement.Body) bool {
+	switch s.Kind {
+	case statement.Nominate:
+		return len(s.Votes)+len(s.Accepted) > 0 && isValueSet(s.Votes) && isValueSet(s.Accepted)
+	case statement.Prepare:
+		return s.B.N > 0 &&
+			(s.P.IsNull() || s.PPrime.IsNull() || aborts(s.P, s.PPrime)) &&
+			s.NH <= s.P.N &&
+			(s.NC == 0 || s.NC <= s.NH && s.NH <= s.B.N)
+	case statement.Confirm:
+		return 0 < s.NC && s.NC <= s.NH && s.NH <= s.B.N
+	default:
+		return 0 < s.B.N && s.B.N <= s.NH
+	}
+}
+
+func isValueSet(values []value) bool {
+	for i := 1; i < len(values); i++ {
+		if values[i-1] >= values[i] {
+			return false
+		}
+	}
+	return len(values) <= mostNominated
+}
+
+// newer reports whether s replaces old. Both are nominations, or neither is.
+func newer(s, old *statement.Body) bool {
+	if s.Kind != old.Kind {
+		return s.Kind > old.Kind
+	}
+	switch s.Kind {
+	case statement.Nominate:
+		return len(s.Votes)+len(s.Accepted) > len(old.Votes)+len(old.Accepted) &&
+			includes(s.Votes, old.Votes) && includes(s.Accepted, old.Accepted)
+	case statement.Prepare:
+		return cmp.Or(s.B.Compare(old.B), s.P.Compare(old.P), s.PPrime.Compare(old.PPrime), cmp.Compare(s.NH, old.NH)) > 0
+	case statement.Confirm:
+		return cmp.Or(s.B.Compare(old.B), cmp.Compare(s.NP, old.NP), cmp.Compare(s.NH, old.NH)) > 0
+	default:
+		return false
+	}
+}
+
+func includes(set, subset []value) bool {
+	return !slices.ContainsFunc(subset, func(x value) bool { return !has(set, x) })
+}
+
+func has(set []value, x value) bool {
+	if len(set) == 1 {
+		return set[0] == x
+	}
+	_, found := slices.BinarySearch(set, x)
+	return found
+}
+
+func with(set []value, x value) []value {
+	at, found := slices.BinarySearch(set, x)
+	if found {
+		return set
+	}
+	return slices.Insert(set, at, x)
+}
+
+func onNominating(s *statement.Body, x value) stance {
+	if has(s.Accepted, x) {
+		return accepted
+	}
+	return stanceIf(has(s.Votes, x), voted)
+}
+
+func onPreparing(s *statement.Body, a ballot) stance {
+	switch {
+	case s.Kind == statement.Prepare && (covers(s.P, a) || covers(s.PPrime, a)):
+		return accepted
+	case s.Kind == statement.Prepare:
+		return stanceIf(covers(s.B, a), voted)
+	case a.Value != s.B.Value:
+		return silent
+	case s.Kind == statement.Externalize || a.N <= s.NP:
+		return accepted
+	}
+	return voted
+}
+
+// span is a range of counters, both ends included. The zero span is none.
+type span struct{ lo, hi counter }
+
+func onCommitting(s *statement.Body, x value, r span) stance {
+	switch {
+	case s.Kind == statement.Externalize:
+		return stanceIf(s.B.N <= r.lo && s.B.Value == x, accepted)
+	case s.NC == 0 || r.lo < s.NC || s.B.Value != x:
+		return silent
+	case s.Kind == statement.Prepare:
+		return stanceIf(r.hi <= s.NH, voted)
+	case r.hi <= s.NH:
+		return accepted
+	}
+	return voted
+}
+
+// votesToCommit reports whether a ballot statement votes to commit any ballot, which then has the value of B.
+func votesToCommit(s *statement.Body) bool { return s.NC != 0 || s.Kind == statement.Externalize }
+
+func counterOf(s *statement.Body) counter {
+	if s.Kind == statement.Externalize {
+		return infinity
+	}
+	return s.B.N
+}
+
+// candidatesOf lists the ballots that a statement gives reason to prepare. Some may be null.
+func candidatesOf(s *statement.Body) [3]ballot {
+	switch s.Kind {
+	case statement.Prepare:
+		return [3]ballot{s.B, s.P, s.PPrime}
+	case statement.Confirm:
+		return [3]ballot{{N: infinity, Value: s.B.Value}, {N: s.NP, Value: s.B.Value}}
+	default:
+		return [3]ballot{{N: infinity, Value: s.B.Value}}
+	}
+}
+
+// appendBoundaries appends the counters at which a statement's stance on committing can change.
+func appendBoundaries(boundaries []counter, s *statement.Body) []counter {
+	if s.Kind == statement.Externalize {
+		return append(boundaries, s.B.N, s.NH, infinity)
+	}
+	return append(boundaries, s.NC, s.NH)
+}

@@ -1,0 +1,156 @@
+package scp
+
+import (
+	"slices"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/impl/scp/statement"
+)
+
+const (
+	// mostVotes leaves half of a NOMINATE for values that the node must accept.
+	mostVotes = mostNominated / 2
+	// mostAdoptionsPerRound keeps a lying leader from using up those votes at once.
+	mostAdoptionsPerRound = 8
+)
+
+// nomination is the node's part in nominating values for the current slot.
+type nomination struct {
+	lottery
+	// own is the node's statement on the board: X is its Votes and Y its Accepted.
+	own *statement.Body
+	// candidates is Z.
+	candidates []value
+	composite  value
+	leaders    plan.Set
+	adoptions  int
+	started    bool
+	unsent     bool
+}
+
+func (n *replica) startNominating() {
+	n.nomination.started = true
+	n.out.Point(PointNominate, n.slot.index)
+	var heard []value
+	for _, c := range n.slot.nominations.camps {
+		heard = append(append(heard, c.Votes...), c.Accepted...)
+	}
+	n.weighValues(heard)
+	n.startRound()
+	n.updateComposite()
+}
+
+func (n *replica) onNominationTimeout() {
+	n.out.Point(PointNominationTimeout, n.slot.index)
+	n.startRound()
+	n.updateComposite()
+}
+
+func (n *replica) startRound() {
+	m := &n.nomination
+	if len(m.candidates) > 0 {
+		return
+	}
+	led := m.leaders.Has(n.env.Self)
+	m.leaders, m.adoptions = m.nextRound(m.leaders, n.contenders), 0
+	n.out.SetTimer(nominationTimer, n.settings.timeout(m.round))
+	for leader := range m.leaders.All() {
+		if said := n.slot.nominations.seats[leader].camp; said != nil {
+			n.adoptFrom(&said.Body)
+		}
+	}
+	if m.leaders.Has(n.env.Self) {
+		if !led {
+			n.out.Point(PointLeader, n.slot.index)
+		}
+		if len(m.own.Votes) == 0 {
+			n.vote(n.propose())
+		}
+	}
+}
+
+// onNominate follows the storing of a peer's NOMINATE.
+func (n *replica) onNominate(sender plan.ID, s *statement.Body) {
+	m := &n.nomination
+	if !m.started {
+		return
+	}
+	n.weighValues(s.Votes)
+	if !slices.Equal(s.Votes, s.Accepted) {
+		n.weighValues(s.Accepted)
+	}
+	if m.leaders.Has(sender) && m.adoptions < mostAdoptionsPerRound && n.adoptFrom(s) {
+		m.adoptions++
+	}
+	n.updateComposite()
+}
+
+// adoptFrom votes for the best new value of a leader, and reports whether there was one.
+func (n *replica) adoptFrom(leader *statement.Body) bool {
+	m := &n.nomination
+	if len(m.candidates) > 0 || len(m.own.Votes) >= mostVotes {
+		return false
+	}
+	offered := leader.Accepted
+	if !slices.ContainsFunc(offered, n.valid) {
+		offered = leader.Votes
+	}
+	var best value
+	for _, x := range offered {
+		if !has(m.own.Votes, x) && n.valid(x) && (best == "" || m.rank(x) > m.rank(best)) {
+			best = x
+		}
+	}
+	if best != "" {
+		n.vote(best)
+	}
+	return best != ""
+}
+
+func (n *replica) vote(x value) {
+	m := &n.nomination
+	m.own.Votes, m.unsent = with(m.own.Votes, x), true
+	n.weighValue(x)
+}
+
+func (n *replica) weighValues(values []value) {
+	for _, x := range values {
+		n.weighValue(x)
+	}
+}
+
+// weighValue accepts and then confirms a value's nomination, as far as the board allows.
+func (n *replica) weighValue(x value) {
+	m, board := &n.nomination, &n.slot.nominations
+	nominated := func(s *statement.Body) stance { return onNominating(s, x) }
+	if !has(m.own.Accepted, x) {
+		fits := len(m.own.Votes) < mostNominated || has(m.own.Votes, x)
+		if !fits || !n.voter.canAccept(board, nominated) || !n.valid(x) {
+			return
+		}
+		m.own.Votes, m.own.Accepted, m.unsent = with(m.own.Votes, x), with(m.own.Accepted, x), true
+	}
+	if !has(m.candidates, x) && n.voter.canConfirm(board, nominated) {
+		if len(m.candidates) == 0 {
+			n.out.CancelTimer(nominationTimer)
+		}
+		m.candidates, m.composite = with(m.candidates, x), ""
+	}
+}
+
+// updateComposite combines the candidates if they have grown, and starts the first ballot.
+func (n *replica) updateComposite() {
+	m := &n.nomination
+	if len(m.candidates) == 0 || m.composite != "" {
+		return
+	}
+	m.composite = combine(m.candidates)
+	if len(m.candidates) > 1 {
+		n.out.Point(PointComposite, n.slot.index)
+	}
+	if n.ballots.b.IsNull() {
+		n.moveToCounter(1)
+	}
+	// Even with a ballot, the steps may have waited for a value.
+	n.advanceBallots()
+}

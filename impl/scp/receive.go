@@ -1,0 +1,117 @@
+package scp
+
+import (
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/impl/scp/statement"
+)
+
+func (n *replica) onMessage(from plan.ID, data []byte) {
+	m, err := statement.Decode(data)
+	if err != nil {
+		return
+	}
+	n.gossip.heardAt[from] = n.gossip.ticks
+	if len(m.Route) > 1 {
+		n.forward(m)
+		return
+	}
+	// The request comes first, because the disk shows only what earlier steps wrote.
+	if m.Request != nil {
+		n.onRequest(from, m)
+	}
+	before := n.slot.index
+	var e statement.Envelope
+	for m.Statements.Next(&e) {
+		n.onStatement(&e, from, m.Head)
+	}
+	if n.slot.index > before || n.trust.nodes.Has(from) {
+		n.catchUpWith(from, &m)
+	}
+}
+
+func (n *replica) onStatement(e *statement.Envelope, from plan.ID, head uint64) {
+	if e.Sender == n.env.Self || !n.trust.nodes.Has(e.Sender) {
+		return
+	}
+	var onward plan.Set
+	if e.Slot+1 >= head {
+		onward = n.relayTargets(e.Sender, from)
+	}
+	s := n.slotOf(e, len(onward) > 0)
+	if s == nil {
+		return
+	}
+	said := n.keep(s, e)
+	if said == nil {
+		return
+	}
+	if len(onward) > 0 {
+		n.out.Multicast(onward, statement.Message{Head: n.slot.index, Statements: e.Raw}.Encode())
+	}
+	if s != n.slot {
+		return
+	}
+	if said.Kind == statement.Nominate {
+		n.onNominate(e.Sender, said)
+	} else {
+		n.advanceBallots()
+	}
+	n.closeDecidedSlots()
+	n.nominateIfDue()
+	n.closeDecidedSlots()
+}
+
+// slotOf returns the slot that would store a statement, or nil. The previous
+// slot serves only to relay each late ballot statement once.
+func (n *replica) slotOf(e *statement.Envelope, toRelay bool) *slot {
+	switch current := n.slot.index; {
+	case e.Slot >= current && e.Slot-current < Window:
+		return n.slotAt(e.Slot)
+	case e.Slot == current-1 && toRelay && e.Kind() != statement.Nominate:
+		return n.previous
+	}
+	return nil
+}
+
+// keep stores a statement and returns its body, unless it must be dropped. The
+// cheap tests come first, so that a repeat costs no signature check.
+func (n *replica) keep(s *slot, e *statement.Envelope) *statement.Body {
+	board := s.boardFor(e.Kind())
+	camp := board.find(e.Body)
+	var body *statement.Body
+	if camp != nil {
+		body = &camp.Body
+	} else if decoded, err := statement.DecodeBody(e.Body); err == nil && wellFormed(&decoded) {
+		body = &decoded
+	} else {
+		return nil
+	}
+	if held := board.seats[e.Sender].camp; held != nil && !newer(body, &held.Body) {
+		return nil
+	}
+	if !n.env.Keys.Verify(e.Sender, statement.Tag, e.Signed, e.Signature) {
+		return nil
+	}
+	set := n.trust.claimed(n.net, e.Sender, e.Quorum)
+	if set == nil || (camp == nil || s == n.previous) && !n.acceptableValues(s, body) {
+		return nil
+	}
+	if camp == nil {
+		camp = board.found(body, e.Body)
+	}
+	board.sit(e.Sender, seat{camp: camp, quorum: set, signed: e.Raw})
+	n.trust.note(e.Sender, set)
+	return &camp.Body
+}
+
+// acceptableValues judges a ballot statement's values. Nominated values are judged
+// one by one when they matter, and those of a later slot when it opens.
+func (n *replica) acceptableValues(s *slot, body *statement.Body) bool {
+	switch {
+	case s == n.previous:
+		return body.B.Value == n.last
+	case s == n.slot && body.Kind != statement.Nominate:
+		return n.validBallots(body)
+	}
+	return true
+}

@@ -1,0 +1,97 @@
+// Package statement defines what SCP nodes say to each other: the types, their
+// encoding, the bytes that are signed, and how they print. It holds no rule of
+// the protocol, so checkers can use it without sharing a bug with the node.
+package statement
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/impl/sig"
+	"github.com/faultline/faultline/internal/wire"
+)
+
+// Tag is the tag of a statement's signature.
+const Tag sig.Tag = "scp statement"
+
+// Statement is one node's word on one slot.
+type Statement struct {
+	Sender plan.ID
+	Slot   uint64
+	Quorum QuorumSet
+	Body
+}
+
+// Sign returns the statement as a bundle of one. The keys need not be the sender's.
+func (s Statement) Sign(keys *sig.Keyring) Bundle {
+	return Envelope{Sender: s.Sender, Slot: s.Slot, Quorum: s.Quorum.Append(nil), Body: s.Append(nil)}.Sign(keys)
+}
+
+func (s Statement) String() string { return fmt.Sprintf("%v slot %d %v", s.Sender, s.Slot, s.Body) }
+
+// Envelope is a signed statement whose quorum set and body are still encoded,
+// so that a receiver can recognise the ones it has already decoded.
+type Envelope struct {
+	Sender       plan.ID
+	Slot         uint64
+	Quorum, Body []byte
+	// Signature covers Signed, under Tag. Signed holds the four fields above.
+	Signed, Signature []byte
+	// Raw is the whole encoding.
+	Raw Bundle
+}
+
+// Sign encodes and signs the first four fields.
+func (e Envelope) Sign(keys *sig.Keyring) Bundle {
+	const framingAndSignature = 96
+	b := make([]byte, 0, len(e.Quorum)+len(e.Body)+framingAndSignature)
+	b = wire.AppendUint(wire.AppendUint(b, uint64(e.Sender)), e.Slot)
+	b = wire.AppendBytes(wire.AppendBytes(b, e.Quorum), e.Body)
+	return wire.AppendBytes(b, keys.Sign(Tag, b))
+}
+
+// Kind returns the kind of the body.
+func (e *Envelope) Kind() Kind { return Kind(e.Body[0]) }
+
+// Open decodes the statement. It does not check the signature.
+func (e *Envelope) Open() (Statement, error) {
+	quorum, quorumErr := DecodeQuorumSet(e.Quorum)
+	body, bodyErr := DecodeBody(e.Body)
+	return Statement{Sender: e.Sender, Slot: e.Slot, Quorum: quorum, Body: body}, errors.Join(quorumErr, bodyErr)
+}
+
+// Bundle is encoded envelopes, end to end.
+type Bundle []byte
+
+// Next moves the first envelope into e. It returns false, and leaves the bundle
+// as it is, at the end and at bytes that are no envelope.
+func (b *Bundle) Next(e *Envelope) bool {
+	all := *b
+	if len(all) == 0 {
+		return false
+	}
+	r := wire.NewReader(all)
+	e.Sender, e.Slot, e.Quorum, e.Body = readID(&r), r.Uint(), r.Bytes(), r.Bytes()
+	e.Signed = all[:len(all)-len(r.Rest())]
+	e.Signature = r.Bytes()
+	if r.Failed() || len(e.Body) == 0 || e.Kind() > Externalize {
+		return false
+	}
+	end := len(all) - len(r.Rest())
+	e.Raw, *b = all[:end:end], all[end:]
+	return true
+}
+
+// All yields the envelopes, as far as they can be read.
+func (b Bundle) All() iter.Seq[Envelope] {
+	return func(yield func(Envelope) bool) {
+		var e Envelope
+		for rest := b; rest.Next(&e); {
+			if !yield(e) {
+				return
+			}
+		}
+	}
+}

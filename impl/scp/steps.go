@@ -1,0 +1,242 @@
+package scp
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/faultline/faultline/impl/scp/statement"
+)
+
+// This file holds the seven update steps of the ballot protocol, numbered as in
+// docs/scp.md. Each reports whether it changed the node's statement.
+
+// mostPasses is far above what any board can cause, since each step jumps as far as it can.
+const mostPasses = 50
+
+// advanceBallots runs the steps until they are at rest.
+func (n *replica) advanceBallots() {
+	for range mostPasses {
+		changed := n.acceptPrepared()
+		changed = n.confirmPrepared() || changed
+		changed = n.acceptCommit() || changed
+		if n.confirmCommit() {
+			return
+		}
+		if !changed && !n.catchUpCounter() {
+			n.armBallotTimer()
+			return
+		}
+	}
+	panic(fmt.Sprintf("the ballot steps do not come to rest: %v", &n.ballots))
+}
+
+// highestCandidate returns the highest ballot above floor that the board names
+// and that passes, or null.
+func (n *replica) highestCandidate(floor ballot, passes func(ballot) bool) ballot {
+	var best, refused ballot
+	for _, camp := range n.slot.ballots.camps {
+		for _, a := range candidatesOf(&camp.Body) {
+			if a.IsNull() || a == refused || a.Compare(floor) <= 0 {
+				continue
+			}
+			if passes(a) {
+				best, floor = a, a
+			} else {
+				refused = a
+			}
+		}
+	}
+	return best
+}
+
+// acceptPrepared is step 1.
+func (n *replica) acceptPrepared() bool {
+	s := &n.ballots
+	a := n.highestCandidate(s.pPrime, func(a ballot) bool {
+		if covers(s.p, a) || s.phase == statement.Confirm && !covers(a, s.p) {
+			return false
+		}
+		return n.voter.canAccept(&n.slot.ballots, func(said *statement.Body) stance { return onPreparing(said, a) })
+	})
+	if a.IsNull() {
+		return false
+	}
+	formerPrime := s.pPrime
+	switch {
+	case a.Compare(s.p) < 0:
+		s.pPrime = a
+	case a.Value != s.p.Value:
+		s.p, s.pPrime = a, s.p
+	default:
+		s.p = a
+	}
+	if s.acceptedAbort(s.h) {
+		s.c = ballot{}
+	}
+	if s.phase == statement.Prepare {
+		n.out.Point(PointAcceptPrepared, n.slot.index)
+	}
+	if s.pPrime != formerPrime {
+		n.out.Point(PointPPrime, n.slot.index)
+	}
+	s.restate()
+	return true
+}
+
+// confirmPrepared is step 2, and leads into steps 3 and 4.
+func (n *replica) confirmPrepared() bool {
+	s := &n.ballots
+	if s.phase != statement.Prepare || s.p.IsNull() {
+		return false
+	}
+	g := n.highestCandidate(s.h, func(a ballot) bool {
+		return n.voter.canConfirm(&n.slot.ballots, func(said *statement.Body) stance { return onPreparing(said, a) })
+	})
+	if g.IsNull() {
+		return false
+	}
+	s.z = g.Value
+	compatible := s.b.IsNull() || s.b.Value == g.Value
+	if compatible {
+		s.h = g
+		n.out.Point(PointConfirmPrepared, n.slot.index)
+		n.voteToCommit()
+	}
+	raised := n.raiseBallot(g)
+	s.restate()
+	return compatible || raised
+}
+
+// voteToCommit is step 3. Whatever h covers is confirmed along with it. c stays
+// at or above b, because the node may have voted to abort the ballots below.
+func (n *replica) voteToCommit() {
+	s := &n.ballots
+	if !s.c.IsNull() || s.acceptedAbort(s.h) {
+		return
+	}
+	for _, camp := range n.slot.ballots.camps {
+		for _, a := range candidatesOf(&camp.Body) {
+			eligible := !a.IsNull() && a.Compare(s.b) >= 0 && covers(s.h, a) && !s.acceptedAbort(a)
+			if eligible && (s.c.IsNull() || a.N < s.c.N) {
+				s.c = a
+			}
+		}
+	}
+	if !s.c.IsNull() {
+		n.out.Point(PointVoteCommit, n.slot.index)
+	}
+}
+
+// raiseBallot is step 4, and the end of steps 5 and 6.
+func (n *replica) raiseBallot(to ballot) bool {
+	below := n.ballots.b.Compare(to) < 0
+	if below {
+		n.setBallot(to)
+	}
+	return below
+}
+
+// findRange returns the highest range of counters that passes, or the zero span.
+// It tries only the boundaries that statements name, since counters reach infinity.
+func (n *replica) findRange(x value, passes func(span) bool) span {
+	n.boundaries = n.boundaries[:0]
+	for _, camp := range n.slot.ballots.camps {
+		if votesToCommit(&camp.Body) && camp.B.Value == x {
+			n.boundaries = appendBoundaries(n.boundaries, &camp.Body)
+		}
+	}
+	slices.Sort(n.boundaries)
+	var found span
+	for _, k := range slices.Backward(slices.Compact(n.boundaries)) {
+		if wider := (span{lo: k, hi: max(k, found.hi)}); passes(wider) {
+			found = wider
+		} else if found.hi != 0 {
+			break
+		}
+	}
+	return found
+}
+
+// acceptCommit is step 5.
+func (n *replica) acceptCommit() bool {
+	s := &n.ballots
+	var tried value
+	for _, camp := range n.slot.ballots.camps {
+		x := camp.B.Value
+		if !votesToCommit(&camp.Body) || x == tried || s.phase == statement.Confirm && x != s.h.Value {
+			continue
+		}
+		tried = x
+		r := n.findRange(x, func(r span) bool {
+			// In Confirm p' is forgotten, so the node cannot tell what it aborted below c.
+			if s.phase == statement.Confirm && (r.hi <= s.h.N || r.lo < s.c.N) || s.acceptedAbort(ballot{N: r.lo, Value: x}) {
+				return false
+			}
+			return n.voter.canAccept(&n.slot.ballots, func(said *statement.Body) stance { return onCommitting(said, x, r) })
+		})
+		if r.hi != 0 {
+			n.enterConfirm(x, r)
+			return true
+		}
+	}
+	return false
+}
+
+func (n *replica) enterConfirm(x value, r span) {
+	s := &n.ballots
+	s.c, s.h, s.z = ballot{N: r.lo, Value: x}, ballot{N: r.hi, Value: x}, x
+	if s.phase == statement.Prepare {
+		s.phase, s.pPrime = statement.Confirm, ballot{}
+		n.out.Point(PointAcceptCommit, n.slot.index)
+		if !covers(s.b, s.h) {
+			if s.h.Compare(s.b) < 0 {
+				n.out.Point(PointBallotLowered, n.slot.index)
+			}
+			n.setBallot(s.h)
+		}
+	}
+	n.raiseBallot(s.h)
+	if s.p.Compare(s.h) < 0 {
+		s.p = s.h
+	}
+	s.restate()
+}
+
+// confirmCommit is step 6. The slot closes before the node reads anything more.
+func (n *replica) confirmCommit() bool {
+	s := &n.ballots
+	if s.phase != statement.Confirm {
+		return false
+	}
+	x := s.c.Value
+	r := n.findRange(x, func(r span) bool {
+		return n.voter.canConfirm(&n.slot.ballots, func(said *statement.Body) stance { return onCommitting(said, x, r) })
+	})
+	if r.hi == 0 {
+		return false
+	}
+	s.phase, s.c, s.h = statement.Externalize, ballot{N: r.lo, Value: x}, ballot{N: r.hi, Value: x}
+	n.raiseBallot(s.h)
+	s.restate()
+	return true
+}
+
+// catchUpCounter is step 7.
+func (n *replica) catchUpCounter() bool {
+	board := &n.slot.ballots
+	blockedAbove := func(k counter) bool {
+		return n.voter.isBlocking(n.voter.senders(board, func(said *statement.Body) bool { return counterOf(said) > k }))
+	}
+	if n.nextValue() == "" || !blockedAbove(n.ballots.b.N) {
+		return false
+	}
+	lowest := infinity
+	for _, camp := range board.camps {
+		if k := counterOf(&camp.Body); k < lowest && !blockedAbove(k) {
+			lowest = k
+		}
+	}
+	n.out.Point(PointCounterCatchUp, n.slot.index)
+	n.moveToCounter(lowest)
+	return true
+}
