@@ -1,0 +1,184 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/faultline/faultline/checker"
+	"github.com/faultline/faultline/checker/quorums"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/protocol"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/harness/runtime"
+	"github.com/faultline/faultline/nemesis"
+)
+
+// Progress is how far a run has come.
+type Progress struct {
+	Now        time.Duration
+	Commits    uint64
+	Operations int
+	Healed     bool
+}
+
+// Execute runs a valid plan to its end. It calls watch, if not nil, about once
+// for each second of the run. The record is valid until the runtime's next run.
+func (h *Harness) Execute(ctx context.Context, rt runtime.Runtime, p *plan.Plan, watch func(Progress)) (*record.Record, error) {
+	proto, err := h.Protocols.Find(p.Protocol)
+	if err != nil {
+		return nil, err
+	}
+	traits := rt.Traits(p)
+	rec := &record.Record{Plan: p, Header: record.Header{Runtime: traits.Name, Crypto: traits.Crypto, Build: h.Build}}
+	corrupt, lost := proto.Subject().Faulty(p)
+	if rec.Promise, err = quorums.Promise(p, corrupt, lost); err != nil {
+		return nil, fmt.Errorf("working out who is promised progress: %w", err)
+	}
+	// A client may have to sit out one operation before it sends a new one.
+	rec.Promise.Within = traits.Recovery + proto.ProgressBound(p, traits.Delay) + (p.Workload.Timeout + p.Workload.Retry).Std()
+	c := &conductor{
+		protocol: proto, plan: p, promise: rec.Promise, watch: watch,
+		nemesis: nemesis.New(p, proto.Subject()), recovery: checker.NewRecovery(p, rec.Promise),
+	}
+	if c.cluster, err = rt.Start(ctx, p, nil); err != nil {
+		return nil, err
+	}
+	if rec.Trace, rec.Ended, err = c.conductWatched(ctx); err != nil {
+		return nil, err
+	}
+	rec.Healed = rec.Ended
+	if c.progress.Healed {
+		rec.Healed = c.healed
+	}
+	rec.Faults = c.nemesis.Outcomes(rec.Trace, rec.Ended)
+	return rec, rec.Index()
+}
+
+// conductor drives one cluster through the faults, the heal and the recovery.
+type conductor struct {
+	protocol *protocol.Protocol
+	plan     *plan.Plan
+	promise  record.Promise
+	cluster  runtime.Cluster
+	nemesis  *nemesis.Nemesis
+	recovery *checker.Recovery
+
+	watch      func(Progress)
+	progress   Progress
+	nextReport time.Duration
+	healed     time.Duration
+}
+
+// conductWatched is conduct, but survives a node that takes the goroutine with it.
+func (c *conductor) conductWatched(ctx context.Context) (trace []record.Event, ended time.Duration, err error) {
+	done := make(chan struct{})
+	var conductErr error
+	go func() {
+		defer close(done)
+		conductErr = c.conduct(ctx)
+	}()
+	if hangable, ok := c.cluster.(runtime.Hangable); ok {
+		if trace, hung := hangable.Watch(done); hung {
+			return trace, trace[len(trace)-1].At, nil
+		}
+	}
+	if <-done; conductErr != nil {
+		return nil, 0, conductErr
+	}
+	ended = c.cluster.Now()
+	trace, err = c.cluster.Stop(ctx)
+	return trace, ended, err
+}
+
+func (c *conductor) conduct(ctx context.Context) error {
+	duration := c.plan.Duration.Std()
+	for now := c.cluster.Now(); now < duration; now = c.cluster.Now() {
+		if now >= c.nemesis.Due() {
+			if err := c.apply(ctx, c.nemesis.Step(now)); err != nil {
+				return err
+			}
+		}
+		if err := c.listen(ctx, min(duration, c.nemesis.Due())); err != nil {
+			return err
+		}
+	}
+	if err := c.heal(ctx); err != nil {
+		return err
+	}
+	for {
+		deadline := c.awaitedUntil()
+		if c.cluster.Now() > deadline {
+			return nil
+		}
+		if err := c.listen(ctx, deadline+1); err != nil {
+			return err
+		}
+	}
+}
+
+func (c *conductor) heal(ctx context.Context) error {
+	actions := c.nemesis.Heal(c.cluster.Now())
+	if c.protocol.NeedsSilence {
+		for id := range c.promise.Byzantine.All() {
+			actions = append(actions, runtime.Kill{Node: id})
+		}
+	}
+	if err := c.apply(ctx, actions); err != nil {
+		return err
+	}
+	// News of the time before the heal may still be on its way, and the checker
+	// will count it, so the recovery is measured from a moment later.
+	c.healed = c.cluster.Now()
+	const newsDelay = 50 * time.Millisecond
+	for c.cluster.Now() < c.healed+newsDelay {
+		if err := c.listen(ctx, c.healed+newsDelay); err != nil {
+			return err
+		}
+	}
+	c.progress.Healed = true
+	c.recovery.Heal(c.cluster.Now())
+	return nil
+}
+
+// awaitedUntil returns how long the run must go on, as things stand.
+func (c *conductor) awaitedUntil() time.Duration {
+	if owed, deadline := c.recovery.Owed(); len(owed) > 0 {
+		return deadline
+	}
+	if c.recovery.ClientsFinished() {
+		return 0
+	}
+	// The clients are promised nothing, but their final reads are worth a short wait.
+	return c.healed + 2*c.plan.Workload.Timeout.Std()
+}
+
+func (c *conductor) apply(ctx context.Context, actions []runtime.Action) error {
+	for _, action := range actions {
+		if err := c.cluster.Apply(ctx, action); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// listen waits for one piece of news, or for the deadline.
+func (c *conductor) listen(ctx context.Context, deadline time.Duration) error {
+	e, news, err := c.cluster.Next(ctx, min(deadline, c.nextReport))
+	if news {
+		c.nemesis.Hear(&e)
+		c.recovery.Hear(&e)
+		if e.Kind == record.Complete {
+			c.progress.Operations++
+		} else if e.Kind == record.Decide && !c.promise.Byzantine.Has(e.Actor) {
+			c.progress.Commits = max(c.progress.Commits, e.Num)
+		}
+	}
+	if c.progress.Now = c.cluster.Now(); c.progress.Now >= c.nextReport {
+		c.nextReport = c.progress.Now.Truncate(time.Second) + time.Second
+		if c.watch != nil {
+			c.watch(c.progress)
+		}
+	}
+	return err
+}

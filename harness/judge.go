@@ -1,0 +1,66 @@
+package harness
+
+import (
+	"slices"
+
+	"github.com/faultline/faultline/checker"
+	"github.com/faultline/faultline/checker/linear"
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/protocol"
+	"github.com/faultline/faultline/harness/record"
+)
+
+// Scrutiny sets how hard the checkers that search may work.
+type Scrutiny = linear.Options
+
+// checkers lists causes before their symptoms, since the first finding leads the report.
+func checkers(proto *protocol.Protocol, scrutiny Scrutiny) []checker.Checker {
+	return slices.Concat(
+		[]checker.Checker{checker.Agreement, checker.Crash},
+		proto.Checkers,
+		[]checker.Checker{linear.Checker(scrutiny), checker.Expectation, checker.Liveness, checker.Activity},
+	)
+}
+
+// Judge runs every checker on the record and sums the run up.
+func (h *Harness) Judge(rec *record.Record, scrutiny Scrutiny) (finding.Run, error) {
+	p := rec.Plan
+	proto, err := h.Protocols.Find(p.Protocol)
+	if err != nil {
+		return finding.Run{}, err
+	}
+	run := finding.Run{
+		Scenario: p.Scenario, Protocol: p.Protocol, Runtime: rec.Runtime, Seed: p.Seed, Build: rec.Build,
+		Expect: p.Expect, TraceHash: record.HashTrace(rec.Trace), Commits: rec.Commits(), Verdict: finding.Pass,
+		Ops: countOutcomes(rec.History), Faults: map[string]int{}, Findings: []finding.Finding{},
+	}
+	for _, fault := range rec.Faults {
+		if len(fault.Evidence) > 0 {
+			run.Faults[string(fault.Kind)]++
+		}
+	}
+	for _, c := range checkers(proto, scrutiny) {
+		if f := c.Run(rec); f.Verdict == finding.Pass {
+			run.Passed = append(run.Passed, f)
+		} else {
+			run.Findings = append(run.Findings, f)
+			run.Verdict = finding.Worse(run.Verdict, f.Verdict)
+		}
+	}
+	slices.SortStableFunc(run.Findings, func(a, b finding.Finding) int { return b.Verdict.Severity() - a.Verdict.Severity() })
+	return run, nil
+}
+
+func countOutcomes(history []record.Operation) (ops finding.Ops) {
+	for i := range history {
+		switch history[i].Result.Outcome {
+		case record.OK:
+			ops.OK++
+		case record.Failed:
+			ops.Failed++
+		case record.Unknown:
+			ops.Unknown++
+		}
+	}
+	return ops
+}
