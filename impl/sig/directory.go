@@ -9,6 +9,12 @@ import (
 // PossessionTag is the tag of a proof of possession: a key's signature on itself.
 const PossessionTag Tag = "possession"
 
+// PossessionBytes returns what a proof of possession signs. It names the member,
+// so that nobody can register another's key with a copy of the proof.
+func PossessionBytes(member plan.ID, key PublicKey) []byte {
+	return append([]byte(key), byte(member>>8), byte(member))
+}
+
 // Registration is the aggregating key that a member claims, with its proof of
 // possession. Nobody has checked either.
 type Registration struct {
@@ -43,7 +49,7 @@ func NewDirectory(p *plan.Plan, crypto plan.Crypto) *Directory {
 		all := make([]Registration, len(d.members))
 		for i := range all {
 			key := d.Multi.Key(p.Nodes[i].Name)
-			all[i] = Registration{Key: key.Public(), Proof: key.Sign(PossessionTag, []byte(key.Public()))}
+			all[i] = Registration{Key: key.Public(), Proof: key.Sign(PossessionTag, PossessionBytes(plan.ID(i), key.Public()))}
 		}
 		return all
 	})

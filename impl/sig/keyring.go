@@ -62,10 +62,10 @@ func (k *Keyring) PublicKey(id plan.ID) (PublicKey, bool) { return k.directory.P
 // Registrations is Directory.Registrations.
 func (k *Keyring) Registrations() []Registration { return k.directory.Registrations() }
 
-// Possessed reports whether the key is valid and its proof holds.
-func (k *Keyring) Possessed(r Registration) bool {
+// Possessed reports whether the key is valid and its proof holds for that member.
+func (k *Keyring) Possessed(member plan.ID, r Registration) bool {
 	multi := k.directory.Multi
-	return multi.ValidKey(r.Key) && multi.Verify(r.Key, PossessionTag, []byte(r.Key), r.Proof)
+	return multi.ValidKey(r.Key) && multi.Verify(r.Key, PossessionTag, PossessionBytes(member, r.Key), r.Proof)
 }
 
 // TakeSpent returns the CPU time charged since the last call.

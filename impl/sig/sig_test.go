@@ -200,15 +200,15 @@ func TestRogueKeyForgesButHasNoProofOfPossession(t *testing.T) {
 		t.Fatal("the rogue key does not forge, so the test shows nothing")
 	}
 	judge := directory.Keyring(0)
-	if !judge.Possessed(registered[1]) {
-		t.Error("an honest registration is refused")
+	if !judge.Possessed(1, registered[1]) || judge.Possessed(0, registered[1]) {
+		t.Error("a registration must hold for its owner, and for nobody else")
 	}
 	// The last try is the attacker's own proof less the victim's, which is what built the key.
 	negated := slices.Clone(registered[0].Proof)
 	negated[0] ^= 0x20
-	signed := own.Sign(sig.PossessionTag, []byte(key))
+	signed := own.Sign(sig.PossessionTag, sig.PossessionBytes(1, key))
 	for i, proof := range [][]byte{nil, registered[0].Proof, signed, sum(t, sig.BLS{}, signed, negated)} {
-		if judge.Possessed(sig.Registration{Key: key, Proof: proof}) {
+		if judge.Possessed(1, sig.Registration{Key: key, Proof: proof}) {
 			t.Errorf("proof %d holds", i)
 		}
 	}
