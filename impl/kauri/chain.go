@@ -1,0 +1,192 @@
+package kauri
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/impl/kauri/message"
+	"github.com/faultline/faultline/impl/store"
+)
+
+// block is a well-formed block that the replica holds.
+type block struct {
+	*message.Block
+	// parent is nil unless it is uncommitted.
+	parent *block
+	// pinned marks a block that was certified or voted for, and its ancestors.
+	// A faulty leader can sign any number of the others.
+	pinned bool
+	// journalled says that the block is on disk.
+	journalled bool
+}
+
+// chain holds the committed log and the tree of blocks above it.
+//
+// The tree may hold branches that leave the log below its top. They get no
+// votes, and are kept because a commit on one of them is how a fork shows.
+type chain struct {
+	store *store.Store
+	// recent is the end of the log. Older blocks are read from disk.
+	recent []*block
+	// blocks lists the uncommitted blocks, parents first.
+	blocks []*block
+}
+
+func openChain(s *store.Store) chain {
+	c := chain{store: s}
+	c.recent = []*block{c.read(s.Height())}
+	return c
+}
+
+func (c *chain) committed() *block { return c.recent[len(c.recent)-1] }
+
+// logged returns the committed block at a height.
+func (c *chain) logged(height uint64) *block {
+	if first := c.recent[0].Height; height >= first {
+		return c.recent[height-first]
+	}
+	return c.read(height)
+}
+
+func (c *chain) read(height uint64) *block {
+	if height == 0 {
+		return &block{Block: &message.Block{}}
+	}
+	return &block{Block: storedBlock(c.store.Proof(height))}
+}
+
+func storedBlock(raw []byte) *message.Block {
+	b, err := message.DecodeBlock(raw)
+	if err != nil {
+		panic(fmt.Sprintf("a block on disk is corrupt: %v", err))
+	}
+	return b
+}
+
+// find returns the block, committed or not, or nil.
+func (c *chain) find(height uint64, hash record.Hash) *block {
+	if height <= c.committed().Height {
+		if b := c.logged(height); b.Hash == hash {
+			return b
+		}
+		return nil
+	}
+	for _, b := range slices.Backward(c.blocks) {
+		if b.Height == height && b.Hash == hash {
+			return b
+		}
+	}
+	return nil
+}
+
+// held is find for a block whose view must match too.
+func (c *chain) held(ref message.Ref) *block {
+	if b := c.find(ref.Height, ref.Hash); b != nil && b.View == ref.View {
+		return b
+	}
+	return nil
+}
+
+// ancestor returns the block of b's branch at a height not above b's. It returns
+// nil where the branch has left the log and the replica lacks the rest.
+func (c *chain) ancestor(b *block, height uint64) *block {
+	for b.Height > height && b.parent != nil {
+		b = b.parent
+	}
+	switch top := c.committed(); {
+	case b.Height == height:
+		return b
+	case b.Height > top.Height && b.Parent != top.Hash:
+		return nil
+	}
+	return c.logged(height)
+}
+
+// extends reports whether ref names b or one of its ancestors.
+func (c *chain) extends(b *block, ref message.Ref) bool {
+	if ref.Height > b.Height {
+		return false
+	}
+	ancestor := c.ancestor(b, ref.Height)
+	return ancestor != nil && ancestor.Ref == ref
+}
+
+// place finds the parent of a block above the log. It returns nil if an
+// uncommitted ancestor is missing, and does not add the block.
+func (c *chain) place(b *message.Block) *block {
+	switch top := c.committed().Height; {
+	case b.Height <= top:
+		return nil
+	case b.Height == top+1:
+		return &block{Block: b}
+	}
+	if parent := c.find(b.Height-1, b.Parent); parent != nil {
+		return &block{Block: b, parent: parent}
+	}
+	return nil
+}
+
+// fits is the part of a block's form that depends on its ancestors: views do not
+// fall, and the justify QC names a strict ancestor with its true rank.
+func (c *chain) fits(b *block) bool {
+	justified := b.Justify.Block
+	if justified.Height >= b.Height {
+		return false
+	}
+	if parent := c.ancestor(b, b.Height-1); parent != nil && b.View < parent.View {
+		return false
+	}
+	ancestor := c.ancestor(b, justified.Height)
+	return ancestor == nil || ancestor.Ref == justified
+}
+
+func (c *chain) add(b *block) { c.blocks = append(c.blocks, b) }
+
+func (b *block) pin() {
+	for ; b != nil && !b.pinned; b = b.parent {
+		b.pinned = true
+	}
+}
+
+// branch lists b and its uncommitted ancestors, parents first.
+func (c *chain) branch(b *block) []*block {
+	top := c.committed().Height
+	branch := make([]*block, max(b.Height, top)-top)
+	for i := len(branch) - 1; i >= 0; i-- {
+		branch[i], b = b, b.parent
+	}
+	return branch
+}
+
+// commit moves a branch into the log, and drops the blocks that it passes.
+func (c *chain) commit(branch []*block) {
+	c.recent = append(c.recent, branch...)
+	top := c.committed().Height
+	for _, b := range c.blocks {
+		if b.Height <= top+1 {
+			b.parent = nil
+		}
+	}
+	c.blocks = slices.DeleteFunc(c.blocks, func(b *block) bool { return b.Height <= top })
+}
+
+// tidy bounds the chain's memory. It runs between steps, because the disk does
+// not show a step its own writes.
+func (c *chain) tidy(window int) {
+	if len(c.recent) > 4*window {
+		c.recent = slices.Delete(c.recent, 0, len(c.recent)-2*window)
+	}
+	if len(c.blocks) <= 2*window {
+		return
+	}
+	loose := 0
+	for _, b := range c.blocks {
+		if !b.pinned {
+			loose++
+		}
+	}
+	if loose > 2*window {
+		c.blocks = slices.DeleteFunc(c.blocks, func(b *block) bool { return !b.pinned })
+	}
+}

@@ -1,0 +1,126 @@
+package kauri
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/faultline/faultline/impl/command"
+	"github.com/faultline/faultline/impl/kauri/message"
+	"github.com/faultline/faultline/impl/node"
+	"github.com/faultline/faultline/impl/store"
+	"github.com/faultline/faultline/internal/wire"
+)
+
+const (
+	stateTable node.Table = iota + 16
+	journalTable
+)
+
+// durable is what a replica must not forget. It goes to disk as one value, so a
+// crash never leaves half of it. A leader's last proposal is its last vote.
+type durable struct {
+	view           uint64
+	timedOut       bool
+	lastVote, lock message.Ref
+	highQC         message.QC
+	highTC         message.TC
+	// unsaved says that the disk's copy is older.
+	unsaved bool
+}
+
+// journal keeps the blocks voted for and their ancestors on disk until the log
+// passes them. Each takes a new slot, so that a crash in the middle of a change
+// of branch cannot damage the old one.
+type journal struct {
+	// heights are those of the blocks in the slots from first up.
+	first   uint64
+	heights []uint64
+}
+
+func (j *journal) end() uint64 { return j.first + uint64(len(j.heights)) }
+
+// keep writes b and its uncommitted ancestors, parents first.
+func (j *journal) keep(b *block, out *node.Effects) {
+	if b == nil || b.journalled {
+		return
+	}
+	j.keep(b.parent, out)
+	b.journalled = true
+	out.Write(journalTable.Key(j.end()), b.Raw)
+	j.heights = append(j.heights, b.Height)
+}
+
+// release frees the oldest slots up to a committed height. It must follow the log's writes.
+func (j *journal) release(committed uint64, out *node.Effects) {
+	freed := 0
+	for ; freed < len(j.heights) && j.heights[freed] <= committed; freed++ {
+		out.Delete(journalTable.Key(j.first))
+		j.first++
+	}
+	j.heights = slices.Delete(j.heights, 0, freed)
+}
+
+// persist writes the durable state. Whatever is sent afterwards waits for its sync.
+func (r *replica) persist() {
+	var timedOut uint64
+	if r.timedOut {
+		timedOut = 1
+	}
+	b := make([]byte, 0, 144+len(r.highQC.Signature)+len(r.highTC.Signature))
+	b = wire.AppendUint(wire.AppendUint(b, r.view), timedOut)
+	b = r.lock.Append(r.lastVote.Append(b))
+	b = message.Certificates{HighQC: r.highQC, TC: r.highTC}.Append(b)
+	b = wire.AppendUint(wire.AppendUint(b, r.journal.first), r.journal.end())
+	r.out.Write(stateTable.Key(0), b)
+	r.unsaved = false
+}
+
+func (r *replica) load(saved []byte) {
+	in := wire.NewReader(saved)
+	r.view, r.timedOut = in.Uint(), in.Uint() == 1
+	r.lastVote, r.lock = message.ReadRef(&in), message.ReadRef(&in)
+	certificates := message.ReadCertificates(&in)
+	r.highQC, r.highTC = certificates.HighQC, certificates.TC
+	first, end := in.Uint(), in.Uint()
+	if err := in.Finish(); err != nil {
+		panic(fmt.Sprintf("the state on disk is corrupt: %v", err))
+	}
+	r.verifier.remember(r.highQC)
+	r.journal.first = first
+	for slot := first; slot < end; slot++ {
+		raw := r.env.Disk.Read(journalTable.Key(slot))
+		if raw == nil {
+			// It was released after the state was written, as were all before it.
+			r.journal.first++
+			continue
+		}
+		stored := storedBlock(raw)
+		r.journal.heights = append(r.journal.heights, stored.Height)
+		if b := r.chain.place(stored); b != nil {
+			b.pinned, b.journalled = true, true
+			r.chain.add(b)
+		}
+	}
+}
+
+// start recovers from the disk, and says again what the crash may have kept from leaving.
+func (r *replica) start() {
+	r.store = store.Open(r.env, func(proof []byte) command.Batch { return storedBlock(proof).Payload })
+	r.chain = openChain(r.store)
+	r.view, r.pacemaker.timeout, r.fetcher.informant = 1, r.config.ViewTimeout, r.env.Self
+	if saved := r.env.Disk.Read(stateTable.Key(0)); saved != nil {
+		r.load(saved)
+	}
+	r.takeSeat()
+	switch last := r.chain.held(r.lastVote); {
+	case r.timedOut:
+		r.timeOut()
+	case r.view > 1 && r.lastVote.View < r.view:
+		r.sendNewView()
+	case last != nil && !r.overtaken(last.Ref):
+		r.out.Point(PointRestartWithVote, last.Height)
+		// The children answer the block with the votes that the crash lost.
+		r.sendProposal(last)
+		r.sendVote(r.signer.Vote(last.Ref))
+	}
+}

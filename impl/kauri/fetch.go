@@ -1,0 +1,143 @@
+package kauri
+
+import (
+	"time"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/impl/kauri/message"
+)
+
+// rangeBytes ends an answer to a fetch early.
+const rangeBytes = 1 << 20
+
+// FetchRetry is how long a replica waits for blocks before it asks the next peer.
+func (c *Config) FetchRetry() time.Duration { return 3 * c.ChildWait }
+
+// fetcher asks for missing blocks, one range at a time. Ranges come lowest first
+// and commit as they come, so a long gap takes no more memory than a short one.
+type fetcher struct {
+	active bool
+	// peer was asked last, for the blocks from this height up.
+	peer plan.ID
+	from uint64
+	// informant sent the highest QC.
+	informant plan.ID
+}
+
+// missing returns the block to fetch and who spoke of it. The highest QC's block
+// comes first, since a parked proposal's parent may not exist.
+func (r *replica) missing() (want message.Fetch, informant plan.ID, found bool) {
+	if high := r.highQC.Block; !r.highQCApplied && high.Height > r.chain.committed().Height {
+		return message.Fetch{Height: high.Height, Hash: high.Hash}, r.fetcher.informant, true
+	}
+	if len(r.parked) > 0 {
+		orphan := r.parked[0]
+		return message.Fetch{Height: orphan.Height - 1, Hash: orphan.Parent}, orphan.from, true
+	}
+	return message.Fetch{}, 0, false
+}
+
+func (r *replica) fetchMissing() {
+	switch want, informant, found := r.missing(); {
+	case found && !r.fetcher.active:
+		r.out.Point(PointFetch, want.Height)
+		r.ask(informant, 0)
+	case !found && r.fetcher.active:
+		r.fetcher.active = false
+		r.out.CancelTimer(fetchTimer)
+	}
+}
+
+// retryFetch starts again from the log, since the last range may have led astray.
+func (r *replica) retryFetch() { r.ask(r.nextSource(r.fetcher.peer), 0) }
+
+func (r *replica) ask(peer plan.ID, from uint64) {
+	want, _, found := r.missing()
+	if !found {
+		return
+	}
+	if peer == r.env.Self {
+		peer = r.nextSource(peer)
+	}
+	want.From = min(max(from, r.chain.committed().Height+1), want.Height)
+	r.fetcher.active, r.fetcher.peer, r.fetcher.from = true, peer, want.From
+	r.out.Send(peer, want.Encode())
+	r.out.SetTimer(fetchTimer, r.config.FetchRetry())
+}
+
+// nextSource goes round the highest QC's signers, who wrote its block to disk
+// before they voted. The genesis QC has none, and then any member will do.
+func (r *replica) nextSource(after plan.ID) plan.ID {
+	signers := r.highQC.Signers
+	for step := 1; step <= r.config.Members; step++ {
+		id := plan.ID((int(after) + step) % r.config.Members)
+		if id != r.env.Self && (len(signers) == 0 || signers.Has(id)) {
+			return id
+		}
+	}
+	return after
+}
+
+// serve answers a fetch. If the replica lacks the block, its log may still help.
+func (r *replica) serve(f message.Fetch, to plan.ID) {
+	tip := r.chain.find(f.Height, f.Hash)
+	if tip == nil {
+		tip = r.chain.committed()
+	}
+	top, branch := r.chain.committed().Height, r.chain.branch(tip)
+	var blocks message.Blocks
+	size := 0
+	for height := max(f.From, 1); height <= tip.Height && len(blocks) < message.MaxRange && size < rangeBytes; height++ {
+		var b *block
+		if height <= top {
+			b = r.chain.logged(height)
+		} else {
+			b = branch[height-top-1]
+		}
+		blocks, size = append(blocks, b.Block), size+len(b.Raw)
+	}
+	if len(blocks) > 0 {
+		r.out.Send(to, blocks.Encode())
+	}
+}
+
+// onBlocks takes a range from any peer, since an answer may come after the next
+// was asked. A peer is asked again only while it sends long ranges, so that a
+// faulty one cannot hold the replica back with a trickle.
+func (r *replica) onBlocks(blocks message.Blocks, from plan.ID) {
+	if !r.fetcher.active || len(blocks) == 0 {
+		return
+	}
+	for _, b := range blocks {
+		if !r.adoptFetched(b, from) || r.halted {
+			return
+		}
+	}
+	r.adoptParked()
+	r.applyHighQC()
+	last := blocks[len(blocks)-1].Height
+	if r.halted || from != r.fetcher.peer || last < r.fetcher.from {
+		return
+	}
+	if last-r.fetcher.from < message.MaxRange/2 {
+		from = r.nextSource(from)
+	}
+	r.ask(from, last+1)
+}
+
+// adoptFetched holds a fetched block to the same form as a proposed one, but never votes for it.
+func (r *replica) adoptFetched(fetched *message.Block, from plan.ID) bool {
+	if r.chain.held(fetched.Ref) != nil {
+		return true
+	}
+	if r.chain.place(fetched) == nil || !r.verifier.signedByLeader(fetched) || !r.validContent(fetched) {
+		return false
+	}
+	b, _ := r.link(fetched)
+	if b == nil {
+		return false
+	}
+	r.raiseHighQC(b.Justify, from)
+	r.applyQC(b.Justify)
+	return true
+}

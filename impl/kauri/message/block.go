@@ -1,0 +1,94 @@
+package message
+
+import (
+	"crypto/sha256"
+	"fmt"
+
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/impl/command"
+	"github.com/faultline/faultline/internal/wire"
+)
+
+// MaxNumber is the greatest view or height that decodes, so that sums of them cannot overflow.
+const MaxNumber = 1 << 60
+
+// Rank is a block's place in the order of voting. Views and heights run from 1.
+type Rank struct{ View, Height uint64 }
+
+// Above compares ranks, view first.
+func (r Rank) Above(other Rank) bool {
+	return r.View > other.View || (r.View == other.View && r.Height > other.Height)
+}
+
+func (r Rank) String() string { return fmt.Sprintf("v%dh%d", r.View, r.Height) }
+
+// Ref names a block. The zero Ref names the genesis block.
+type Ref struct {
+	Rank
+	Hash record.Hash
+}
+
+// Append appends the encoding.
+func (r Ref) Append(b []byte) []byte {
+	return append(wire.AppendUint(wire.AppendUint(b, r.View), r.Height), r.Hash[:]...)
+}
+
+// ReadRef reads what Ref.Append wrote.
+func ReadRef(r *wire.Reader) Ref { return Ref{Rank: readRank(r), Hash: r.Hash()} }
+
+func readRank(r *wire.Reader) Rank {
+	return Rank{View: r.UintUpTo(MaxNumber), Height: r.UintUpTo(MaxNumber)}
+}
+
+func (r Ref) String() string {
+	if r == (Ref{}) {
+		return "genesis"
+	}
+	return fmt.Sprintf("%v:%v", r.Rank, r.Hash)
+}
+
+// Block is one link of the chain. The zero Block is the genesis block.
+type Block struct {
+	// Ref holds the hash of the rank, the parent, the justify QC and the payload.
+	Ref
+	Parent  record.Hash
+	Justify QC
+	Payload command.Batch
+	// Signature is the leader's, on Ref.
+	Signature []byte
+	// Raw is the whole encoding.
+	Raw []byte
+}
+
+// Seal returns a copy of the block with its Hash, Signature and Raw filled in
+// from the other fields. Signer.Propose is the usual sign.
+func (b Block) Seal(sign func(Ref) []byte) *Block {
+	raw := make([]byte, 0, 192+len(b.Payload))
+	raw = append(wire.AppendUint(wire.AppendUint(raw, b.View), b.Height), b.Parent[:]...)
+	raw = wire.AppendBytes(b.Justify.append(raw), b.Payload)
+	b.Hash = sha256.Sum256(raw)
+	b.Signature = sign(b.Ref)
+	b.Raw = wire.AppendBytes(raw, b.Signature)
+	return &b
+}
+
+// DecodeBlock reads a block's Raw. It checks no signature.
+func DecodeBlock(raw []byte) (*Block, error) {
+	r := wire.NewReader(raw)
+	b := readBlock(&r)
+	return b, r.Finish()
+}
+
+func readBlock(r *wire.Reader) *Block {
+	start := r.Rest()
+	b := &Block{Ref: Ref{Rank: readRank(r)}, Parent: r.Hash(), Justify: readQC(r), Payload: r.Bytes()}
+	b.Hash = sha256.Sum256(start[:len(start)-len(r.Rest())])
+	b.Signature = readSignature(r)
+	end := len(start) - len(r.Rest())
+	b.Raw = start[:end:end]
+	return b
+}
+
+func (b *Block) String() string {
+	return fmt.Sprintf("%v parent %v justify %v %v", b.Ref, b.Parent, b.Justify.Block, b.Payload)
+}

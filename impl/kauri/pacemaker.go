@@ -1,0 +1,182 @@
+package kauri
+
+import (
+	"slices"
+	"time"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/impl/kauri/message"
+)
+
+// Patience is how many view timers a command may wait in one view. An honest
+// leader needs one round to propose it and three to commit it.
+const Patience = 4
+
+type pacemaker struct {
+	// timeout is the view timer's present length.
+	timeout time.Duration
+	entered time.Duration
+	// timeouts are those of the current view. An honest timeout for a later view
+	// brings the certificate that opens it, so no other view needs a count.
+	timeouts collection
+	// share is the replica's own among them.
+	share []byte
+}
+
+// certificates returns what proves the replica's view, once it is durable.
+func (r *replica) certificates() message.Certificates {
+	if r.unsaved {
+		r.persist()
+	}
+	return message.Certificates{HighQC: r.highQC, TC: r.openingTC(r.highQC)}
+}
+
+// openingTC returns the TC that opened the view, unless the QC proves the view too.
+func (r *replica) openingTC(qc message.QC) message.TC {
+	if qc.Block.View == r.view {
+		return message.TC{}
+	}
+	return r.highTC
+}
+
+// learn takes what is news in a peer's certificates, and verifies nothing else.
+// It returns false if the QC would be news but is forged.
+func (r *replica) learn(c message.Certificates, from plan.ID) bool {
+	news := c.HighQC.Block.Above(r.highQC.Block.Rank)
+	if news && !r.verifier.validQC(c.HighQC) {
+		return false
+	}
+	r.raiseHighQC(c.HighQC, from)
+	if c.TC.View >= r.view && r.verifier.validTC(c.TC) {
+		r.followTC(c.TC)
+	}
+	return true
+}
+
+// raiseHighQC takes a valid QC, if it is the highest so far. Nothing else restarts the view timer.
+func (r *replica) raiseHighQC(qc message.QC, from plan.ID) {
+	if !qc.Block.Above(r.highQC.Block.Rank) {
+		return
+	}
+	r.highQC, r.unsaved, r.highQCApplied = qc, true, false
+	r.fetcher.informant = from
+	r.forgetVotes()
+	switch {
+	case qc.Block.View > r.view:
+		r.enter(qc.Block.View)
+	case qc.Block.View == r.view && !r.timedOut:
+		r.out.SetTimer(viewTimer, r.pacemaker.timeout)
+	}
+}
+
+func (r *replica) followTC(tc message.TC) {
+	r.highTC = tc
+	r.enter(tc.View + 1)
+}
+
+func (r *replica) enter(view uint64) {
+	r.view, r.timedOut, r.unsaved = view, false, true
+	r.pacemaker.timeout = min(2*r.pacemaker.timeout, r.config.MaxTimeout)
+	r.takeSeat()
+	r.sendNewView()
+}
+
+// takeSeat sets up all that lasts for one view and is not durable.
+func (r *replica) takeSeat() {
+	r.shape = r.config.Shape(r.view)
+	r.children = r.shape.Children(r.env.Self)
+	r.parked = slices.Delete(r.parked, 0, len(r.parked))
+	r.forgetVotes()
+	r.pacemaker = pacemaker{
+		timeout: r.pacemaker.timeout, entered: r.now,
+		timeouts: collection{tag: message.TimeoutTag, signed: r.config.Cluster.ViewBytes(r.view)},
+	}
+	r.leader = leader{}
+	r.out.SetTimer(viewTimer, r.pacemaker.timeout)
+	r.out.Point(PointView, r.view)
+	if r.shape.Fallback {
+		r.out.Point(PointStarFallback, r.view)
+	}
+	if r.isLeader() {
+		r.out.Point(PointLeader, r.view)
+		r.rest()
+	} else if len(r.children) > 0 {
+		r.out.Point(PointInternal, r.view)
+	}
+	if len(r.children) > 0 {
+		r.out.Point(PointBin, r.view)
+	}
+}
+
+func (r *replica) sendNewView() {
+	certificates := r.certificates()
+	if r.isLeader() {
+		r.leader.joined.Add(r.env.Self)
+	} else {
+		r.out.Send(r.shape.Leader, message.NewView{View: r.view, Certificates: certificates}.Encode())
+	}
+}
+
+// reviewLeader ends a view that gets blocks certified, if it has had its share of
+// them or leaves a command waiting. The replica is up to date when it judges so.
+func (r *replica) reviewLeader(certified *block) {
+	if r.timedOut || certified.View != r.view {
+		return
+	}
+	since, waiting := r.store.WaitingSince()
+	if waiting && r.now-max(since, r.pacemaker.entered) > Patience*r.pacemaker.timeout {
+		r.out.Point(PointCensorship, r.view)
+		r.timeOut()
+	} else if r.endsView(certified) {
+		r.timeOut()
+	}
+}
+
+// timeOut gives up the view and tells every replica so, again at each expiry of the timer.
+func (r *replica) timeOut() {
+	if !r.canSign() {
+		return
+	}
+	if !r.timedOut {
+		// Otherwise a vote that waits in a collector would seem to follow the timeout.
+		r.passUpAll()
+		r.timedOut, r.unsaved = true, true
+		r.out.Point(PointTimeout, r.view)
+	}
+	if r.pacemaker.share == nil {
+		r.pacemaker.share = r.signer.TimeOut(r.view)
+	}
+	timeout := message.Timeout{View: r.view, Share: r.pacemaker.share, Certificates: r.certificates()}
+	others := plan.FirstN(r.config.Members)
+	others.Remove(r.env.Self)
+	r.out.Multicast(others, timeout.Encode())
+	r.out.SetTimer(viewTimer, r.config.ViewTimeout)
+	r.countTimeout(r.env.Self, timeout.Share)
+}
+
+// onTimeout also answers a replica that is behind. One below a faulty internal
+// node hears of the view's progress in no other way.
+func (r *replica) onTimeout(t message.Timeout, from plan.ID) {
+	r.learn(t.Certificates, from)
+	if t.View < r.view || r.highQC.Block.Above(t.HighQC.Block.Rank) {
+		r.out.Send(from, message.Update{Certificates: r.certificates()}.Encode())
+	}
+	if t.View == r.view && r.verifier.admitted.Has(from) {
+		r.countTimeout(from, t.Share)
+	}
+}
+
+// countTimeout verifies shares only to make a TC. For joining in, it is enough
+// that the runtime vouches for f+1 senders.
+func (r *replica) countTimeout(from plan.ID, share []byte) {
+	timeouts := &r.pacemaker.timeouts
+	single := message.Aggregate{Signers: plan.SetOf(from), Signature: share}
+	if !timeouts.put(part{Aggregate: single, from: from, trusted: from == r.env.Self}) {
+		return
+	}
+	if total, complete := timeouts.certificate(&r.verifier); complete {
+		r.followTC(message.TC{View: r.view, Aggregate: total})
+	} else if timeouts.count > r.config.Faults && !r.timedOut {
+		r.timeOut()
+	}
+}

@@ -1,0 +1,75 @@
+package kauri
+
+import (
+	"slices"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/impl/kauri/message"
+	"github.com/faultline/faultline/impl/sig"
+)
+
+// admit returns the members whose keys count. Without a proof of possession a
+// member could pick a key that cancels the others' and forge their joint signature.
+//
+// A proof names its member, so a copied one fails before it can make the owner's
+// key a repeat. Members who repeat a key therefore share its secret.
+func admit(keys *sig.Keyring) plan.Set {
+	var admitted plan.Set
+	taken := map[sig.PublicKey]bool{}
+	for i, registration := range keys.Registrations() {
+		if id := plan.ID(i); keys.Possessed(id, registration) && !taken[registration.Key] {
+			taken[registration.Key] = true
+			admitted.Add(id)
+		}
+	}
+	return admitted
+}
+
+// verifier checks replicas' signatures.
+type verifier struct {
+	config   *Config
+	keys     *sig.Keyring
+	admitted plan.Set
+	// known holds the latest valid QCs, since a pairing is dear and a QC arrives many times.
+	known []message.QC
+}
+
+func (v *verifier) signed(a message.Aggregate, tag sig.Tag, signed []byte) bool {
+	return a.Signers.Within(v.admitted) && v.keys.VerifyAggregate(a.Signers, tag, signed, a.Signature)
+}
+
+func (v *verifier) signedByLeader(b *message.Block) bool {
+	leader := message.Aggregate{Signers: plan.SetOf(v.config.Shape(b.View).Leader), Signature: b.Signature}
+	return v.signed(leader, message.ProposalTag, v.config.Cluster.BlockBytes(b.Ref))
+}
+
+func (v *verifier) validQC(qc message.QC) bool {
+	if qc.Equal(message.QC{}) {
+		return true
+	}
+	for i := len(v.known) - 1; i >= 0; i-- {
+		if v.known[i].Block.Height == qc.Block.Height && v.known[i].Equal(qc) {
+			return true
+		}
+	}
+	if qc.Signers.Len() < v.config.Quorum {
+		return false
+	}
+	if !v.signed(qc.Aggregate, message.VoteTag, v.config.Cluster.BlockBytes(qc.Block)) {
+		return false
+	}
+	v.remember(qc)
+	return true
+}
+
+func (v *verifier) remember(qc message.QC) {
+	if keep := v.config.window(); len(v.known) == 2*keep {
+		v.known = slices.Delete(v.known, 0, keep)
+	}
+	v.known = append(v.known, qc)
+}
+
+func (v *verifier) validTC(tc message.TC) bool {
+	return tc.Signers.Len() >= v.config.Quorum &&
+		v.signed(tc.Aggregate, message.TimeoutTag, v.config.Cluster.ViewBytes(tc.View))
+}
