@@ -24,6 +24,8 @@ type Fault struct {
 	Groups [][]string `toml:"groups,omitempty"`
 	Delay  Duration   `toml:"delay,omitempty"`
 	Jitter Duration   `toml:"jitter,omitempty"`
+	// Quorum is the set that the named targets use in place of their own while the fault lasts.
+	Quorum *QuorumSet `toml:"quorum,omitempty"`
 	// Expect asks for commits, or for none, while the fault lasts.
 	Expect Expectation `toml:"expect,omitempty"`
 }
