@@ -34,6 +34,7 @@ func (h *Harness) Judge(rec *record.Record, scrutiny Scrutiny) (finding.Run, err
 		Expect: p.Expect, TraceHash: record.HashTrace(rec.Trace), Commits: rec.Commits(), Verdict: finding.Pass,
 		Ops: countOutcomes(rec.History), Faults: map[string]int{}, Findings: []finding.Finding{},
 	}
+	run.Reached = reached(rec, proto.Rare)
 	for _, fault := range rec.Faults {
 		if len(fault.Evidence) > 0 {
 			run.Faults[string(fault.Kind)]++
@@ -49,6 +50,23 @@ func (h *Harness) Judge(rec *record.Record, scrutiny Scrutiny) (finding.Run, err
 	}
 	slices.SortStableFunc(run.Findings, func(a, b finding.Finding) int { return b.Verdict.Severity() - a.Verdict.Severity() })
 	return run, nil
+}
+
+func reached(rec *record.Record, rare []string) (names []string) {
+	hit := make([]bool, len(rare))
+	for i := range rec.Trace {
+		if e := &rec.Trace[i]; e.Kind == record.Point && rec.Honest(e.Actor) {
+			for j, name := range rare {
+				hit[j] = hit[j] || name == string(e.Data)
+			}
+		}
+	}
+	for j, name := range rare {
+		if hit[j] {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func countOutcomes(history []record.Operation) (ops finding.Ops) {

@@ -17,6 +17,8 @@ type Run struct {
 	// Findings holds what did not pass, gravest first, and Passed the rest.
 	Findings []Finding `json:"findings"`
 	Passed   []Finding `json:"passed,omitempty"`
+	// Reached lists the protocol's rare points that an honest node reached.
+	Reached []string `json:"reached,omitempty"`
 	// Expect names the checker that a control must trip.
 	Expect string `json:"expect,omitempty"`
 	// Command repeats the run on the commit Build.
@@ -41,6 +43,15 @@ func (r *Run) Tripped(checker string) bool {
 		}
 	}
 	return false
+}
+
+// Cause names what went wrong first, so that runs which hit one bug share it.
+// It is empty for a pass.
+func (r *Run) Cause() string {
+	if len(r.Findings) == 0 {
+		return ""
+	}
+	return r.Findings[0].Checker + ": " + r.Findings[0].Cause
 }
 
 // Standing is the verdict as it counts towards the exit code: a control passes

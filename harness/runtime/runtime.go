@@ -50,6 +50,8 @@ type Cluster interface {
 	Next(ctx context.Context, deadline time.Duration) (record.Event, bool, error)
 	// Apply returns once the action is in force.
 	Apply(ctx context.Context, action Action) error
+	// Acted reports whether a link rule of the fault has disturbed any traffic yet.
+	Acted(ctx context.Context, fault plan.FaultID) (bool, error)
 	// Stop ends the run and returns its trace, with the tallies of the link
 	// rules and a dump of each running node. The trace is valid until the
 	// runtime's next Start.

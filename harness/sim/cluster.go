@@ -23,6 +23,8 @@ type cluster struct {
 	actors  []actor
 	rules   []runtime.LinkRule
 	tallies map[tally]uint64
+	// acted says, by fault, whether a link rule of it has disturbed a message.
+	acted []bool
 	trace   []record.Event
 	// told is how much of the trace Next has searched for news.
 	told  int
@@ -144,6 +146,10 @@ func (c *cluster) Apply(_ context.Context, action runtime.Action) error {
 		c.feed(c.actor(action.Input.Actor), action.Input)
 	}
 	return nil
+}
+
+func (c *cluster) Acted(_ context.Context, fault plan.FaultID) (bool, error) {
+	return c.acted[fault], nil
 }
 
 func (c *cluster) Stop(context.Context) ([]record.Event, error) {

@@ -90,7 +90,10 @@ func (c *cluster) carry(from, to *actor, data []byte) {
 }
 
 func (c *cluster) disturb(f *fate, rule *runtime.LinkRule, l *link, data []byte) {
-	count := func(what string) { c.tallies[tally{rule.Fault, what}]++ }
+	count := func(what string) {
+		c.tallies[tally{rule.Fault, what}]++
+		c.acted[rule.Fault] = true
+	}
 	mishap := rule.Mishap(l.chance, func() (uint64, bool) { return c.cast.Round(data) })
 	overflows := rule.Bandwidth > 0 && l.capFreeAt > c.now+longestBacklog
 	if runtime.Happens(l.chance, rule.LossPercent) || mishap.Dropped || overflows {
@@ -98,7 +101,7 @@ func (c *cluster) disturb(f *fate, rule *runtime.LinkRule, l *link, data []byte)
 		if f.droppedBy != 0 {
 			count(runtime.MessagesDropped)
 		} else {
-			f.droppedBy = rule.Fault
+			f.droppedBy, c.acted[rule.Fault] = rule.Fault, true
 		}
 		return
 	}

@@ -49,7 +49,7 @@ func (r *Runtime) Start(_ context.Context, p *plan.Plan, absent plan.Set) (runti
 		return nil, err
 	}
 	c := &cluster{runtime: r, plan: p, cast: cast, trace: r.spare[:0], tallies: map[tally]uint64{}}
-	r.spare = nil
+	r.spare, c.acted = nil, make([]bool, len(p.Faults)+1)
 	c.actors = make([]actor, len(p.Nodes)+len(p.Clients))
 	for i := range c.actors {
 		a := &c.actors[i]
