@@ -2,55 +2,48 @@ package quorums
 
 import (
 	"math/rand/v2"
+	"slices"
 
 	"github.com/faultline/faultline/harness/plan"
 )
 
-// Intact returns the union of the maximal intact sets: the quorums without a
-// faulty node that keep quorum intersection when all other nodes are deleted.
-func (n *Network) Intact(faulty plan.Set) (plan.Set, error) {
+// Intact returns the maximal intact sets: the quorums without a faulty node that
+// keep quorum intersection when all other nodes are deleted. They are disjoint,
+// so a network with quorum intersection has one at most.
+func (n *Network) Intact(faulty plan.Set) ([]plan.Set, error) {
 	return n.newSearch().intact(n.all.Without(faulty))
-}
-
-// Befouled returns the nodes that are neither faulty nor intact.
-func (n *Network) Befouled(faulty plan.Set) (plan.Set, error) {
-	intact, err := n.Intact(faulty)
-	if err != nil {
-		return nil, err
-	}
-	return n.all.Without(faulty).Without(intact), nil
 }
 
 // RandomIntact returns an intact set that has no smaller one within it, and so
 // makes progress with every other node down. It is empty if no node is intact.
 func (n *Network) RandomIntact(chance *rand.Rand, faulty plan.Set) (plan.Set, error) {
 	s := n.newSearch()
-	intact, err := s.intact(n.all.Without(faulty))
-	if err != nil {
+	sets, err := s.intact(n.all.Without(faulty))
+	if len(sets) == 0 {
 		return nil, err
 	}
+	intact := sets[chance.IntN(len(sets))]
 	for _, id := range shuffled(chance, intact) {
 		if !intact.Has(id) {
 			continue
 		}
-		smaller, err := s.intact(except(intact, id))
-		if err != nil {
+		if sets, err = s.intact(except(intact, id)); err != nil {
 			return nil, err
 		}
-		if !isEmpty(smaller) {
-			intact = smaller
+		if len(sets) > 0 {
+			intact = sets[0]
 		}
 	}
 	return intact, nil
 }
 
-// intact returns the union of the intact sets within the nodes.
-func (s *search) intact(within plan.Set) (plan.Set, error) {
-	var intact plan.Set
+// intact returns the maximal intact sets within the nodes.
+func (s *search) intact(within plan.Set) ([]plan.Set, error) {
+	var found []plan.Set
 	for pending := []plan.Set{within.Clone()}; len(pending) > 0; {
 		last := len(pending) - 1
-		quorum := s.shrink(pending[last], nil)
-		if pending = pending[:last]; quorum.Within(intact) {
+		quorum := s.steady.shrink(pending[last], nil)
+		if pending = pending[:last]; isEmpty(quorum) || slices.ContainsFunc(found, quorum.Within) {
 			continue
 		}
 		if err := s.branch(); err != nil {
@@ -61,7 +54,7 @@ func (s *search) intact(within plan.Set) (plan.Set, error) {
 			return nil, err
 		}
 		if split == nil {
-			intact = intact.Union(quorum)
+			found = append(slices.DeleteFunc(found, func(smaller plan.Set) bool { return smaller.Within(quorum) }), quorum)
 			continue
 		}
 		// Deleting more nodes leaves what remains of each side a quorum, so an
@@ -70,5 +63,5 @@ func (s *search) intact(within plan.Set) (plan.Set, error) {
 		left := s.shrink(quorum.Without(right), split.Deleted)
 		pending = append(pending, quorum.Without(left), quorum.Without(right))
 	}
-	return intact, nil
+	return found, nil
 }

@@ -13,14 +13,14 @@ import (
 type level struct {
 	serial    int
 	threshold int
-	// entries also counts names that are no member's.
-	entries int
-	nodes   plan.Set
-	inner   []*level
+	nodes     plan.Set
+	inner     []*level
 	// everyone holds the nodes at this level and below; repeats says that one is named twice.
 	everyone plan.Set
 	repeats  bool
 }
+
+func (l *level) entries() int { return l.nodes.Len() + len(l.inner) }
 
 // metBy reports whether two disjoint sets together satisfy the level.
 func (l *level) metBy(nodes, deleted plan.Set) bool {
@@ -44,7 +44,7 @@ func (l *level) blockedBy(nodes plan.Set) bool {
 			hit++
 		}
 	}
-	return hit > l.entries-l.threshold
+	return hit > l.entries()-l.threshold
 }
 
 // compiler turns quorum sets into levels.
@@ -59,9 +59,9 @@ type compiler struct {
 
 func (c *compiler) compile(q plan.QuorumSet) *level {
 	width := (len(c.members) + 63) / 64
-	l := level{threshold: q.Threshold, entries: len(q.Nodes) + len(q.Inner), nodes: make(plan.Set, width)}
-	if l.threshold < 1 || l.threshold > l.entries {
-		l.threshold = l.entries + 1
+	l := level{threshold: q.Threshold, nodes: make(plan.Set, width)}
+	if entries := len(q.Nodes) + len(q.Inner); l.threshold < 1 || l.threshold > entries {
+		l.threshold = entries + 1
 	}
 	for _, name := range q.Nodes {
 		switch id, isMember := c.find(name); {
@@ -82,7 +82,7 @@ func (c *compiler) compile(q plan.QuorumSet) *level {
 
 // intern returns the one copy of a level whose inner levels are interned and sorted.
 func (c *compiler) intern(l level) *level {
-	c.key = binary.AppendVarint(binary.AppendVarint(c.key[:0], int64(l.threshold)), int64(l.entries))
+	c.key = binary.AppendVarint(c.key[:0], int64(l.threshold))
 	for _, word := range l.nodes {
 		c.key = binary.AppendUvarint(c.key, word)
 	}

@@ -10,6 +10,7 @@
 package quorums
 
 import (
+	"math/rand/v2"
 	"slices"
 
 	"github.com/faultline/faultline/harness/plan"
@@ -24,6 +25,9 @@ type Network struct {
 	// classes groups the members by quorum set. Real networks have few, and the
 	// searches take time by the class, not by the node.
 	classes []class
+	// steady has each node need all the sets that it ever uses, not just one. An
+	// intact set must be a quorum there, or outsiders could block a member for a while.
+	steady *Network
 }
 
 // class is the nodes that share a quorum set.
@@ -32,24 +36,52 @@ type class struct {
 	nodes plan.Set
 }
 
-// New reads the plan's members and quorum sets, and nothing else of it. A name
+// New reads the plan's members and quorum sets, those that its faults bring in
+// included: a node's slices are those of all the sets that it ever uses. A name
 // that is no member's is never met, nor is a threshold below 1.
 func New(p *plan.Plan) *Network {
-	members := p.Nodes[:p.Members()]
-	c := compiler{members: members, levels: map[string]*level{}}
-	n := &Network{members: members, all: plan.FirstN(len(members)), clients: c.compile(p.Quorum)}
+	c := compiler{members: p.Nodes[:p.Members()], levels: map[string]*level{}}
+	changes := changedSets(p)
+	n := c.network(p, changes, func(int) int { return 1 })
+	n.steady = n
+	if len(changes) > 0 {
+		n.steady = c.network(p, changes, func(sets int) int { return sets })
+	}
+	return n
+}
 
-	var previous *plan.QuorumSet
-	at := -1
-	for id := range members {
-		if own := members[id].Quorum; at < 0 || own != previous {
-			needs := n.clients
-			if own != nil {
-				needs = c.compile(*own)
-			}
-			previous, at = own, n.classNeeding(needs)
+// changedSets returns the sets that faults give each node. A role could turn out to be anybody.
+func changedSets(p *plan.Plan) map[plan.ID][]plan.QuorumSet {
+	changes := map[plan.ID][]plan.QuorumSet{}
+	for i := range p.Faults {
+		f := &p.Faults[i]
+		if f.Quorum == nil {
+			continue
 		}
-		n.classes[at].nodes.Add(plan.ID(id))
+		targets := p.SetOf(f.Target)
+		if targets.Len() < max(1, len(f.Target)) {
+			targets = plan.FirstN(p.Members())
+		}
+		for id := range targets.All() {
+			changes[id] = append(changes[id], *f.Quorum)
+		}
+	}
+	return changes
+}
+
+// network has a node with several sets need as many of them as needed says.
+func (c *compiler) network(p *plan.Plan, changes map[plan.ID][]plan.QuorumSet, needed func(sets int) int) *Network {
+	n := &Network{members: c.members, all: plan.FirstN(len(c.members)), clients: c.compile(p.Quorum)}
+	for id := range n.all.All() {
+		needs := n.clients
+		if later := changes[id]; len(later) > 0 {
+			sets := append(slices.Clip(later), p.QuorumOf(id))
+			needs = c.compile(plan.QuorumSet{Threshold: needed(len(sets)), Inner: sets})
+		} else if own := n.members[id].Quorum; own != nil {
+			needs = c.compile(*own)
+		}
+		at := n.classNeeding(needs)
+		n.classes[at].nodes.Add(id)
 	}
 	return n
 }
@@ -115,27 +147,50 @@ func (n *Network) Core() plan.Set {
 
 // components returns the strongly connected components of the trust among the nodes.
 func (n *Network) components(nodes plan.Set) []plan.Set {
-	trustedBy := func(from plan.Set) (to plan.Set) {
-		for _, c := range n.classes {
-			if c.nodes.Shared(from) > 0 {
-				to = to.Union(c.needs.everyone)
-			}
-		}
-		return to
-	}
-	trusting := func(to plan.Set) (from plan.Set) {
-		for _, c := range n.classes {
-			if c.needs.everyone.Shared(to) > 0 {
-				from = from.Union(c.nodes)
-			}
-		}
-		return from
-	}
 	var components []plan.Set
 	for !isEmpty(nodes) {
 		root := lowest(nodes)
-		component := reach(root, reach(root, nodes, trusting), trustedBy)
+		component := reach(root, reach(root, nodes, n.trusting), n.trustedBy)
 		components, nodes = append(components, component), nodes.Without(component)
 	}
 	return components
+}
+
+// trustedBy returns the nodes that the quorum sets of these name.
+func (n *Network) trustedBy(from plan.Set) plan.Set {
+	to := make(plan.Set, len(n.all))
+	for _, c := range n.classes {
+		if c.nodes.Shared(from) > 0 {
+			addAll(to, c.needs.everyone)
+		}
+	}
+	return to
+}
+
+// trusting returns the nodes whose quorum sets name one of these.
+func (n *Network) trusting(to plan.Set) plan.Set {
+	from := make(plan.Set, len(n.all))
+	for _, c := range n.classes {
+		if c.needs.everyone.Shared(to) > 0 {
+			addAll(from, c.nodes)
+		}
+	}
+	return from
+}
+
+// RandomBlocking returns a minimal set of other nodes that blocks the node's
+// quorum set: without them it decides nothing, and if they lie it believes them.
+// The set is empty if the node needs nobody else.
+func (n *Network) RandomBlocking(chance *rand.Rand, id plan.ID) plan.Set {
+	needs := n.needs(id)
+	blocking := except(needs.everyone, id)
+	if !needs.blockedBy(blocking) {
+		return nil
+	}
+	for _, other := range shuffled(chance, blocking) {
+		if blocking.Remove(other); !needs.blockedBy(blocking) {
+			blocking.Add(other)
+		}
+	}
+	return blocking
 }

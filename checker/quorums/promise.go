@@ -26,12 +26,13 @@ func Promise(p *plan.Plan, byzantine, lost plan.Set) (record.Promise, error) {
 		if err != nil {
 			return record.Promise{}, err
 		}
-		promise.Progress = promise.Progress.Union(intact)
+		promise.Progress = promise.Progress.Union(union(intact))
+		// Two intact sets need not give the same answer, so one alone must convince a client.
+		promise.ServesClients = promise.ServesClients || slices.ContainsFunc(intact, n.clients.blockedBy)
 	}
-	promise.ServesClients = !isEmpty(promise.Progress) && n.clients.blockedBy(promise.Progress)
 
 	var err error
-	if promise.Broken, err = n.broken(n.all.Intersect(promise.Byzantine)); err != nil {
+	if promise.Broken, err = s.broken(n.all.Intersect(promise.Byzantine)); err != nil {
 		return record.Promise{}, err
 	}
 	return promise, nil
@@ -58,39 +59,41 @@ func islands(p *plan.Plan, running plan.Set) []plan.Set {
 }
 
 // broken words the first assumption of the fault model that fails, if any does.
-func (n *Network) broken(byzantine plan.Set) (string, error) {
-	fork, err := n.FindSplit(byzantine)
+func (s *search) broken(byzantine plan.Set) (string, error) {
+	fork, err := s.minimalSplit(s.all, byzantine)
+	if err != nil || fork == nil && (isEmpty(byzantine) || !s.clients.blockedBy(byzantine)) {
+		return "", err
+	}
+	// A quorum of liars alone, such as a Sybil crowd, is no flaw of the honest nodes' sets.
+	honest := s.all.Without(byzantine)
+	disjoint, err := s.minimalSplit(honest, nil)
 	if err != nil {
 		return "", err
 	}
-	foolsClients := !isEmpty(byzantine) && n.clients.blockedBy(byzantine)
-	if fork == nil && !foolsClients {
-		return "", nil
-	}
-	disjoint, err := n.FindSplit(nil)
-	if err != nil {
-		return "", err
-	}
-	tolerated, isFlat := n.flatTolerance()
+	liars := byzantine.Intersect(s.trustedBy(honest).Union(s.clients.everyone))
+	tolerated, isFlat := s.flatTolerance(honest)
 	switch {
+	case disjoint != nil && s.steady != s.Network:
+		return fmt.Sprintf("the quorums %s do not intersect, counting every quorum set that a node uses in the run", s.sides(disjoint)), nil
 	case disjoint != nil:
-		return fmt.Sprintf("the quorums %s do not intersect", n.sides(disjoint)), nil
+		return fmt.Sprintf("the quorums %s do not intersect", s.sides(disjoint)), nil
 	case isFlat:
 		return fmt.Sprintf("%d of %d nodes %s Byzantine, but these quorums tolerate %d",
-			byzantine.Len(), len(n.members), isOrAre(byzantine), tolerated), nil
+			liars.Len(), s.clients.entries(), isOrAre(liars), tolerated), nil
 	case fork != nil:
 		return fmt.Sprintf("the honest nodes %s are not intertwined when %s %s Byzantine",
-			n.sides(fork), n.list(byzantine), isOrAre(byzantine)), nil
+			s.sides(fork), s.list(liars), isOrAre(liars)), nil
 	}
-	return fmt.Sprintf("the clients' quorum set is blocked by %s, which %s Byzantine",
-		n.list(byzantine), isOrAre(byzantine)), nil
+	liars = liars.Intersect(s.clients.everyone)
+	return fmt.Sprintf("the clients' quorum set is blocked by %s, which %s Byzantine", s.list(liars), isOrAre(liars)), nil
 }
 
 // flatTolerance returns the most liars that neither fork the nodes nor fool a
-// client, where everybody needs the same number of all the members.
-func (n *Network) flatTolerance() (liars int, isFlat bool) {
-	size, needs := len(n.members), n.clients
-	isFlat = n.sharedSet(n.all) == needs && needs.entries == size && needs.nodes.Len() == size && needs.threshold <= size
+// client, where clients and honest nodes all need the same number of the same nodes.
+func (n *Network) flatTolerance(honest plan.Set) (liars int, isFlat bool) {
+	needs := n.clients
+	size := needs.nodes.Len()
+	isFlat = len(needs.inner) == 0 && needs.threshold <= size && honest.Within(needs.nodes) && n.sharedSet(honest) == needs
 	return min(size-needs.threshold, 2*needs.threshold-size-1), isFlat
 }
 

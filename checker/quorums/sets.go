@@ -23,6 +23,20 @@ func except(nodes plan.Set, id plan.ID) plan.Set {
 	return rest
 }
 
+// addAll grows a set in place. It must be as wide as the other.
+func addAll(to, nodes plan.Set) {
+	for word := range nodes {
+		to[word] |= nodes[word]
+	}
+}
+
+func union(sets []plan.Set) (all plan.Set) {
+	for _, nodes := range sets {
+		all = all.Union(nodes)
+	}
+	return all
+}
+
 func shuffled(chance *rand.Rand, nodes plan.Set) []plan.ID {
 	ids := nodes.IDs()
 	chance.Shuffle(len(ids), func(i, j int) { ids[i], ids[j] = ids[j], ids[i] })

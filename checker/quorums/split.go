@@ -1,6 +1,10 @@
 package quorums
 
-import "github.com/faultline/faultline/harness/plan"
+import (
+	"slices"
+
+	"github.com/faultline/faultline/harness/plan"
+)
 
 // Split is two disjoint sets that are both quorums once some nodes are deleted.
 // Its sides can decide differently though none of their nodes is faulty.
@@ -16,30 +20,27 @@ const maxEnumerated = 14
 // nil if all honest nodes are intertwined. With no Byzantine node, nil means
 // that the network has quorum intersection.
 func (n *Network) FindSplit(byzantine plan.Set) (*Split, error) {
-	split, err := n.newSearch().split(n.all.Intersect(byzantine))
+	return n.newSearch().minimalSplit(n.all, n.all.Intersect(byzantine))
+}
+
+// minimalSplit returns two disjoint quorums that each hold a node of around, and no node to spare.
+func (s *search) minimalSplit(around, deleted plan.Set) (*Split, error) {
+	split, err := s.split(deleted)
+	if split != nil && (split.Sides[0].Shared(around) == 0 || split.Sides[1].Shared(around) == 0) {
+		split, err = s.splitAround(around, s.shrink(s.all.Without(deleted), deleted), deleted)
+	}
 	if split != nil {
 		for i, side := range split.Sides {
-			split.Sides[i] = n.minimalQuorum(side, split.Deleted, side.IDs())
+			split.Sides[i] = s.minimalQuorum(around, side, deleted)
 		}
 	}
 	return split, err
 }
 
-// Intertwined reports whether the honest ones among the nodes are pairwise
-// intertwined, so that they never decide differently whatever the liars say.
-func (n *Network) Intertwined(nodes, byzantine plan.Set) (bool, error) {
-	s := n.newSearch()
-	split, err := s.split(n.all.Intersect(byzantine))
-	if split != nil {
-		split, err = s.splitAround(nodes, n.shrink(n.all.Without(byzantine), split.Deleted), split.Deleted)
-	}
-	return split == nil && err == nil, err
-}
-
-// minimalQuorum reduces a quorum to a minimal one, dropping nodes in the order given.
-func (n *Network) minimalQuorum(quorum, deleted plan.Set, order []plan.ID) plan.Set {
-	for _, id := range order {
-		if smaller := n.shrink(except(quorum, id), deleted); !isEmpty(smaller) {
+// minimalQuorum drops from a quorum every node that it can, keeping one of around.
+func (n *Network) minimalQuorum(around, quorum, deleted plan.Set) plan.Set {
+	for _, id := range slices.Backward(quorum.IDs()) {
+		if smaller := n.shrink(except(quorum, id), deleted); smaller.Shared(around) > 0 {
 			quorum = smaller
 		}
 	}
@@ -49,7 +50,7 @@ func (n *Network) minimalQuorum(quorum, deleted plan.Set, order []plan.ID) plan.
 // split returns any two disjoint quorums once the nodes are deleted, or nil.
 func (s *search) split(deleted plan.Set) (*Split, error) {
 	nodes := s.shrink(s.all.Without(deleted), deleted)
-	if s.sharedSet(nodes) == nil && nodes.Len() > maxEnumerated {
+	if !isEmpty(nodes) && s.sharedSet(nodes) == nil {
 		// Each minimal quorum lies within one component, which leaves out most of a real network.
 		var holding []plan.Set
 		for _, component := range s.components(nodes) {

@@ -17,6 +17,9 @@ type Topology struct {
 	Nodes  []plan.Node
 }
 
+// Plan returns a plan of the topology alone, which is all that package quorums reads.
+func (t Topology) Plan() *plan.Plan { return &plan.Plan{Quorum: t.Quorum, Nodes: t.Nodes} }
+
 const (
 	flatName  = "flat"
 	flatNodes = 7
@@ -91,20 +94,29 @@ func stellar() Topology {
 	return organisations(slices.Collect(slices.Chunk(numbered("n", 21), 3)))
 }
 
-// organisations has everybody need a majority within all but a third of the groups.
+// organisations has everybody share one set over the groups.
 func organisations(groups [][]string) Topology {
-	t := sharing(plan.QuorumSet{Threshold: byzantineThreshold(len(groups))}, slices.Concat(groups...))
+	t := sharing(overGroups(groups), slices.Concat(groups...))
 	for i, group := range groups {
-		if len(group) == 1 {
-			t.Quorum.Nodes = append(t.Quorum.Nodes, group[0])
-		} else {
-			t.Quorum.Inner = append(t.Quorum.Inner, majority(group))
-		}
 		for _, name := range group {
 			t.node(name).Org = fmt.Sprint("org", i+1)
 		}
 	}
 	return t
+}
+
+// overGroups needs all but a third of the groups and lower sets, and a majority within a group.
+func overGroups(groups [][]string, lower ...plan.QuorumSet) plan.QuorumSet {
+	q := plan.QuorumSet{Threshold: byzantineThreshold(len(groups) + len(lower))}
+	for _, group := range groups {
+		if len(group) == 1 {
+			q.Nodes = append(q.Nodes, group[0])
+		} else {
+			q.Inner = append(q.Inner, majority(group))
+		}
+	}
+	q.Inner = append(q.Inner, lower...)
+	return q
 }
 
 // sharing returns nodes that all have the clients' set.
