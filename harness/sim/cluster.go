@@ -25,7 +25,7 @@ type cluster struct {
 	tallies map[tally]uint64
 	// acted says, by fault, whether a link rule of it has disturbed a message.
 	acted []bool
-	trace   []record.Event
+	trace []record.Event
 	// told is how much of the trace Next has searched for news.
 	told  int
 	pulse pulse
@@ -119,6 +119,11 @@ func (c *cluster) observe(e record.Event) {
 }
 
 func (c *cluster) Apply(_ context.Context, action runtime.Action) error {
+	// The first boots are tasks, so that a hang in one is seen. An action at time zero must follow them.
+	for c.now == 0 && c.tasks.len() > 0 && c.tasks.earliest() == 0 {
+		_, first := c.tasks.pop()
+		c.perform(&first)
+	}
 	switch action := action.(type) {
 	case runtime.SetLinks:
 		c.rules = action.Rules
