@@ -38,7 +38,7 @@ func (p *Plan) Validate() error {
 	return cmp.Or(
 		p.Duration.Check("duration", ms), p.Workload.Timeout.Check("the workload's timeout", ms),
 		p.Workload.Retry.Check("the workload's retry", ms), p.Machine.Latency.Check("latency", 1),
-		p.Machine.Jitter.Check("jitter", 0), p.Machine.Sync.Check("sync", 0), p.validateActors(),
+		p.Machine.Jitter.Check("jitter", 0), p.Machine.Sync.Check("sync", 0), p.ValidateActors(),
 	)
 }
 
@@ -50,7 +50,8 @@ func (d Duration) Check(field string, lowest Duration) error {
 	return nil
 }
 
-func (p *Plan) validateActors() error {
+// ValidateActors checks the names, peers and quorum sets of the nodes and clients.
+func (p *Plan) ValidateActors() error {
 	names := make([]string, 0, len(p.Nodes)+len(p.Clients))
 	for _, node := range p.Nodes {
 		names = append(names, node.Name)
