@@ -2,6 +2,8 @@ package quorums
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/go-air/gini"
@@ -21,6 +23,14 @@ type formula struct {
 
 // choice is a set that the solver picks: for each member, whether it is in.
 type choice []z.Lit
+
+// of lists, for each of the nodes, whether it is in.
+func (c choice) of(nodes plan.Set) (facts []z.Lit) {
+	for id := range nodes.All() {
+		facts = append(facts, c[id])
+	}
+	return facts
+}
 
 func (s *search) newFormula() *formula { return &formula{search: s, circuit: logic.NewC()} }
 
@@ -48,54 +58,118 @@ func (f *formula) subsetOf(nodes plan.Set) choice {
 
 // holdsAny is true if the choice has one of the nodes.
 func (f *formula) holdsAny(c choice, nodes plan.Set) z.Lit {
-	holds := f.circuit.F
-	for id := range nodes.Intersect(f.all).All() {
-		holds = f.circuit.Or(holds, c[id])
-	}
-	return holds
+	return f.circuit.Ors(c.of(nodes.Intersect(f.all))...)
 }
 
-// meets is true if the choice satisfies the level. The circuit merges equal
-// gates, so an inner set that many nodes name is encoded once.
-func (f *formula) meets(c choice, l *level) z.Lit {
-	var entries []z.Lit
-	for id := range l.nodes.All() {
-		entries = append(entries, c[id])
+// atLeast is true if so many of the facts are.
+func (f *formula) atLeast(count int, facts []z.Lit) z.Lit {
+	switch {
+	case count <= 0:
+		return f.circuit.T
+	case count > len(facts) || f.isOversize():
+		return f.circuit.F
 	}
-	for _, inner := range l.inner {
-		entries = append(entries, f.meets(c, inner))
-	}
-	return f.circuit.CardSort(entries).Geq(l.threshold)
+	return f.circuit.CardSort(facts).Geq(count)
 }
 
-// requireQuorum returns a quorum within the nodes, once others are deleted, that holds a node of around.
-func (f *formula) requireQuorum(around, nodes plan.Set, deleted choice) choice {
-	quorum := f.subsetOf(nodes)
-	met := f.choose(f.all, func(id plan.ID) z.Lit { return f.circuit.Or(quorum[id], deleted[id]) })
-	for _, c := range f.classes {
-		if c.nodes.Shared(nodes) > 0 {
-			f.require(f.circuit.Implies(f.holdsAny(quorum, c.nodes), f.meets(met, c.needs)))
+// isOversize says that building has stopped short, and that solve will refuse.
+func (f *formula) isOversize() bool { return f.circuit.Len() > maxGates }
+
+// meeting returns a function that says whether the choice satisfies a level.
+func (f *formula) meeting(c choice) (meets func(*level) z.Lit) {
+	known := map[*level]z.Lit{}
+	return func(l *level) z.Lit {
+		if known[l] == z.LitNull {
+			entries := c.of(l.nodes)
+			for _, inner := range l.inner {
+				entries = append(entries, meets(inner))
+			}
+			known[l] = f.atLeast(l.threshold, entries)
 		}
+		return known[l]
+	}
+}
+
+// requireQuorum returns a quorum within the nodes once others are deleted, which
+// may be empty, and the function that says which levels it meets.
+func (f *formula) requireQuorum(nodes plan.Set, deleted choice) (choice, func(*level) z.Lit) {
+	quorum := f.subsetOf(nodes)
+	meets := f.meeting(f.choose(f.all, func(id plan.ID) z.Lit { return f.circuit.Or(quorum[id], deleted[id]) }))
+	for _, c := range f.classesOf(nodes) {
+		f.require(f.circuit.Implies(f.holdsAny(quorum, c.nodes), meets(c.needs)))
 	}
 	for id := range nodes.All() {
 		f.require(f.circuit.And(quorum[id], deleted[id]).Not())
 	}
-	f.require(f.holdsAny(quorum, around))
-	return quorum
+	return quorum, meets
 }
 
-// requireSplit returns two disjoint choices as requireQuorum does.
-func (f *formula) requireSplit(around, nodes plan.Set, deleted choice) [2]choice {
-	left, right := f.requireQuorum(around, nodes, deleted), f.requireQuorum(around, nodes, deleted)
+// requireNoQuorum demands that the choice, which lies within the nodes, holds
+// no quorum. It spells out the rounds of shrink, each of which drops a class.
+func (f *formula) requireNoQuorum(nodes plan.Set, left choice) {
+	classes := f.classesOf(nodes)
+	for range classes {
+		meets, next := f.meeting(left), f.constant(nil)
+		for _, c := range classes {
+			for id := range c.nodes.All() {
+				next[id] = f.circuit.And(left[id], meets(c.needs))
+			}
+		}
+		if left = next; f.isOversize() {
+			return
+		}
+	}
+	f.require(f.holdsAny(left, nodes).Not())
+}
+
+// requireSplit returns two disjoint quorums, each with a node of its part of around.
+func (f *formula) requireSplit(around [2]plan.Set, nodes plan.Set, deleted choice) [2]choice {
+	left, leftMeets := f.requireQuorum(nodes, deleted)
+	right, rightMeets := f.requireQuorum(nodes, deleted)
+	f.require(f.holdsAny(left, around[0]))
+	f.require(f.holdsAny(right, around[1]))
 	for id := range nodes.All() {
 		f.require(f.circuit.And(left[id], right[id]).Not())
 	}
+	// What follows is implied, but by the pigeonhole principle, which a solver is slow to find.
+	classes, doubled := f.classesOf(nodes), map[*level]z.Lit{}
+	for _, a := range classes {
+		for _, b := range classes {
+			if !f.isOversize() {
+				both := f.circuit.And(leftMeets(a.needs), rightMeets(b.needs))
+				f.require(f.circuit.Implies(both, f.canShare(a.needs, b.needs, deleted, doubled)))
+			}
+		}
+	}
+	for _, l := range slices.SortedFunc(maps.Keys(doubled), bySerial) {
+		f.require(f.circuit.Implies(f.circuit.And(leftMeets(l), rightMeets(l)), doubled[l]))
+	}
 	return [2]choice{left, right}
+}
+
+// canShare must be true if disjoint sets meet the two levels: what their
+// thresholds need beyond their distinct entries comes from entries that serve
+// both. Doubled remembers the answers for a level with itself.
+func (f *formula) canShare(a, b *level, deleted choice, doubled map[*level]z.Lit) z.Lit {
+	common, unmatched := deleted.of(a.nodes.Intersect(b.nodes)), b.inner
+	for _, inner := range a.inner {
+		if at := slices.Index(unmatched, inner); at >= 0 {
+			if doubled[inner] == z.LitNull {
+				doubled[inner] = f.canShare(inner, inner, deleted, doubled)
+			}
+			common, unmatched = append(common, doubled[inner]), unmatched[at+1:]
+		}
+	}
+	distinct := a.entries() + b.entries() - len(common)
+	return f.atLeast(a.threshold+b.threshold-distinct, common)
 }
 
 // solve reports whether all that is required and assumed can hold. The formula
 // must be complete before the first call.
 func (f *formula) solve(assumed ...z.Lit) (bool, error) {
+	if f.isOversize() {
+		return false, fmt.Errorf("%w: its formula needs more than %d gates", ErrBudget, maxGates)
+	}
 	if f.solver == nil {
 		f.solver = gini.NewV(f.circuit.Len())
 		f.circuit.ToCnf(f.solver)
@@ -111,7 +185,7 @@ func (f *formula) solve(assumed ...z.Lit) (bool, error) {
 		f.solverTime -= time.Since(start)
 	}
 	if verdict == 0 {
-		return false, fmt.Errorf("%w after %v in the SAT solver", ErrBudget, maxSolverTime)
+		return false, fmt.Errorf("%w after %v in the SAT solver", ErrBudget, f.patience)
 	}
 	return verdict > 0, nil
 }

@@ -20,6 +20,8 @@ type level struct {
 	repeats  bool
 }
 
+func bySerial(a, b *level) int { return cmp.Compare(a.serial, b.serial) }
+
 func (l *level) entries() int { return l.nodes.Len() + len(l.inner) }
 
 // metBy reports whether two disjoint sets together satisfy the level.
@@ -76,7 +78,7 @@ func (c *compiler) compile(q plan.QuorumSet) *level {
 	for _, inner := range q.Inner {
 		l.inner = append(l.inner, c.compile(inner))
 	}
-	slices.SortFunc(l.inner, func(a, b *level) int { return cmp.Compare(a.serial, b.serial) })
+	slices.SortFunc(l.inner, bySerial)
 	return c.intern(l)
 }
 

@@ -12,6 +12,7 @@ package quorums
 import (
 	"math/rand/v2"
 	"slices"
+	"time"
 
 	"github.com/faultline/faultline/harness/plan"
 )
@@ -28,6 +29,9 @@ type Network struct {
 	// steady has each node need all the sets that it ever uses, not just one. An
 	// intact set must be a quorum there, or outsiders could block a member for a while.
 	steady *Network
+	// changes says that some node uses more than one set.
+	changes  bool
+	patience time.Duration
 }
 
 // class is the nodes that share a quorum set.
@@ -43,8 +47,8 @@ func New(p *plan.Plan) *Network {
 	c := compiler{members: p.Nodes[:p.Members()], levels: map[string]*level{}}
 	changes := changedSets(p)
 	n := c.network(p, changes, func(int) int { return 1 })
-	n.steady = n
-	if len(changes) > 0 {
+	n.steady, n.changes, n.patience = n, len(changes) > 0, DefaultPatience
+	if n.changes {
 		n.steady = c.network(p, changes, func(sets int) int { return sets })
 	}
 	return n
@@ -98,6 +102,11 @@ func (n *Network) classNeeding(needs *level) int {
 // needs returns a member's quorum set.
 func (n *Network) needs(id plan.ID) *level {
 	return n.classes[slices.IndexFunc(n.classes, func(c class) bool { return c.nodes.Has(id) })].needs
+}
+
+// classesOf returns the classes that hold one of the nodes.
+func (n *Network) classesOf(nodes plan.Set) []class {
+	return slices.DeleteFunc(slices.Clone(n.classes), func(c class) bool { return c.nodes.Shared(nodes) == 0 })
 }
 
 // sharedSet returns the quorum set that all the nodes have, or nil if theirs

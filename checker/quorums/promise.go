@@ -73,7 +73,7 @@ func (s *search) broken(byzantine plan.Set) (string, error) {
 	liars := byzantine.Intersect(s.trustedBy(honest).Union(s.clients.everyone))
 	tolerated, isFlat := s.flatTolerance(honest)
 	switch {
-	case disjoint != nil && s.steady != s.Network:
+	case disjoint != nil && s.changes:
 		return fmt.Sprintf("the quorums %s do not intersect, counting every quorum set that a node uses in the run", s.sides(disjoint)), nil
 	case disjoint != nil:
 		return fmt.Sprintf("the quorums %s do not intersect", s.sides(disjoint)), nil

@@ -12,8 +12,10 @@ var ErrBudget = errors.New("the quorum analysis ran out of budget")
 // The budget of one question. The solver can be bounded by time alone, so its
 // bound is far above what real networks need.
 const (
-	maxBranches   = 20_000
-	maxSolverTime = 30 * time.Second
+	maxBranches = 20_000
+	maxGates    = 2_000_000
+	// DefaultPatience is the solver's time.
+	DefaultPatience = 30 * time.Second
 )
 
 // search is a network and what remains of the budget for one question about it.
@@ -23,8 +25,15 @@ type search struct {
 	solverTime time.Duration
 }
 
+// WithPatience returns the network with another bound on the solver's time for each question.
+func (n *Network) WithPatience(patience time.Duration) *Network {
+	bounded := *n
+	bounded.patience = patience
+	return &bounded
+}
+
 func (n *Network) newSearch() *search {
-	return &search{Network: n, branches: maxBranches, solverTime: maxSolverTime}
+	return &search{Network: n, branches: maxBranches, solverTime: n.patience}
 }
 
 // branch spends one step of a search whose size has no other bound.

@@ -1,6 +1,11 @@
 package quorums
 
-import "github.com/faultline/faultline/harness/plan"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/faultline/faultline/harness/plan"
+)
 
 // Where nodes share one quorum set that names nobody twice, its entries are
 // independent, and counting replaces search.
@@ -52,3 +57,22 @@ func (l *level) divide(nodes plan.Set, split *Split) {
 		}
 	}
 }
+
+// cheapest returns the fewest of the nodes that sway a level which they satisfy.
+// Needed says how many of the entries that they satisfy must be swayed.
+func (l *level) cheapest(nodes plan.Set, needed func(threshold, entries int) int) plan.Set {
+	var ways []plan.Set
+	for id := range l.nodes.Intersect(nodes).All() {
+		ways = append(ways, plan.SetOf(id))
+	}
+	for _, inner := range l.inner {
+		if inner.metBy(nodes, nil) {
+			ways = append(ways, inner.cheapest(nodes, needed))
+		}
+	}
+	slices.SortStableFunc(ways, func(a, b plan.Set) int { return cmp.Compare(a.Len(), b.Len()) })
+	return union(ways[:max(0, needed(l.threshold, len(ways)))])
+}
+
+func entriesToBlock(threshold, entries int) int { return entries - threshold + 1 }
+func entriesToSplit(threshold, entries int) int { return 2*threshold - entries }

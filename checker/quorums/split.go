@@ -1,6 +1,7 @@
 package quorums
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/faultline/faultline/harness/plan"
@@ -23,23 +24,53 @@ func (n *Network) FindSplit(byzantine plan.Set) (*Split, error) {
 	return n.newSearch().minimalSplit(n.all, n.all.Intersect(byzantine))
 }
 
+// Intertwined returns honest nodes that never decide differently, whatever the
+// Byzantine ones say: those intertwined with every honest node of the core, less
+// any that are not with each other. Nodes that can never decide are left out.
+func (n *Network) Intertwined(byzantine plan.Set) (plan.Set, error) {
+	s, deleted := n.newSearch(), n.all.Intersect(byzantine)
+	deciders := n.shrink(n.all.Without(deleted), deleted)
+	if split, err := s.split(deleted); split == nil {
+		return deciders, err
+	}
+	safe, err := s.boundTo(n.Core(), deciders, deleted)
+	if err != nil {
+		return nil, err
+	}
+	return s.boundTo(safe, safe, deleted)
+}
+
+// boundTo returns those of the nodes that are intertwined with every one of the others.
+func (s *search) boundTo(others, nodes, deleted plan.Set) (plan.Set, error) {
+	deciders := s.shrink(s.all.Without(deleted), deleted)
+	for {
+		split, err := s.splitAround([2]plan.Set{nodes, others}, deciders, deleted)
+		if split == nil {
+			return nodes, err
+		}
+		theirs := s.minimalQuorum(others, split.Sides[1], deleted, split.Sides[1].IDs())
+		nodes = nodes.Without(s.shrink(deciders.Without(theirs), deleted))
+	}
+}
+
 // minimalSplit returns two disjoint quorums that each hold a node of around, and no node to spare.
 func (s *search) minimalSplit(around, deleted plan.Set) (*Split, error) {
 	split, err := s.split(deleted)
 	if split != nil && (split.Sides[0].Shared(around) == 0 || split.Sides[1].Shared(around) == 0) {
-		split, err = s.splitAround(around, s.shrink(s.all.Without(deleted), deleted), deleted)
+		split, err = s.splitAround([2]plan.Set{around, around}, s.shrink(s.all.Without(deleted), deleted), deleted)
 	}
 	if split != nil {
 		for i, side := range split.Sides {
-			split.Sides[i] = s.minimalQuorum(around, side, deleted)
+			split.Sides[i] = s.minimalQuorum(around, side, deleted, side.IDs())
 		}
+		slices.SortFunc(split.Sides[:], func(a, b plan.Set) int { return cmp.Compare(lowest(a), lowest(b)) })
 	}
 	return split, err
 }
 
-// minimalQuorum drops from a quorum every node that it can, keeping one of around.
-func (n *Network) minimalQuorum(around, quorum, deleted plan.Set) plan.Set {
-	for _, id := range slices.Backward(quorum.IDs()) {
+// minimalQuorum drops from a quorum every node that it can, from the end of the order, keeping one of around.
+func (n *Network) minimalQuorum(around, quorum, deleted plan.Set, order []plan.ID) plan.Set {
+	for _, id := range slices.Backward(order) {
 		if smaller := n.shrink(except(quorum, id), deleted); smaller.Shared(around) > 0 {
 			quorum = smaller
 		}
@@ -69,25 +100,23 @@ func (s *search) split(deleted plan.Set) (*Split, error) {
 	if shared := s.sharedSet(nodes); shared != nil {
 		return splitShared(shared, nodes, deleted), nil
 	}
-	return s.splitAround(nodes, nodes, deleted)
+	return s.splitAround([2]plan.Set{nodes, nodes}, nodes, deleted)
 }
 
-// splitAround looks within a quorum for two disjoint ones that each hold a node of around.
-func (s *search) splitAround(around, quorum, deleted plan.Set) (*Split, error) {
+// splitAround looks within a quorum for two disjoint ones, each with a node of its part of around.
+func (s *search) splitAround(around [2]plan.Set, quorum, deleted plan.Set) (*Split, error) {
 	switch {
-	case quorum.Shared(around) < 2:
+	case quorum.Shared(around[0]) == 0 || quorum.Shared(around[1]) == 0:
 		return nil, nil
 	case quorum.Len() > maxEnumerated:
 		return s.solveSplit(around, quorum, deleted)
 	}
-	// The sides are interchangeable, so the first choice need be tried only one way.
-	rest := s.shrink(except(quorum, lowest(quorum)), deleted)
-	return s.separate(around, quorum, rest, deleted), nil
+	return s.separate(around, quorum, quorum, deleted), nil
 }
 
 // separate takes each node that two quorums share out of one or the other, until they share none.
-func (n *Network) separate(around, left, right, deleted plan.Set) *Split {
-	if left.Shared(around) == 0 || right.Shared(around) == 0 {
+func (n *Network) separate(around [2]plan.Set, left, right, deleted plan.Set) *Split {
+	if left.Shared(around[0]) == 0 || right.Shared(around[1]) == 0 {
 		return nil
 	}
 	for id := range left.All() {
@@ -103,7 +132,7 @@ func (n *Network) separate(around, left, right, deleted plan.Set) *Split {
 }
 
 // solveSplit is splitAround by SAT.
-func (s *search) solveSplit(around, quorum, deleted plan.Set) (*Split, error) {
+func (s *search) solveSplit(around [2]plan.Set, quorum, deleted plan.Set) (*Split, error) {
 	f := s.newFormula()
 	sides := f.requireSplit(around, quorum, f.constant(deleted))
 	if found, err := f.solve(); !found {

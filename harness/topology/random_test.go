@@ -13,21 +13,12 @@ import (
 
 func randomFor(seed uint64) Topology { return Random(plan.Stream(seed), 4+int(seed%9)) }
 
-// checkRunnable applies a plan's rules for names and quorum sets.
-func checkRunnable(t Topology) error {
-	p := t.Plan()
-	const second = plan.Duration(1e9)
-	p.Duration, p.Crypto, p.Machine.Latency = second, plan.ModelCrypto, 1
-	p.Workload = plan.Workload{Keys: 1, Timeout: second, Retry: second}
-	return p.Validate()
-}
-
 func TestRandomIsSoundAndVaried(t *testing.T) {
 	const seeds = 900
 	seen := map[string]int{}
 	for seed := range uint64(seeds) {
 		drawn := randomFor(seed)
-		if err := checkRunnable(drawn); err != nil || len(drawn.Nodes) != 4+int(seed%9) {
+		if err := drawn.Plan().ValidateActors(); err != nil || len(drawn.Nodes) != 4+int(seed%9) {
 			t.Fatalf("seed %d: %d nodes, %v", seed, len(drawn.Nodes), err)
 		}
 		if diff := cmp.Diff(drawn, randomFor(seed)); diff != "" {

@@ -15,6 +15,8 @@ type Topology struct {
 	// Quorum is the set of every client, and of each node without its own.
 	Quorum plan.QuorumSet
 	Nodes  []plan.Node
+	// Keys holds, by name, the public key that a file gave a node. No plan gets it.
+	Keys map[string]string
 }
 
 // Plan returns a plan of the topology alone, which is all that package quorums reads.

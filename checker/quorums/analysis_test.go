@@ -1,0 +1,144 @@
+package quorums
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/faultline/faultline/harness/plan"
+)
+
+// checkSplit compares a split with what brute force says of the same deletion.
+func (b *brute) checkSplit(split *Split, err error, scope, deleted mask) error {
+	if want := b.splits(b.all, scope, deleted); err != nil || want != (split != nil) {
+		return fmt.Errorf("deleting %b gave the split %v, %w; want one: %v", deleted, split, err, want)
+	}
+	if split == nil {
+		return nil
+	}
+	left, right := maskOf(split.Sides[0]), maskOf(split.Sides[1])
+	if left&right != 0 || !(left | right).within(scope) || !b.isQuorum(left, deleted) || !b.isQuorum(right, deleted) {
+		return fmt.Errorf("deleting %b leaves no disjoint quorums %b and %b", deleted, left, right)
+	}
+	return nil
+}
+
+func TestSplitsMatchBruteForce(t *testing.T) {
+	forRandomPlans(t, 1500, func(chance *rand.Rand, p *plan.Plan, b *brute) error {
+		n, liars := New(p), few(chance, p)
+		split, err := n.FindSplit(liars.set())
+		if err := b.checkSplit(split, err, b.all, liars); err != nil {
+			return err
+		}
+		if split != nil && !isMinimal(maskOf(split.Sides[0]), b.quorums(liars)) {
+			return fmt.Errorf("the side %b is not minimal", split.Sides[0])
+		}
+		// Networks this small would otherwise never reach the solver.
+		split, err = n.newSearch().solveSplit([2]plan.Set{n.all, n.all}, n.all.Without(liars.set()), liars.set())
+		return b.checkSplit(split, err, b.all, liars)
+	})
+}
+
+func TestTopTierMatchesBruteForce(t *testing.T) {
+	forRandomPlans(t, 600, func(_ *rand.Rand, p *plan.Plan, b *brute) error {
+		n, quorums := New(p), b.quorums(0)
+		want := unionOf(b.filter(func(nodes mask) bool { return isMinimal(nodes, quorums) }))
+		tier, err := n.TopTier()
+		solved, solverErr := n.newSearch().solveTier(n.all, n.all)
+		if err = errors.Join(err, solverErr); err != nil || maskOf(tier) != want || maskOf(solved) != want || !want.within(maskOf(n.Core())) {
+			return fmt.Errorf("top tier %b, by the solver %b, core %b, %w; want %b", tier, solved, n.Core(), err, want)
+		}
+		return nil
+	})
+}
+
+// fewestUnits returns the least number of whole units of the core that have the property, or -1.
+func (b *brute) fewestUnits(n *Network, by Unit, has func(mask) bool) int {
+	units, fewest := n.units(n.Core(), by), -1
+	for picked := range mask(1) << len(units) {
+		var nodes mask
+		for i, unit := range units {
+			if picked.has(i) {
+				nodes |= maskOf(unit)
+			}
+		}
+		if (fewest < 0 || picked.size() < fewest) && has(nodes) {
+			fewest = picked.size()
+		}
+	}
+	return fewest
+}
+
+func TestSmallestSetsMatchBruteForce(t *testing.T) {
+	forRandomPlans(t, 1200, func(chance *rand.Rand, p *plan.Plan, b *brute) error {
+		n, by, quorums := New(p), []Unit{ByNode, ByOrg}[chance.IntN(2)], b.quorums(0)
+		blocks := func(nodes mask) bool { return !slices.ContainsFunc(quorums, func(q mask) bool { return q&nodes == 0 }) }
+		blocking, err := n.SmallestBlocking(by)
+		if want := b.fewestUnits(n, by, blocks); err != nil || !blocks(maskOf(blocking)) || len(n.Names(blocking, by)) != want {
+			return fmt.Errorf("blocking by %s: %b, %w; want %d", by, blocking, err, want)
+		}
+
+		core := maskOf(n.Core())
+		want := b.fewestUnits(n, by, func(nodes mask) bool { return b.splits(b.all, core, nodes) })
+		split, err := n.SmallestSplitting(by)
+		if split == nil && want < 0 {
+			return err
+		}
+		if split == nil || len(n.Names(split.Deleted, by)) != want {
+			return fmt.Errorf("splitting by %s: %v, %w; want %d", by, split, err, want)
+		}
+		return b.checkSplit(split, err, core, maskOf(split.Deleted))
+	})
+}
+
+func TestIntactAndIntertwinedMatchBruteForce(t *testing.T) {
+	forRandomPlans(t, 1000, func(chance *rand.Rand, p *plan.Plan, b *brute) error {
+		n, liars := New(p), few(chance, p)
+		sets, err := n.Intact(liars.set())
+		sizes := 0
+		for _, intact := range sets {
+			sizes += intact.Len()
+		}
+		if want := unionOf(b.intactSets(liars)); err != nil || maskOf(union(sets)) != want || sizes != want.size() {
+			return fmt.Errorf("with %b faulty the intact sets are %b, %w; want disjoint parts of %b", liars, sets, err, want)
+		}
+
+		quorums := b.quorums(liars)
+		boundTo := func(others, nodes mask) mask {
+			for _, q := range quorums {
+				if slices.ContainsFunc(quorums, func(theirs mask) bool { return theirs&others != 0 && theirs&q == 0 }) {
+					nodes &^= q
+				}
+			}
+			return nodes
+		}
+		safe := boundTo(maskOf(n.Core()), unionOf(quorums))
+		got, err := n.Intertwined(liars.set())
+		if want := boundTo(safe, safe); err != nil || maskOf(got) != want || b.splits(want, b.all, liars) {
+			return fmt.Errorf("with %b faulty the intertwined are %b, %w; want %b", liars, got, err, want)
+		}
+		return nil
+	})
+}
+
+func TestSpentBudgetIsNoAnswer(t *testing.T) {
+	p := &plan.Plan{Nodes: make([]plan.Node, 2*maxEnumerated)}
+	for id := range p.Nodes {
+		p.Nodes[id].Name = plan.ID(id).String()
+	}
+	names := p.Names(plan.FirstN(len(p.Nodes)))
+	p.Quorum, p.Nodes[0].Quorum = plan.ByzantineQuorum(names), new(plan.ByzantineQuorum(names[1:]))
+	n := New(p).WithPatience(0)
+	_, intersection := n.FindSplit(nil)
+	_, blocking := n.SmallestBlocking(ByNode)
+	_, splitting := n.SmallestSplitting(ByNode)
+	_, intact := n.Intact(nil)
+	_, intertwined := n.Intertwined(nil)
+	for i, err := range []error{intersection, blocking, splitting, intact, intertwined} {
+		if !errors.Is(err, ErrBudget) {
+			t.Errorf("question %d ended with %v", i, err)
+		}
+	}
+}

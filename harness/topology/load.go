@@ -1,0 +1,128 @@
+package topology
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/internal/suggest"
+	"github.com/faultline/faultline/internal/tomlfile"
+)
+
+// maxFileSize is some thirty times a snapshot of the whole Stellar network.
+const maxFileSize = 32 << 20
+
+// IsBuiltin reports whether Load would take the word for a name, not a path.
+func IsBuiltin(nameOrPath string) bool { return slices.Contains(Names(), nameOrPath) }
+
+// Load returns a built-in topology at its own size, or reads a file. A file may
+// hold nodes that are in no quorum; Runnable leaves them out.
+func Load(nameOrPath string) (Topology, error) {
+	if IsBuiltin(nameOrPath) {
+		return Builtin(nameOrPath, 0)
+	}
+	file, err := os.Open(nameOrPath)
+	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(nameOrPath, "./") {
+		return Topology{}, fmt.Errorf("%w (no file has that name either)", suggest.Unknown("topology", nameOrPath, Names()))
+	} else if err != nil {
+		return Topology{}, err
+	}
+	defer func() { _ = file.Close() }() // Nothing was written.
+	t, err := read(file)
+	if err != nil {
+		return Topology{}, fmt.Errorf("%s: %w", nameOrPath, err)
+	}
+	return t, nil
+}
+
+var (
+	// A TOML file may open with a bracket too, but then a key follows.
+	opensJSON = regexp.MustCompile(`^\s*(\{|\[\s*[{\]])`)
+	ownKey    = regexp.MustCompile(`(?mi)^\s*("?(quorum|node)"?\s*=|\[\[\s*"?node"?\s*\]\])`)
+)
+
+// read tells the format from the content, since these files go by many names.
+func read(file io.Reader) (Topology, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	switch {
+	case err != nil:
+		return Topology{}, err
+	case len(text) > maxFileSize:
+		return Topology{}, fmt.Errorf("the file is larger than %d MiB", maxFileSize>>20)
+	case len(bytes.TrimSpace(text)) == 0:
+		return Topology{}, errors.New("the file is empty")
+	case opensJSON.Match(text):
+		return readJSON(text)
+	case ownKey.Match(text):
+		return readOwn(text)
+	}
+	return readConfig(text)
+}
+
+// readOwn reads Faultline's TOML, which is the quorum and [[node]] of a plan.
+func readOwn(text []byte) (Topology, error) {
+	var file struct {
+		Quorum *plan.QuorumSet `toml:"quorum"`
+		Nodes  []plan.Node     `toml:"node"`
+	}
+	if err := tomlfile.Decode(text, &file); err != nil {
+		return Topology{}, err
+	}
+	t := Topology{Nodes: file.Nodes}
+	if file.Quorum != nil && len(t.Nodes) == 0 {
+		t = sharing(*file.Quorum, file.Quorum.Everyone())
+	}
+	if err := checkSize(len(t.Nodes)); err != nil {
+		return Topology{}, err
+	}
+	for _, node := range t.Nodes {
+		switch {
+		case node.TwinOf != "":
+			return Topology{}, fmt.Errorf("node %q: a twin belongs in a scenario, not in a topology", node.Name)
+		case node.Quorum == nil && file.Quorum == nil:
+			return Topology{}, fmt.Errorf("node %q has no quorum; give it one, or put one for all at the top of the file", node.Name)
+		}
+	}
+	// Any node's set can stand in for the clients' while the nodes are checked.
+	t.Quorum = *cmp.Or(file.Quorum, t.Nodes[0].Quorum)
+	if err := t.Plan().ValidateActors(); err != nil {
+		return Topology{}, err
+	}
+	if file.Quorum == nil {
+		t.Quorum = t.commonestSet()
+	}
+	return t, nil
+}
+
+func checkSize(nodes int) error {
+	if nodes < 1 || nodes > plan.MaxNodes {
+		return fmt.Errorf("it names %d nodes; it must name from 1 to %d", nodes, plan.MaxNodes)
+	}
+	return nil
+}
+
+// Find returns the node that a person means by a name, as the file or a report spells it, or by a public key.
+func (t Topology) Find(nameOrKey string) (plan.ID, error) {
+	if id, exact := t.Plan().Find(nameOrKey); exact {
+		return id, nil
+	}
+	names := t.Plan().Names(plan.FirstN(len(t.Nodes)))
+	id := slices.IndexFunc(names, func(name string) bool {
+		return nameOrKey != "" && t.Keys[name] == nameOrKey || strings.EqualFold(name, plain(nameOrKey))
+	})
+	if id < 0 {
+		return 0, suggest.Unknown("node", nameOrKey, names)
+	}
+	return plan.ID(id), nil
+}

@@ -1,0 +1,88 @@
+package topology
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/faultline/faultline/checker/quorums"
+	"github.com/faultline/faultline/harness/plan"
+)
+
+// commonestSet returns the quorum set that most nodes of the core have. It is
+// the clients' set where a file names none.
+func (t Topology) commonestSet() (commonest plan.QuorumSet) {
+	p, counts, most := t.Plan(), map[string]int{}, 0
+	for id := range quorums.New(p).Core().All() {
+		set := p.QuorumOf(id)
+		spelling := spell(set)
+		if counts[spelling]++; counts[spelling] > most {
+			commonest, most = set, counts[spelling]
+		}
+	}
+	return commonest
+}
+
+// spell gives sets that differ only in order the same text.
+func spell(q plan.QuorumSet) string {
+	entries := slices.Clone(q.Nodes)
+	for _, inner := range q.Inner {
+		entries = append(entries, spell(inner))
+	}
+	slices.Sort(entries)
+	return plan.QuorumSet{Threshold: q.Threshold, Nodes: entries}.String()
+}
+
+var clientName = regexp.MustCompile(`^c[0-9]+$`)
+
+// Runnable returns the nodes that are in some quorum. The others could never
+// vote, so they are struck from every set, whose threshold stays: the quorums
+// are the same. A node that is named like a client gets a suffix.
+func (t Topology) Runnable() (Topology, error) {
+	p := t.Plan()
+	kept := quorums.New(p).LargestQuorum(plan.FirstN(len(t.Nodes)))
+	if kept.Len() == 0 {
+		return Topology{}, errors.New("it has no quorum, so no node could ever decide")
+	}
+	names, taken := map[string]string{}, namer{}
+	for _, name := range p.Names(kept) {
+		names[name], taken[strings.ToLower(name)] = name, true
+	}
+	for _, name := range p.Names(kept) {
+		if clientName.MatchString(name) {
+			names[name] = taken.unique(name + "-node")
+		}
+	}
+	runnable := Topology{Quorum: restricted(t.Quorum, names)}
+	shared := spell(runnable.Quorum)
+	for id := range kept.All() {
+		node := t.Nodes[id]
+		node.Name, node.Peers, node.Quorum = names[node.Name], translated(node.Peers, names), nil
+		if own := restricted(p.QuorumOf(id), names); spell(own) != shared {
+			node.Quorum = &own
+		}
+		runnable.Nodes = append(runnable.Nodes, node)
+	}
+	return runnable, nil
+}
+
+// restricted keeps the nodes that have a new name, and the inner sets that they can meet.
+func restricted(q plan.QuorumSet, names map[string]string) plan.QuorumSet {
+	kept := plan.QuorumSet{Threshold: q.Threshold, Nodes: translated(q.Nodes, names)}
+	for _, inner := range q.Inner {
+		if inner = restricted(inner, names); inner.Threshold > 0 && inner.Threshold <= len(inner.Nodes)+len(inner.Inner) {
+			kept.Inner = append(kept.Inner, inner)
+		}
+	}
+	return kept
+}
+
+func translated(old []string, names map[string]string) (kept []string) {
+	for _, name := range old {
+		if fresh, has := names[name]; has {
+			kept = append(kept, fresh)
+		}
+	}
+	return kept
+}
