@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/faultline/faultline/checker"
+	"github.com/faultline/faultline/checker/kauricheck"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/impl/kauri"
 	"github.com/faultline/faultline/impl/kauri/message"
@@ -25,6 +27,7 @@ func Kauri() Protocol {
 		ProgressBound: kauriProgressBound,
 		Attacks:       kauriattack.All(),
 		Suspects:      kauriSuspects,
+		Checkers:      []checker.Checker{kauricheck.Accountability, kauricheck.Rules, kauricheck.Reconfiguration},
 	}
 }
 

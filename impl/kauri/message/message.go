@@ -76,6 +76,16 @@ func Round(data []byte) (uint64, bool) {
 	return rank.View + rank.Height, true
 }
 
+// TimeoutView returns the view of a Timeout without decoding the rest.
+func TimeoutView(data []byte) (uint64, bool) {
+	if len(data) == 0 || data[0] != timeoutKind {
+		return 0, false
+	}
+	r := wire.NewReader(data[1:])
+	view := r.UintUpTo(MaxNumber)
+	return view, !r.Failed()
+}
+
 // Proposal carries a block down the tree. An honest leader sends only blocks
 // that it has voted for, so its proposal also shows its vote.
 type Proposal struct {

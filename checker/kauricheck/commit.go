@@ -1,0 +1,77 @@
+package kauricheck
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/impl/kauri/message"
+)
+
+// receive notes the QCs that a message gives the replica, or lets a leader make.
+func (r *replica) receive(got *reading) {
+	for i := range got.qcs {
+		r.holdCertified(r.named(got.qcs[i].Block))
+	}
+	votes, isVotes := got.Message.(message.Votes)
+	if !isVotes || !got.verified || votes.Block.View == 0 || r.leader(votes.Block.View) != r.id {
+		return
+	}
+	b := r.named(votes.Block)
+	if b.content != nil && b.content.Ref != votes.Block {
+		return
+	}
+	b.gathered = b.gathered.Union(votes.Signers)
+	if b.gathered.Add(r.id); b.gathered.Len() >= r.quorum {
+		b.certified = true
+		r.holdCertified(b)
+	}
+}
+
+func (r *replica) holdCertified(b *block) {
+	if n := len(r.unapplied); n == 0 || r.unapplied[n-1] != b {
+		r.unapplied = append(r.unapplied, b)
+	}
+}
+
+func (r *replica) decide(e *record.Event) *breach {
+	entry, _ := record.DecodeEntry(*e) // Record.Index has refused a malformed one.
+	b := r.at(place{height: entry.Height, hash: entry.ID})
+	if !b.committers.Has(r.id) {
+		r.unapplied = slices.DeleteFunc(r.unapplied, r.applyCommitRule)
+	}
+	switch {
+	case !b.committers.Has(r.id):
+		text := fmt.Sprintf("committed %v at height %d without the certificates that rule C asks for", entry.ID, entry.Height)
+		return &breach{cause: "commit without certificates", height: entry.Height, text: text}
+	case string(b.content.Payload) != string(entry.Batch):
+		return breachAt(b.content.Ref, "wrong payload", "committed %v with other commands than the block holds", b.content.Ref)
+	}
+	return nil
+}
+
+// applyCommitRule is rule C for a certified block. It reports false while a block that it needs is unknown.
+func (r *replica) applyCommitRule(b2 *block) bool {
+	if b2.content == nil {
+		return false
+	}
+	b1 := r.named(b2.content.Justify.Block)
+	if b1.content == nil {
+		return false
+	}
+	b0 := b1.content.Justify.Block
+	if !b2.justified || !b1.justified || b2.content.View > b1.content.View+1 || b1.content.View > b0.View+1 {
+		return true
+	}
+	top := r.named(b0)
+	done := top
+	for ; done.height > 0 && !done.committers.Has(r.id); done = done.parent {
+		if done.content == nil {
+			return false
+		}
+	}
+	for b := top; b != done; b = b.parent {
+		b.committers.Add(r.id)
+	}
+	return true
+}

@@ -1,0 +1,88 @@
+package kauricheck
+
+import (
+	"fmt"
+	"math/bits"
+	"time"
+
+	"github.com/faultline/faultline/checker"
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/impl/kauri/message"
+)
+
+// Reconfiguration demands that a healed cluster commits within one tree for each
+// bin and f+1 stars, not counting scheduled views and those that the timer needs to grow.
+var Reconfiguration = checker.Checker{Name: "reconfiguration", Check: checkReconfiguration}
+
+// attempts counts the views that fail in a row among the promised replicas.
+type attempts struct {
+	promised plan.Set
+	// newest is the latest view that any of them has timed out of, and atHeal what that was at the heal.
+	newest, atHeal uint64
+	// cleared holds, for each, the others whose timeout of a view above atHeal has
+	// reached it. Until all have, a link may still be held up by a past fault.
+	cleared   []plan.Set
+	uncleared int
+	// excused is the last view whose failure does not count.
+	excused uint64
+}
+
+func checkReconfiguration(rec *record.Record) finding.Finding {
+	c, promised := clusterOf(rec.Plan), rec.Promise.Progress
+	if promised.Len() == 0 {
+		return checker.Passed("Reconfiguration was not judged: under these faults no node is promised progress.")
+	}
+	bound := uint64(c.cycle() + doublings(rec.Plan))
+	a := attempts{promised: promised, cleared: make([]plan.Set, c.members), uncleared: promised.Len() * (promised.Len() - 1)}
+	var most uint64
+	for i := range rec.Trace {
+		e := &rec.Trace[i]
+		if !promised.Has(e.Actor) || repeatsMulticast(rec.Trace, i) {
+			continue
+		}
+		a.hear(e, e.At > rec.Healed)
+		// The view after the newest timeout may have begun already.
+		if a.uncleared > 0 || e.Kind == record.Decide || e.Kind == record.Lag {
+			a.excused = max(a.newest+1, uint64(len(c.scheduled)))
+		}
+		if most = max(most, a.newest-min(a.newest, a.excused)); most > bound {
+			return finding.Finding{
+				Verdict: finding.Violation, Cause: "too many attempts", Nodes: []plan.ID{e.Actor}, At: e.At, Events: []int{i},
+				Summary: fmt.Sprintf("After the heal, views %d to %d all failed with no commit; %d bins and %d stars allow at most %d.",
+					a.excused+1, a.newest, c.bins(), c.faults+1, bound),
+			}
+		}
+	}
+	return checker.Passed("Once healed, at most %d views in a row failed; the bound is %d.", most, bound)
+}
+
+func (a *attempts) hear(e *record.Event, healed bool) {
+	if !betweenReplicas(e) || (e.Kind == record.Receive && (!healed || !a.promised.Has(e.Peer))) {
+		return
+	}
+	view, isTimeout := message.TimeoutView(e.Data)
+	switch {
+	case !isTimeout:
+	case e.Kind == record.Send:
+		if a.newest = max(a.newest, view); !healed {
+			a.atHeal = a.newest
+		}
+	case view > a.atHeal && !a.cleared[e.Actor].Has(e.Peer):
+		a.cleared[e.Actor].Add(e.Peer)
+		a.uncleared--
+	}
+}
+
+// doublings is how many views must fail before the view timer is at its cap.
+func doublings(p *plan.Plan) int {
+	const usualRatio = 6
+	settings, longest := p.Settings.Reader(), plan.MaxDuration.Std()
+	base, limit := settings.Duration("view_timeout", 0, 1, longest), settings.Duration("max_timeout", 0, 1, longest)
+	ratio := time.Duration(usualRatio)
+	if base > 0 && limit > 0 {
+		ratio = (limit + base - 1) / base
+	}
+	return bits.Len64(uint64(ratio - 1))
+}

@@ -1,0 +1,189 @@
+package kauricheck
+
+import (
+	"fmt"
+
+	"github.com/faultline/faultline/checker"
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/impl/kauri/message"
+)
+
+// Rules demands that honest replicas obey the voting rules, across restarts too,
+// vote only for well-formed blocks, send only signatures that verify, and commit
+// only with the certificates in hand.
+var Rules = checker.Checker{Name: "kauri-rules", Check: checkRules}
+
+// breach is a broken rule. Its text follows the replica's name.
+type breach struct {
+	cause, text string
+	height      uint64
+	// earlier is the place in the trace of what the replica has contradicted, or 0.
+	earlier int
+}
+
+func breachAt(block message.Ref, cause, format string, args ...any) *breach {
+	return &breach{cause: cause, height: block.Height, text: fmt.Sprintf(format, args...)}
+}
+
+func (b *breach) against(earlier int) *breach {
+	b.earlier = earlier
+	return b
+}
+
+// replica is what one honest replica has bound itself to. A restart clears none of it.
+type replica struct {
+	*archive
+	id plan.ID
+	// now is the place in the trace of the event being judged.
+	now int
+
+	// view and timedOut are the latest views that it has spoken in and given up.
+	view, timedOut since[uint64]
+	// highQC is the highest QC that it has shown or voted on.
+	highQC since[message.Rank]
+	// top is its highest vote.
+	top since[*block]
+	// lock follows from all its votes, and settledLock from those of earlier views.
+	lock, settledLock since[message.Ref]
+	// unapplied are the blocks for which it holds a QC that rule C has not yet been given.
+	unapplied []*block
+	votes     int
+}
+
+// since is a value and the place in the trace that set it.
+type since[T comparable] struct {
+	value T
+	event int
+}
+
+func checkRules(rec *record.Record) finding.Finding {
+	if rec.Plan.Members() == 1 {
+		return checker.Passed("A cluster of one sends no votes to judge.")
+	}
+	shown := newArchive(rec)
+	replicas := make([]replica, len(rec.Plan.Nodes))
+	for id := range replicas {
+		replicas[id] = replica{archive: shown, id: plan.ID(id)}
+	}
+	for i := range rec.Trace {
+		e := &rec.Trace[i]
+		if (e.Kind != record.Decide && !betweenReplicas(e)) || !rec.Honest(e.Actor) || repeatsMulticast(rec.Trace, i) {
+			continue
+		}
+		replicas[e.Actor].now = i
+		if b := replicas[e.Actor].judge(e); b != nil {
+			f := finding.Finding{
+				Verdict: finding.Violation, Cause: b.cause, Summary: rec.Plan.Name(e.Actor) + " " + b.text + ".",
+				Nodes: []plan.ID{e.Actor}, Height: b.height, At: e.At, Events: []int{i},
+			}
+			if b.earlier > 0 {
+				f.Events = []int{b.earlier, i}
+			}
+			return f
+		}
+	}
+	votes := 0
+	for id := range replicas {
+		votes += replicas[id].votes
+	}
+	return checker.Passed("%d votes of honest replicas obey the rules, and each of their commits had its certificates.", votes)
+}
+
+func repeatsMulticast(trace []record.Event, i int) bool {
+	if i == 0 || trace[i].Kind != record.Send {
+		return false
+	}
+	before := &trace[i-1]
+	return before.Kind == record.Send && before.Actor == trace[i].Actor && betweenReplicas(before) &&
+		string(before.Data) == string(trace[i].Data)
+}
+
+func (r *replica) judge(e *record.Event) *breach {
+	switch e.Kind {
+	case record.Decide:
+		return r.decide(e)
+	case record.Receive:
+		r.receive(r.read(e.Data))
+		return nil
+	}
+	return r.send(r.read(e.Data))
+}
+
+func (r *replica) send(sent *reading) *breach {
+	switch m := sent.Message.(type) {
+	case nil:
+		return &breach{cause: "malformed message", text: "sent a message that does not decode"}
+	case message.Proposal:
+		if !sent.verified {
+			return breachAt(m.Block.Ref, "unsigned proposal", "sent %v, which the leader of its view has not signed", m.Block.Ref)
+		}
+		if r.leader(m.Block.View) == r.id {
+			return r.vote(m.Block.Ref)
+		}
+	case message.Votes:
+		if !sent.verified {
+			return breachAt(m.Block, "bad aggregate", "passed up votes of %v for %v that do not verify", m.Aggregate, m.Block)
+		}
+		if m.Signers.Has(r.id) {
+			return r.vote(m.Block)
+		}
+	case message.Timeout:
+		if !r.validTimeouts(m.View, message.Aggregate{Signers: plan.SetOf(r.id), Signature: m.Share}) {
+			return &breach{cause: "bad timeout", text: fmt.Sprintf("sent a timeout of view %d that does not verify", m.View)}
+		}
+		if m.View > r.timedOut.value {
+			r.timedOut = since[uint64]{m.View, r.now}
+		}
+		return r.announce(m.View, m.Certificates, sent.verified)
+	case message.NewView:
+		return r.announce(m.View, m.Certificates, sent.verified)
+	case message.Update:
+		return r.show(m.Certificates, sent.verified)
+	}
+	return nil
+}
+
+// announce judges the claim to be in a view.
+func (r *replica) announce(view uint64, c message.Certificates, validQC bool) *breach {
+	if b := r.show(c, validQC); b != nil {
+		return b
+	}
+	if view != c.TC.View+1 && view != c.HighQC.Block.View {
+		return &breach{cause: "unjustified view", text: fmt.Sprintf("entered view %d with no certificate for it, only %v", view, c)}
+	}
+	return r.speakIn(view)
+}
+
+func (r *replica) speakIn(view uint64) *breach {
+	if view < r.view.value {
+		text := fmt.Sprintf("went back to view %d after it had entered view %d", view, r.view.value)
+		return &breach{cause: "earlier view", text: text, earlier: r.view.event}
+	}
+	if view > r.view.value {
+		r.view, r.settledLock = since[uint64]{view, r.now}, r.lock
+	}
+	return nil
+}
+
+// show judges the certificates that the replica calls its newest.
+func (r *replica) show(c message.Certificates, validQC bool) *breach {
+	switch high := c.HighQC.Block; {
+	case !validQC:
+		return breachAt(high, "bad certificate", "took an invalid QC for %v, signed by %v, as its highest", high, c.HighQC.Aggregate)
+	case !r.validTC(c.TC):
+		return breachAt(high, "bad certificate", "took an invalid TC for view %d, signed by %v", c.TC.View, c.TC.Aggregate)
+	case r.highQC.value.Above(high.Rank):
+		return breachAt(high, "forgotten QC", "gave the QC for %v as its highest, though it had held one for %v",
+			high, r.highQC.value).against(r.highQC.event)
+	}
+	r.holdQC(c.HighQC.Block.Rank)
+	return nil
+}
+
+func (r *replica) holdQC(rank message.Rank) {
+	if rank.Above(r.highQC.value) {
+		r.highQC = since[message.Rank]{rank, r.now}
+	}
+}
