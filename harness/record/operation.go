@@ -24,7 +24,7 @@ func (o Outcome) String() string { return [...]string{"unknown", "ok", "failed"}
 // Result is the store's answer to an operation.
 type Result struct {
 	Outcome Outcome
-	// Values is what a read saw.
+	// Values is what a read saw, or what a transfer left.
 	Values []int64
 }
 
@@ -53,12 +53,20 @@ type Operation struct {
 
 // AppendOp appends an operation, which is the Data of an Invoke event.
 func AppendOp(b []byte, op plan.Op) []byte {
-	return wire.AppendInt(wire.AppendInt(wire.AppendInt(append(b, byte(op.Kind)), op.Key), op.Old), op.Value)
+	b = wire.AppendInt(wire.AppendInt(wire.AppendInt(append(b, byte(op.Kind)), op.Key), op.Old), op.Value)
+	if op.Kind == plan.Transfer {
+		b = append(b, op.From, op.To)
+	}
+	return b
 }
 
 // ReadOp reads what AppendOp wrote.
 func ReadOp(r *wire.Reader) plan.Op {
-	return plan.Op{Kind: plan.OpKind(r.UintUpTo(uint64(plan.OpKinds - 1))), Key: r.Int(), Old: r.Int(), Value: r.Int()}
+	op := plan.Op{Kind: plan.OpKind(r.UintUpTo(uint64(plan.OpKinds - 1))), Key: r.Int(), Old: r.Int(), Value: r.Int()}
+	if op.Kind == plan.Transfer {
+		op.From, op.To = uint8(r.UintUpTo(plan.Accounts-1)), uint8(r.UintUpTo(plan.Accounts-1))
+	}
+	return op
 }
 
 // AppendResult appends a result.

@@ -19,7 +19,10 @@ var keys = sig.NewDirectory(&plan.Plan{Clients: []plan.Client{{Name: "c1"}, {Nam
 var commands = rapid.Custom(func(t *rapid.T) command.Command {
 	id := command.ID{Client: plan.FirstClient + plan.ID(rapid.IntRange(0, 1).Draw(t, "client")), Seq: rapid.Uint64().Draw(t, "seq")}
 	op := rapid.Make[plan.Op]().Draw(t, "op")
-	op.Kind %= plan.OpKinds
+	op.Kind, op.From, op.To = op.Kind%plan.OpKinds, op.From%plan.Accounts, op.To%plan.Accounts
+	if op.Kind != plan.Transfer {
+		op.From, op.To = 0, 0
+	}
 	return command.Sign(keys.Keyring(id.Client), id, op)
 })
 

@@ -31,6 +31,8 @@ func (s *state) apply(op plan.Op) record.Result {
 		s.set(op.Key, cell{}.with(op.Key, op.Value))
 	case plan.Append:
 		s.set(op.Key, current.with(op.Key, op.Value))
+	case plan.Transfer:
+		return s.transfer(op)
 	}
 	return record.Result{Outcome: record.OK}
 }

@@ -105,6 +105,9 @@ func TestOperations(t *testing.T) {
 		{"read k0", "ok"}, {"cas k0 1 2", "failed"}, {"cas k0 0 2", "ok"}, {"cas k0 0 3", "failed"}, {"read k0", "ok [2]"},
 		{"write k0 4", "ok"}, {"cas k0 2 5", "failed"}, {"cas k0 4 5", "ok"}, {"read k1", "ok"}, {"append k0 6", "ok"},
 		{"read k0", "ok [5 6]"}, {"cas k0 5 7", "failed"}, {"cas k0 6 7", "failed"}, {"write k0 8", "ok"}, {"read k0", "ok [8]"},
+		{"transfer k2 a0 a1 101", "failed"}, {"transfer k2 a0 a1 60", "ok [1 0 40 160 100 100]"}, {"transfer k2 a0 a2 60", "failed [1 0 40 160 100 100]"},
+		{"transfer k2 a1 a3 5 cheque 7", "ok [2 7 40 155 100 105]"}, {"transfer k2 a1 a2 5 cheque 7", "failed [2 7 40 155 100 105]"},
+		{"transfer k2 a1 a2 -5", "failed [2 7 40 155 100 105]"}, {"transfer k2 a0 a2 40", "ok [3 7 0 155 140 105]"}, {"read k2", "ok [3 7 0 155 140 105]"},
 	} {
 		seq := uint64(i + 1)
 		r.expect(r.commit(r.signed(c1, seq, step[0])), fmt.Sprintf("c1#%d %s", seq, step[1]))
