@@ -1,0 +1,92 @@
+package ledger
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+
+	"github.com/faultline/faultline/checker"
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/impl/command"
+)
+
+// State demands that honest nodes report one state hash at each height, and that
+// it is the hash which the log gives. The second part catches a mistake that all
+// nodes make alike.
+var State = checker.Checker{Name: "state", Check: checkState}
+
+func checkState(rec *record.Record) finding.Finding {
+	log, forkedAt := sharedLog(rec)
+	replayed := replay(log, forkedAt)
+	var wrong *record.Decision
+	compared := 0
+	for i := range rec.Decisions {
+		d := &rec.Decisions[i]
+		if !rec.Honest(d.Node) || d.Height >= forkedAt {
+			continue
+		}
+		want := log[d.Height].State
+		if d.Height < uint64(len(replayed)) {
+			want = replayed[d.Height]
+		}
+		if compared++; d.State != want && (wrong == nil || d.Height < wrong.Height) {
+			wrong = d
+		}
+	}
+	switch {
+	case wrong != nil:
+		return explainState(rec, wrong, replayed)
+	case forkedAt != math.MaxUint64:
+		return checker.Passed("%d state hashes below the fork at height %d agree; those above cannot.", compared, forkedAt)
+	}
+	return checker.Passed("%d state hashes of honest nodes agree, and match a replay of %d entries.", compared, len(replayed)-1)
+}
+
+// sharedLog returns the first honest decision of each height, and the lowest
+// height at which two differ. From there on states may differ with good reason.
+func sharedLog(rec *record.Record) (log map[uint64]*record.Decision, forkedAt uint64) {
+	log, forkedAt = map[uint64]*record.Decision{}, math.MaxUint64
+	for i := range rec.Decisions {
+		d := &rec.Decisions[i]
+		switch first := log[d.Height]; {
+		case !rec.Honest(d.Node):
+		case first == nil:
+			log[d.Height] = d
+		case first.ID != d.ID || !bytes.Equal(first.Batch, d.Batch):
+			forkedAt = min(forkedAt, d.Height)
+		}
+	}
+	return log, forkedAt
+}
+
+// replay returns the state hash by height, from 0. It stops at a height that
+// nobody reported, as when a node crashes between its write and its report.
+func replay(log map[uint64]*record.Decision, end uint64) []uint64 {
+	s := newStore()
+	hashes := make([]uint64, 1, len(log)+1)
+	for height := uint64(1); height < end && log[height] != nil; height++ {
+		s.execute(log[height].Batch)
+		hashes = append(hashes, s.hash)
+	}
+	return hashes
+}
+
+func explainState(rec *record.Record, wrong *record.Decision, replayed []uint64) finding.Finding {
+	f := blame("state does not follow from the log", wrong)
+	f.Summary = fmt.Sprintf("After height %d %s has the state %016x", wrong.Height, rec.Plan.Name(wrong.Node), wrong.State)
+	for i := range rec.Decisions {
+		if d := &rec.Decisions[i]; rec.Honest(d.Node) && d.Height == wrong.Height && d.State != wrong.State {
+			summary := fmt.Sprintf("%s, but %s has %016x from the same log", f.Summary, rec.Plan.Name(d.Node), d.State)
+			f = blame("states differ", wrong, d)
+			f.Summary = summary
+			break
+		}
+	}
+	if wrong.Height < uint64(len(replayed)) {
+		f.Summary += fmt.Sprintf("; a replay of the log gives %016x", replayed[wrong.Height])
+	}
+	f.Summary += "."
+	f.Detail = fmt.Sprintf("Height %d holds %v", wrong.Height, command.Batch(wrong.Batch))
+	return f
+}

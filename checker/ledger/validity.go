@@ -1,0 +1,79 @@
+// Package ledger judges what honest nodes put in their logs, and what they made
+// of it. It shares no logic with the store that the nodes run.
+package ledger
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/faultline/faultline/checker"
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/impl/command"
+	"github.com/faultline/faultline/impl/sig"
+)
+
+// Validity demands that honest nodes decide only commands that a client submitted
+// and signed. A proposer may repeat, reorder or withhold such commands.
+var Validity = checker.Checker{Name: "validity", Check: checkValidity}
+
+// submissions is what the clients asked for.
+type submissions struct {
+	plan *plan.Plan
+	keys *sig.Directory
+	ops  map[command.ID]*plan.Op
+}
+
+func checkValidity(rec *record.Record) finding.Finding {
+	s := submissions{plan: rec.Plan, keys: sig.NewDirectory(rec.Plan, rec.Crypto), ops: make(map[command.ID]*plan.Op, len(rec.History))}
+	for i := range rec.History {
+		o := &rec.History[i]
+		s.ops[command.ID{Client: o.Client, Seq: o.Seq}] = &o.Op
+	}
+	judged, commands := map[uint64][]byte{}, 0
+	for i := range rec.Decisions {
+		d := &rec.Decisions[i]
+		if !rec.Honest(d.Node) || bytes.Equal(judged[d.Height], d.Batch) {
+			continue
+		}
+		judged[d.Height] = d.Batch
+		for c, err := range command.Batch(d.Batch).All() {
+			cause, what := "malformed batch", "bytes that are no command"
+			if err == nil {
+				cause, what = s.flaw(c)
+			}
+			if commands++; cause != "" {
+				f := blame(cause, d)
+				f.Summary = fmt.Sprintf("At height %d %s decided %s.", d.Height, rec.Plan.Name(d.Node), what)
+				return f
+			}
+		}
+	}
+	return checker.Passed("All %d decided commands were submitted and signed by their clients.", commands)
+}
+
+// flaw returns nothing for a genuine command.
+func (s submissions) flaw(c command.Command) (cause, what string) {
+	switch submitted := s.ops[c.ID]; {
+	case submitted == nil:
+		cause, what = "command never submitted", "which that client never submitted"
+	case *submitted != c.Op:
+		cause, what = "altered command", fmt.Sprintf("but that client had submitted %q", *submitted)
+	case !s.keys.Verify(c.Client, command.Tag, c.Signed, c.Signature):
+		cause, what = "unsigned command", "under a signature that is not that client's"
+	default:
+		return "", ""
+	}
+	return cause, fmt.Sprintf("%q as command %d of %s, %s", c.Op, c.Seq, s.plan.Name(c.Client), what)
+}
+
+// blame locates a violation at some decisions of one height.
+func blame(cause string, decisions ...*record.Decision) finding.Finding {
+	f := finding.Finding{Verdict: finding.Violation, Cause: cause}
+	for _, d := range decisions {
+		f.Nodes, f.Events = append(f.Nodes, d.Node), append(f.Events, d.Event)
+		f.Height, f.At = d.Height, max(f.At, d.At)
+	}
+	return f
+}
