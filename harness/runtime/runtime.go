@@ -67,5 +67,12 @@ type Hangable interface {
 	Watch(done <-chan struct{}) (trace []record.Event, hung bool)
 }
 
-// MessagesDropped is the evidence that a Drop event gives.
-const MessagesDropped = "messages dropped"
+// The evidence that both runtimes give. A Drop event counts as MessagesDropped.
+const (
+	MessagesDropped    = "messages dropped"
+	MessagesReordered  = "messages reordered"
+	MessagesDuplicated = "messages duplicated"
+	ConnectionsReset   = "connections reset"
+	ProcessesPaused    = "processes paused"
+	WritesLost         = "unsynced writes lost"
+)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/harness/runtime"
 	"github.com/faultline/faultline/impl/process"
 )
 
@@ -45,10 +46,10 @@ func (c *cluster) kill(a *actor, fault plan.FaultID, keepPercent uint64) {
 	if a.process == nil {
 		return
 	}
-	survivors := a.process.Survivors(keepPercent)
+	survivors := process.Survivors(a.process.Unsynced(), keepPercent)
 	a.disk.Store(survivors)
 	if lost := len(a.process.Unsynced()) - len(survivors); lost > 0 && fault != 0 {
-		c.tallies[tally{fault, "unsynced writes lost"}] += uint64(lost)
+		c.tallies[tally{fault, runtime.WritesLost}] += uint64(lost)
 	}
 	a.process, a.life = nil, life{}
 	c.observe(record.Event{Kind: record.Down, Actor: a.id, Fault: fault, Num: keepPercent})

@@ -139,7 +139,7 @@ func (c *cluster) Apply(_ context.Context, action runtime.Action) error {
 	case runtime.Pause:
 		if a := c.actor(action.Node); a.process != nil && !a.paused {
 			a.paused = true
-			c.tallies[tally{action.Fault, "processes paused"}]++
+			c.tallies[tally{action.Fault, runtime.ProcessesPaused}]++
 		}
 	case runtime.Resume:
 		a := c.actor(action.Node)

@@ -117,11 +117,11 @@ func (c *cluster) disturb(f *fate, rule *runtime.LinkRule, l *link, data []byte)
 	}
 	if mishap.HeldBack > 0 {
 		f.heldBack += mishap.HeldBack
-		count("messages reordered")
+		count(runtime.MessagesReordered)
 	}
 	if mishap.Duplicated {
 		f.copies++
-		count("messages duplicated")
+		count(runtime.MessagesDuplicated)
 	}
 }
 
@@ -145,6 +145,6 @@ func (c *cluster) arrive(t *task) {
 func (c *cluster) resetConnections(a *actor, fault plan.FaultID) {
 	if a.process != nil {
 		a.resetAfterSend, a.resetBy = c.tasks.pushed, fault
-		c.tallies[tally{fault, "connections reset"}] += uint64(len(c.plan.Nodes) - 1)
+		c.tallies[tally{fault, runtime.ConnectionsReset}] += uint64(len(c.plan.Nodes) - 1)
 	}
 }

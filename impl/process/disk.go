@@ -51,8 +51,8 @@ func (d *disk) release(writes int, emit func(*record.Event)) {
 func (p *Process) Unsynced() []Write { return p.disk.unsynced }
 
 // Survivors returns the unsynced writes that outlive a crash which keeps so many percent.
-func (p *Process) Survivors(percent uint64) []Write {
-	return p.disk.unsynced[:uint64(len(p.disk.unsynced))*min(percent, 100)/100]
+func Survivors(unsynced []Write, percent uint64) []Write {
+	return unsynced[:uint64(len(unsynced))*min(percent, 100)/100]
 }
 
 // recordedDisk is the node's view. It records each read of the durable disk,

@@ -1,0 +1,45 @@
+package host
+
+import (
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/impl/node"
+	"github.com/faultline/faultline/impl/process"
+)
+
+// Ledger follows a node's journal to work out what a power cut would leave of
+// its store. SIGKILL alone leaves the wrong thing: it loses every write still in
+// the process and none that reached the page cache. The zero value is an empty store.
+type Ledger struct {
+	synced   process.MemoryDisk
+	unsynced []process.Write
+}
+
+// Follow takes the journal's next event.
+func (l *Ledger) Follow(e *record.Event) {
+	switch e.Kind {
+	case record.Write:
+		l.unsynced = append(l.unsynced, process.Write{Key: node.Key(e.Num), Value: e.Data})
+	case record.Synced:
+		l.keep(int(e.Num))
+	}
+}
+
+func (l *Ledger) keep(writes int) {
+	if l.synced == nil {
+		l.synced = process.MemoryDisk{}
+	}
+	l.synced.Store(l.unsynced[:writes])
+	l.unsynced = l.unsynced[writes:]
+}
+
+// Crash keeps so many percent of the unsynced writes. It returns how many are
+// lost, and the writes that bring the store to that state however far its last sync got.
+func (l *Ledger) Crash(percent uint64) (aftermath []process.Write, lost int) {
+	doubtful := l.unsynced
+	l.keep(len(process.Survivors(doubtful, percent)))
+	for _, w := range doubtful {
+		aftermath = append(aftermath, process.Write{Key: w.Key, Value: l.synced.Read(w.Key)})
+	}
+	lost, l.unsynced = len(l.unsynced), nil
+	return aftermath, lost
+}

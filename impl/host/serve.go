@@ -1,0 +1,98 @@
+package host
+
+import (
+	"encoding/gob"
+	"fmt"
+	"io"
+	"net"
+	"time"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/harness/runtime"
+	"github.com/faultline/faultline/impl/node"
+	"github.com/faultline/faultline/impl/process"
+	"github.com/faultline/faultline/internal/mailbox"
+)
+
+// Setup is what a node's process needs before it can listen.
+type Setup struct {
+	// Plan is the plan's file.
+	Plan   []byte
+	Node   plan.ID
+	Secret []byte
+	// Port is where it listens, and Peers where each node does, by ID.
+	Port  int
+	Peers []string
+	// StorePath is emptied first if Wipe is set, and then takes the Aftermath of the last crash.
+	StorePath string
+	Wipe      bool
+	Aftermath []process.Write
+}
+
+// Launch starts a node that listens. It is apart from Setup so that a whole
+// cluster can be ready before its clock starts.
+type Launch struct {
+	// Epoch is the Uptime at which the run began.
+	Epoch time.Duration
+	Boot  record.Event
+	Rules []runtime.LinkRule
+}
+
+// Serve is the whole life of a node's process. It reads a gob stream of one
+// Setup, one Launch and then Orders, whose end also stops it. It frees nothing,
+// since the process is to exit.
+func Serve(program node.Program, instructions io.Reader, journal Journal) error {
+	decoder := gob.NewDecoder(instructions)
+	var setup Setup
+	if err := decoder.Decode(&setup); err != nil {
+		return fmt.Errorf("reading the set-up: %w", err)
+	}
+	h, err := setup.host(program)
+	if err != nil {
+		return err
+	}
+	if err := journal(nil); err != nil {
+		return err
+	}
+	var launch Launch
+	if err := decoder.Decode(&launch); err != nil {
+		return fmt.Errorf("waiting for the launch: %w", err)
+	}
+	h.Journal, h.Clock = journal, NewClock(launch.Epoch)
+	h.Transport.Dial(setup.Peers)
+	go func() {
+		for {
+			var order Order
+			if decoder.Decode(&order) != nil {
+				h.Orders.Put(Order{Kind: Stop})
+				return
+			}
+			h.Orders.Put(order)
+		}
+	}()
+	return h.Run(launch.Boot, launch.Rules)
+}
+
+func (s *Setup) host(program node.Program) (*Host, error) {
+	p, err := plan.Unmarshal(s.Plan)
+	if err != nil {
+		return nil, fmt.Errorf("reading the plan: %w", err)
+	}
+	h := &Host{Plan: p, Actor: s.Node, Transport: NewTransport(p, s.Node, s.Secret), Orders: mailbox.New[Order]()}
+	if h.Cast, err = program(p, plan.RealCrypto); err != nil {
+		return nil, err
+	}
+	if h.Store, err = OpenStore(s.StorePath, s.Wipe); err != nil {
+		return nil, err
+	}
+	if err := h.Store.Sync(s.Aftermath); err != nil {
+		return nil, fmt.Errorf("syncing the store: %w", err)
+	}
+	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{Port: s.Port})
+	if err != nil {
+		return nil, err
+	}
+	h.Transport.Accept(listener)
+	return h, nil
+}
