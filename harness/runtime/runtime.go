@@ -40,6 +40,18 @@ type Traits struct {
 	Recovery time.Duration
 }
 
+// LongestBacklog is how much traffic waits at a capped link before it drops more.
+const LongestBacklog = time.Second
+
+// HeldAtHeal bounds the time for which what a fault held back is still under way after the heal.
+func HeldAtHeal(p *plan.Plan) time.Duration {
+	held := LongestBacklog
+	for _, fault := range p.Faults {
+		held += (fault.Delay + fault.Jitter).Std()
+	}
+	return held
+}
+
 // Cluster is one running plan. One goroutine drives it.
 type Cluster interface {
 	// Now is the time since the start.

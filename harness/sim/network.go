@@ -9,9 +9,6 @@ import (
 	"github.com/faultline/faultline/harness/runtime"
 )
 
-// longestBacklog is how much traffic waits at a capped link before it drops more.
-const longestBacklog = time.Second
-
 // network is an actor's end of its links.
 type network struct {
 	// links is indexed as cluster.actors, and filled on first use.
@@ -95,7 +92,7 @@ func (c *cluster) disturb(f *fate, rule *runtime.LinkRule, l *link, data []byte)
 		c.acted[rule.Fault] = true
 	}
 	mishap := rule.Mishap(l.chance, func() (uint64, bool) { return c.cast.Round(data) })
-	overflows := rule.Bandwidth > 0 && l.capFreeAt > c.now+longestBacklog
+	overflows := rule.Bandwidth > 0 && l.capFreeAt > c.now+runtime.LongestBacklog
 	if runtime.Happens(l.chance, rule.LossPercent) || mishap.Dropped || overflows {
 		// The Drop event is the evidence of one rule only.
 		if f.droppedBy != 0 {

@@ -34,12 +34,7 @@ func (r *Runtime) Traits(p *plan.Plan) runtime.Traits {
 		const largeMessage = 32 << 10
 		delay += everyone * m.Uplink.Transfer(largeMessage)
 	}
-	// Messages that a fault held back are still under way at the heal.
-	var held time.Duration
-	for _, fault := range p.Faults {
-		held += (fault.Delay + fault.Jitter).Std()
-	}
-	return runtime.Traits{Name: runtime.Sim, Crypto: p.Crypto, Delay: delay, Recovery: delay + held + longestBacklog}
+	return runtime.Traits{Name: runtime.Sim, Crypto: p.Crypto, Delay: delay, Recovery: delay + runtime.HeldAtHeal(p)}
 }
 
 // Start implements runtime.Runtime.

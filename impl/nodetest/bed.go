@@ -77,7 +77,7 @@ func (b *Bed) Start(id plan.ID) {
 // Crash kills a node, keeping so many percent of its unsynced writes.
 func (b *Bed) Crash(id plan.ID, keepPercent uint64) {
 	if n := &b.nodes[id]; n.process != nil {
-		n.disk.Store(n.process.Survivors(keepPercent))
+		n.disk.Store(process.Survivors(n.process.Unsynced(), keepPercent))
 		n.process = nil
 	}
 }
