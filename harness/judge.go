@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/faultline/faultline/checker"
+	"github.com/faultline/faultline/checker/ledger"
 	"github.com/faultline/faultline/checker/linear"
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/protocol"
@@ -16,7 +17,7 @@ type Scrutiny = linear.Options
 // checkers lists causes before their symptoms, since the first finding leads the report.
 func checkers(proto *protocol.Protocol, scrutiny Scrutiny) []checker.Checker {
 	return slices.Concat(
-		[]checker.Checker{checker.Agreement, checker.Crash},
+		[]checker.Checker{checker.Agreement, ledger.Validity, ledger.State, checker.Crash},
 		proto.Checkers,
 		[]checker.Checker{linear.Checker(scrutiny), checker.Expectation, checker.Liveness, checker.Activity},
 	)
@@ -48,7 +49,7 @@ func (h *Harness) Judge(rec *record.Record, scrutiny Scrutiny) (finding.Run, err
 			run.Verdict = finding.Worse(run.Verdict, f.Verdict)
 		}
 	}
-	slices.SortStableFunc(run.Findings, func(a, b finding.Finding) int { return b.Verdict.Severity() - a.Verdict.Severity() })
+	run.SortFindings()
 	return run, nil
 }
 

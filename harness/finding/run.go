@@ -1,5 +1,7 @@
 package finding
 
+import "slices"
+
 // Run sums up one run. It is the object that --json prints and result.json holds.
 type Run struct {
 	Scenario string  `json:"scenario"`
@@ -64,4 +66,16 @@ func (r *Run) Standing() Verdict {
 		return Pass
 	}
 	return Violation
+}
+
+// Fail adds a failure of the harness or its environment. A violation that was already found stands.
+func (r *Run) Fail(err error) {
+	r.Verdict = Worse(r.Verdict, Error)
+	r.Findings = append(r.Findings, Finding{Checker: "harness", Verdict: Error, Cause: "error", Summary: err.Error()})
+	r.SortFindings()
+}
+
+// SortFindings puts the gravest first, and otherwise keeps their order.
+func (r *Run) SortFindings() {
+	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return b.Verdict.Severity() - a.Verdict.Severity() })
 }

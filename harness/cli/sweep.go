@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	goruntime "runtime"
+
+	"github.com/spf13/cobra"
+
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/folder"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/runtime"
+	"github.com/faultline/faultline/harness/sweep"
+	"github.com/faultline/faultline/reports"
+)
+
+// sweep runs the seeds of each source, reports on them, and sets the app's verdict.
+func (a *app) sweep(cmd *cobra.Command, sources []source, o *sweepOptions) error {
+	if err := o.complete(cmd); err != nil {
+		return err
+	}
+	samples, err := a.firstPlans(sources, o.seed)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(a.out, 0o777); err != nil {
+		return fmt.Errorf("--out: %w", err)
+	}
+	ctx := cmd.Context()
+	view := newConsole(a, o)
+	b := batch{Sources: sources, Out: a.out, CheckBudget: o.checkBudget}
+	workers, err := a.hire(ctx, &b, o, view)
+	if err == nil {
+		err = a.collect(ctx, workers, &b, o, samples, view)
+	}
+	for _, w := range workers {
+		err = errors.Join(err, w.Close())
+	}
+	if ctx.Err() != nil {
+		err = errors.Join(errors.New("interrupted"), err)
+	}
+	return blameEnvironment(err)
+}
+
+// firstPlans finds bad input before anything starts.
+func (a *app) firstPlans(sources []source, seed uint64) ([]*plan.Plan, error) {
+	plans := make([]*plan.Plan, len(sources))
+	for i := range sources {
+		planner, err := sources[i].open(a.harness)
+		if err != nil {
+			return nil, err
+		}
+		if plans[i], err = planner(seed); err != nil {
+			return nil, err
+		}
+	}
+	return plans, nil
+}
+
+// hire settles the runtime, says so, and returns the workers; even with an error, some may need closing.
+func (a *app) hire(ctx context.Context, b *batch, o *sweepOptions, view *console) ([]sweep.Worker, error) {
+	if o.runtime != runtime.Sim {
+		b.Runtime = runtime.Docker
+		workers, err := a.containerWorkers(ctx, *b, cmp.Or(o.jobs, 1), view)
+		if o.runtime == runtime.Docker || !isNoEngine(err) {
+			if err == nil {
+				a.sayf("Running in containers, %s.", o.describeSeeds())
+			}
+			return workers, err
+		}
+		b.Notes = []string{"No Docker engine answered, so this was simulated."}
+		a.sayf("No Docker engine answers, so simulating, %s.", o.describeSeeds())
+	} else {
+		a.sayf("Simulating, %s.", o.describeSeeds())
+	}
+	b.Runtime, b.Brief = runtime.Sim, o.seeds > 1
+	setup, err := json.Marshal(b)
+	workers := make([]sweep.Worker, cmp.Or(o.jobs, goruntime.GOMAXPROCS(0)))
+	for i := range workers {
+		workers[i] = &sweep.Process{Args: []string{workerArgument}, Setup: setup}
+	}
+	return workers, err
+}
+
+func (o *sweepOptions) describeSeeds() string {
+	switch {
+	case o.timeBudget > 0:
+		return fmt.Sprintf("from seed %d for %v", o.seed, o.timeBudget)
+	case o.seeds > 1:
+		return fmt.Sprintf("seeds %d to %d", o.seed, o.seed+o.seeds-1)
+	}
+	return fmt.Sprintf("seed %d", o.seed)
+}
+
+func (a *app) collect(ctx context.Context, workers []sweep.Worker, b *batch, o *sweepOptions, samples []*plan.Plan, view *console) (err error) {
+	// An engine that has died or a disk that is full would fail every seed that follows.
+	const mostErrorsInARow = 3
+	var tally sweep.Tally
+	var latest string
+	errorsInARow := 0
+	sweep.Run(ctx, workers, o.schedule(len(b.Sources), &tally), func(outcome sweep.Outcome) bool {
+		run := outcome.Run
+		if outcome.Err != nil {
+			run = a.failedRun(b, samples[outcome.Job.Source], outcome)
+		}
+		tally.Add(&run)
+		latest = cmp.Or(run.Dir, latest)
+		if errorsInARow++; run.Verdict != finding.Error {
+			errorsInARow = 0
+		}
+		err = view.finished(&run, &tally)
+		return err == nil && errorsInARow < mostErrorsInARow && (!o.failFast || run.Standing() != finding.Violation)
+	})
+	a.verdict = tally.Verdict()
+	view.summarise(&tally)
+	if latest == "" {
+		return err
+	}
+	return errors.Join(err, folder.MarkLatest(latest), a.writeIndex())
+}
+
+func (a *app) failedRun(b *batch, sample *plan.Plan, outcome sweep.Outcome) finding.Run {
+	run := finding.Run{
+		Scenario: sample.Scenario, Protocol: sample.Protocol, Runtime: b.Runtime, Seed: outcome.Job.Seed, Faults: map[string]int{},
+		Build: a.harness.Build, Command: b.Sources[outcome.Job.Source].command(b.Runtime, outcome.Job.Seed),
+	}
+	run.Fail(outcome.Err)
+	return run
+}
+
+func (a *app) writeIndex() error {
+	runs, err := folder.Results(a.out)
+	if err != nil {
+		return err
+	}
+	var page bytes.Buffer
+	if err := reports.WriteIndex(&page, runs); err != nil {
+		return err
+	}
+	index := filepath.Join(a.out, folder.IndexFile)
+	if err := folder.WriteFile(index, page.Bytes()); err != nil {
+		return err
+	}
+	a.sayf("All reports: %s", index)
+	return nil
+}

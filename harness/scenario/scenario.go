@@ -1,0 +1,135 @@
+// Package scenario turns what a person writes, and a seed, into a plan.
+package scenario
+
+import (
+	"cmp"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/internal/suggest"
+	"github.com/faultline/faultline/internal/tomlfile"
+)
+
+// Scenario describes a family of runs. What it leaves out has a default or, in
+// a swarm, is drawn from the seed.
+type Scenario struct {
+	Name        string `toml:"name,omitempty"`
+	Description string `toml:"description,omitempty"`
+	Protocol    string `toml:"protocol"`
+	// Swarm lets each seed pick the size, the topology, the timers and the kinds of fault.
+	Swarm bool `toml:"swarm,omitempty"`
+	// Expect makes the scenario a control, which must trip the checker so named.
+	Expect   string         `toml:"expect,omitempty"`
+	Duration *plan.Duration `toml:"duration,omitempty"`
+	Crypto   plan.Crypto    `toml:"crypto,omitempty"`
+
+	// Nodes and Topology choose ready-made members; Members and Quorum spell them out.
+	Nodes    *int            `toml:"nodes,omitempty"`
+	Topology string          `toml:"topology,omitempty"`
+	Quorum   *plan.QuorumSet `toml:"quorum,omitempty"`
+
+	Workload   string         `toml:"workload,omitempty"`
+	Clients    *int           `toml:"clients,omitempty"`
+	Rate       *int           `toml:"rate,omitempty"`
+	Keys       *int           `toml:"keys,omitempty"`
+	Timeout    *plan.Duration `toml:"timeout,omitempty"`
+	Retry      *plan.Duration `toml:"retry,omitempty"`
+	LocalReads bool           `toml:"local_reads,omitempty"`
+
+	// Faults lists the kinds that the seed schedules, beside the scripted Steps.
+	Faults plan.Names `toml:"faults,omitempty"`
+	// Byzantine is how many nodes carry out the attacks among Faults.
+	Byzantine *int `toml:"byzantine,omitempty"`
+	// Attack adds the steps that fork or halt the topology with the fewest nodes.
+	Attack Attack `toml:"attack,omitempty"`
+
+	Settings plan.Settings `toml:"settings,omitempty"`
+	Machine  Machine       `toml:"machine,omitempty"`
+	Members  []plan.Node   `toml:"node,omitempty"`
+	Scripts  []plan.Client `toml:"client,omitempty"`
+	Steps    []plan.Fault  `toml:"step,omitempty"`
+}
+
+// Machine is a plan.Machine whose parts may be left out.
+type Machine struct {
+	Latency *plan.Duration `toml:"latency,omitempty"`
+	Jitter  *plan.Duration `toml:"jitter,omitempty"`
+	Sync    *plan.Duration `toml:"sync,omitempty"`
+	Uplink  plan.Bandwidth `toml:"uplink,omitempty"`
+	CPU     plan.CPUCosts  `toml:"cpu,omitempty"`
+}
+
+//go:embed builtin/*.toml
+var builtins embed.FS
+
+const extension = ".toml"
+
+// Builtins lists the names of the built-in scenarios.
+func Builtins() []string {
+	files, _ := builtins.ReadDir("builtin") // The folder is embedded, so it is there.
+	names := make([]string, len(files))
+	for i, file := range files {
+		names[i] = strings.TrimSuffix(file.Name(), extension)
+	}
+	return names
+}
+
+// Source returns the TOML of a built-in scenario.
+func Source(name string) ([]byte, error) {
+	text, err := builtins.ReadFile("builtin/" + name + extension)
+	if err != nil {
+		return nil, suggest.Unknown("scenario", name, Builtins())
+	}
+	return text, nil
+}
+
+// Load reads a built-in scenario or, failing that, a file.
+func Load(nameOrPath string) (*Scenario, error) {
+	text, unknown := Source(nameOrPath)
+	if unknown != nil {
+		var err error
+		text, err = os.ReadFile(nameOrPath)
+		if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(nameOrPath, "./") {
+			return nil, unknown
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	s, err := Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", nameOrPath, err)
+	}
+	s.Name = cmp.Or(s.Name, strings.TrimSuffix(filepath.Base(nameOrPath), filepath.Ext(nameOrPath)))
+	// A file names its topology from its own folder, wherever the command runs.
+	if unknown != nil && strings.ContainsAny(s.Topology, "./") && !filepath.IsAbs(s.Topology) {
+		s.Topology = filepath.Join(filepath.Dir(nameOrPath), s.Topology)
+	}
+	return s, nil
+}
+
+// Parse reads a scenario's TOML.
+func Parse(text []byte) (*Scenario, error) {
+	s := new(Scenario)
+	err := tomlfile.Decode(text, s)
+	if err != nil {
+		if _, notPlan := plan.Unmarshal(text); notPlan == nil {
+			return nil, errors.New("this is a plan, not a scenario; run it with faultline replay")
+		}
+		return nil, err
+	}
+	return s, nil
+}
+
+// given returns what the scenario says, or else the fallback.
+func given[T int | plan.Duration | plan.QuorumSet](value *T, fallback T) T {
+	if value == nil {
+		return fallback
+	}
+	return *value
+}

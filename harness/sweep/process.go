@@ -1,0 +1,138 @@
+package sweep
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+
+	"github.com/faultline/faultline/harness/finding"
+)
+
+// Process is a Worker in a process of its own, which a node that loops for ever
+// or exhausts its stack can take down without harm to the sweep.
+type Process struct {
+	// Args make this program call Serve, and Setup is the first thing that it reads.
+	Args  []string
+	Setup json.RawMessage
+
+	command *exec.Cmd
+	jobs    *json.Encoder
+	answers *json.Decoder
+	stderr  bytes.Buffer
+}
+
+type answer struct {
+	Run   finding.Run `json:"run"`
+	Error string      `json:"error,omitempty"`
+	// Spent says that the process cannot take another job.
+	Spent bool `json:"spent,omitempty"`
+}
+
+// Do implements Worker.
+func (p *Process) Do(ctx context.Context, job Job) (finding.Run, error) {
+	if p.command == nil {
+		if err := p.start(); err != nil {
+			return finding.Run{}, fmt.Errorf("cannot start a worker: %w", err)
+		}
+	}
+	process := p.command.Process
+	defer context.AfterFunc(ctx, func() { _ = process.Kill() })()
+	var a answer
+	err := p.jobs.Encode(job)
+	if err == nil {
+		err = p.answers.Decode(&a)
+	}
+	switch {
+	case err != nil:
+		return finding.Run{}, p.obituary()
+	case a.Spent:
+		_ = p.Close() // It never fails.
+	}
+	if a.Error != "" {
+		return a.Run, errors.New(a.Error)
+	}
+	return a.Run, nil
+}
+
+func (p *Process) start() error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	command := exec.Command(self, p.Args...)
+	// One thread keeps the collector off the other workers' cores, and its own
+	// process group leaves Ctrl-C to the parent.
+	command.Env = append(os.Environ(), "GOMAXPROCS=1")
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	p.stderr.Reset()
+	command.Stderr = &p.stderr
+	in, inErr := command.StdinPipe()
+	out, outErr := command.StdoutPipe()
+	if err := errors.Join(inErr, outErr, command.Start()); err != nil {
+		return err
+	}
+	p.command, p.jobs, p.answers = command, json.NewEncoder(in), json.NewDecoder(bufio.NewReader(out))
+	return p.jobs.Encode(p.Setup)
+}
+
+func (p *Process) obituary() error {
+	command := p.command
+	_ = p.Close() // It never fails.
+	const mostLines = 20
+	lines := strings.SplitN(strings.TrimSpace(p.stderr.String()), "\n", mostLines+1)
+	return fmt.Errorf("the worker died (%v): %s", command.ProcessState, strings.Join(lines[:min(len(lines), mostLines)], "\n"))
+}
+
+// Close implements Worker.
+func (p *Process) Close() error {
+	if p.command != nil {
+		_ = p.command.Process.Kill() // It may have ended by itself.
+		_ = p.command.Wait()
+		p.command = nil
+	}
+	return nil
+}
+
+// Reusable is a Worker that knows when a run has left its process unfit for another.
+type Reusable interface {
+	Worker
+	Spent() bool
+}
+
+// Serve is the far side of a Process. It returns when its input ends, even in
+// mid-run, so that no worker outlives a parent that was killed.
+func Serve(in io.Reader, out io.Writer, open func(setup json.RawMessage) (Reusable, error)) error {
+	decoder, encoder := json.NewDecoder(in), json.NewEncoder(out)
+	var setup json.RawMessage
+	if err := decoder.Decode(&setup); err != nil {
+		return err
+	}
+	worker, err := open(setup)
+	if err != nil {
+		return err
+	}
+	for {
+		var job Job
+		if err := decoder.Decode(&job); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		go func() {
+			run, err := worker.Do(context.Background(), job)
+			a := answer{Run: run, Spent: worker.Spent()}
+			if err != nil {
+				a.Error = err.Error()
+			}
+			_ = encoder.Encode(a) // If the parent is gone, the input ends too.
+		}()
+	}
+}

@@ -1,0 +1,119 @@
+package sweep
+
+import (
+	"slices"
+
+	"github.com/faultline/faultline/harness/finding"
+)
+
+// Tally sums up runs in bounded memory. The zero value is empty.
+type Tally struct {
+	// Rows has one entry for each scenario and runtime, in order of first appearance.
+	Rows []*Row
+	// Groups has one entry for each cause of a scenario's runs that did not pass.
+	Groups []*Group
+}
+
+// Row counts the runs of one scenario in one runtime.
+type Row struct {
+	Scenario, Protocol, Runtime string
+	Runs                        int
+	// Standings counts the runs as they count towards the exit code.
+	Standings map[finding.Verdict]int
+	// Reached counts the runs that reached each rare point.
+	Reached map[string]int
+}
+
+// Group is the runs that went wrong in one way.
+type Group struct {
+	First finding.Run
+	Runs  int
+	// Seeds holds the first MostSeeds of them.
+	Seeds []uint64
+}
+
+// MostSeeds bounds Group.Seeds, and the run folders that a sweep keeps for one cause.
+const MostSeeds = 100
+
+// Add counts a run, and reports whether it is the first of its group.
+func (t *Tally) Add(run *finding.Run) (first bool) {
+	i := slices.IndexFunc(t.Rows, func(r *Row) bool {
+		return r.Scenario == run.Scenario && r.Protocol == run.Protocol && r.Runtime == run.Runtime
+	})
+	if i < 0 {
+		i = len(t.Rows)
+		t.Rows = append(t.Rows, &Row{
+			Scenario: run.Scenario, Protocol: run.Protocol, Runtime: run.Runtime,
+			Standings: map[finding.Verdict]int{}, Reached: map[string]int{},
+		})
+	}
+	row := t.Rows[i]
+	row.Runs++
+	row.Standings[run.Standing()]++
+	for _, point := range run.Reached {
+		row.Reached[point]++
+	}
+	if run.Verdict == finding.Pass && run.Expect == "" {
+		return false
+	}
+	i = slices.IndexFunc(t.Groups, func(g *Group) bool { return GroupKey(&g.First) == GroupKey(run) })
+	if first = i < 0; first {
+		i = len(t.Groups)
+		t.Groups = append(t.Groups, &Group{First: *run})
+	}
+	group := t.Groups[i]
+	if group.Runs++; group.Runs <= MostSeeds {
+		group.Seeds = append(group.Seeds, run.Seed)
+	}
+	return first
+}
+
+// GroupKey is equal for the runs of one group.
+func GroupKey(run *finding.Run) string {
+	return run.Scenario + " " + run.Protocol + " " + run.Runtime + " " + run.Cause()
+}
+
+// Plenty lists the keys of the groups that need no further run folder.
+func (t *Tally) Plenty() (keys []string) {
+	for _, g := range t.Groups {
+		if g.Runs >= MostSeeds {
+			keys = append(keys, GroupKey(&g.First))
+		}
+	}
+	return keys
+}
+
+// Runs counts all runs.
+func (t *Tally) Runs() (runs int) {
+	for _, row := range t.Rows {
+		runs += row.Runs
+	}
+	return runs
+}
+
+// Verdict is that of the whole sweep. Inconclusive runs decide it only where they
+// exceed 1% for a protocol and runtime; a sweep without any run shows nothing.
+func (t *Tally) Verdict() finding.Verdict {
+	if len(t.Rows) == 0 {
+		return finding.Inconclusive
+	}
+	type kind struct{ protocol, runtime string }
+	runs, inconclusive := map[kind]int{}, map[kind]int{}
+	verdict := finding.Pass
+	for _, row := range t.Rows {
+		k := kind{row.Protocol, row.Runtime}
+		runs[k] += row.Runs
+		inconclusive[k] += row.Standings[finding.Inconclusive]
+		for _, grave := range []finding.Verdict{finding.Error, finding.Violation} {
+			if row.Standings[grave] > 0 {
+				verdict = finding.Worse(verdict, grave)
+			}
+		}
+	}
+	for k := range runs {
+		if 100*inconclusive[k] > runs[k] {
+			verdict = finding.Worse(verdict, finding.Inconclusive)
+		}
+	}
+	return verdict
+}
