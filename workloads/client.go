@@ -56,7 +56,7 @@ func (c *client) Step(in node.Event, out *node.Effects) {
 	case !c.open:
 		c.advance(in.Now, out)
 	case c.final || in.Now < c.deadline:
-		c.send(in.Now, out)
+		c.send(c.members, in.Now, out)
 	default:
 		c.complete(record.Result{Outcome: record.Unknown}, nil, in.Now, out)
 	}
@@ -89,17 +89,31 @@ func (c *client) invoke(op plan.Op, now time.Duration, out *node.Effects) {
 	c.replies.reset(c.current.Seq)
 	clear(c.asked)
 	out.Invoke(c.current.Seq, op)
-	c.send(now, out)
+	c.send(c.firstAudience(), now, out)
 }
 
-func (c *client) send(now time.Duration, out *node.Effects) {
+// firstAudience is all members, but for a cheque: the two clients that spend it
+// go to different halves of the cluster, and to the rest only when they retry.
+func (c *client) firstAudience() (audience plan.Set) {
+	if op := c.current.Op; op.Kind != plan.Transfer || op.Old == 0 {
+		return c.members
+	}
+	for id := range c.members.All() {
+		if id%2 == c.env.Self%2 {
+			audience.Add(id)
+		}
+	}
+	return audience
+}
+
+func (c *client) send(audience plan.Set, now time.Duration, out *node.Effects) {
 	if c.readsLocally() {
 		// Each try picks afresh, or a final read could wait for ever on a dead node.
 		to := plan.ID(c.env.Rand.IntN(c.members.Len()))
 		c.asked.Add(to)
 		out.Send(to, c.current.Raw)
 	} else {
-		out.Multicast(c.members, c.current.Raw)
+		out.Multicast(audience, c.current.Raw)
 	}
 	wait := c.env.Plan.Workload.Retry.Std()
 	if !c.final {

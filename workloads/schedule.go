@@ -1,7 +1,9 @@
 package workloads
 
 import (
+	"math/rand/v2"
 	"slices"
+	"strconv"
 
 	"github.com/faultline/faultline/harness/plan"
 )
@@ -24,18 +26,20 @@ func schedule(p *plan.Plan, client plan.ID) func() (plan.ScriptedOp, bool) {
 	if len(spec.Script) > 0 || spec.Every <= 0 {
 		return scripted(spec.Script, p.Duration)
 	}
-	chance := &choices{
-		Rand: plan.Stream(p.Seed, "client", spec.Name), keys: p.Workload.Keys, lastValue: int64(client-plan.FirstClient) + 1,
+	w, index := known[p.Workload.Name], int(client-plan.FirstClient)
+	chance := &choices{Rand: plan.Stream(p.Seed, "client", spec.Name), plan: p, lastValue: int64(index) + 1}
+	if chance.pair = chance.Rand; w.paired {
+		// An odd client out joins the last pair.
+		chance.pair = plan.Stream(p.Seed, "pair", strconv.Itoa(min(index, len(p.Clients)-2)/2))
 	}
-	draw := known[p.Workload.Name].generator(chance)
+	draw := w.generator(chance)
 	var step plan.ScriptedOp
-	var clock plan.Duration
 	return func() (plan.ScriptedOp, bool) {
 		// The clock moves for a hurried operation too, which keeps the average at Every.
-		clock += 1 + plan.Duration(chance.Uint64N(2*uint64(spec.Every)-1))
+		chance.clock += 1 + plan.Duration(chance.pair.Uint64N(2*uint64(spec.Every)-1))
 		var hurried bool
 		if step.Op, hurried = draw(); !hurried {
-			step.At = clock
+			step.At = chance.clock
 		}
 		return step, 0 <= step.At && step.At < p.Duration
 	}
@@ -52,4 +56,31 @@ func scripted(script []plan.ScriptedOp, end plan.Duration) func() (plan.Scripted
 		step, script = script[0], script[1:]
 		return step, true
 	}
+}
+
+// choices is the chance of one client, from which its generator draws.
+type choices struct {
+	*rand.Rand
+	// pair gives both clients of a pair the same draws, as long as they draw alike.
+	pair *rand.Rand
+	plan *plan.Plan
+	// clock is when the operation being drawn is due.
+	clock plan.Duration
+	// lastValue starts at the client's number and grows by the greatest number of clients.
+	lastValue int64
+}
+
+func (c *choices) key() int64 { return drawKey(c.Rand, c.plan.Workload) }
+
+func drawKey(chance *rand.Rand, w plan.Workload) int64 {
+	if w.Skew > 0 && chance.IntN(100) < w.Skew {
+		return int64(chance.IntN((w.Keys + 9) / 10))
+	}
+	return int64(chance.IntN(w.Keys))
+}
+
+// freshValue is never 0, and no other call of any client returns it.
+func (c *choices) freshValue() int64 {
+	c.lastValue += plan.MaxClients
+	return c.lastValue
 }

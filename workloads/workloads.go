@@ -6,7 +6,6 @@ package workloads
 import (
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/faultline/faultline/harness/plan"
@@ -19,6 +18,8 @@ type workload struct {
 	kinds []plan.OpKind
 	// generator makes the generator of one client.
 	generator func(*choices) generator
+	// paired makes the clients keep time in pairs.
+	paired bool
 }
 
 // generator draws a client's next operation. One that is hurried starts as soon
@@ -27,16 +28,22 @@ type generator func() (op plan.Op, hurried bool)
 
 var known = map[string]workload{
 	Register: {kinds: []plan.OpKind{plan.Read, plan.Write, plan.CAS}, generator: registerGenerator},
+	Append:   {kinds: []plan.OpKind{plan.Read, plan.Append}, generator: growingGenerator(2)},
+	Set:      {kinds: []plan.OpKind{plan.Read, plan.Append}, generator: growingGenerator(5)},
+	Bank:     {kinds: []plan.OpKind{plan.Read, plan.Transfer}, generator: bankGenerator, paired: true},
 }
 
 // Names lists the workloads in alphabetical order.
 func Names() []string { return slices.Sorted(maps.Keys(known)) }
 
-// Validate checks the plan's workload name and its clients' scripts.
+// Validate checks the plan's workload and its clients' scripts.
 func Validate(p *plan.Plan) error {
 	w, ok := known[p.Workload.Name]
 	if !ok {
 		return suggest.Unknown("workload", p.Workload.Name, Names())
+	}
+	if skew := p.Workload.Skew; skew < 0 || skew > 100 {
+		return fmt.Errorf("skew is %d; it is the percentage of operations on the hot keys, from 0 to 100", skew)
 	}
 	for _, client := range p.Clients {
 		for i, step := range client.Script {
@@ -54,6 +61,8 @@ func (w workload) validate(p *plan.Plan, step plan.ScriptedOp) error {
 		return fmt.Errorf("the %s workload has no %v; choose from %v", p.Workload.Name, op.Kind, w.kinds)
 	case op.Key < 0 || op.Key >= int64(p.Workload.Keys):
 		return fmt.Errorf("keys run from k0 to k%d; pick one of them, or raise the workload's keys", p.Workload.Keys-1)
+	case op.Kind == plan.Transfer && (op.Value <= 0 || op.Old < 0):
+		return fmt.Errorf("its amount and the number of its cheque must be above 0")
 	case op.Kind != plan.Read && op.Value == 0:
 		return fmt.Errorf("0 stands for an absent value; write any other number")
 	case step.At < 0:
@@ -62,18 +71,3 @@ func (w workload) validate(p *plan.Plan, step plan.ScriptedOp) error {
 	return nil
 }
 
-// choices is the chance of one client, from which its generator draws.
-type choices struct {
-	*rand.Rand
-	keys int
-	// lastValue starts at the client's number and grows by the greatest number of clients.
-	lastValue int64
-}
-
-func (c *choices) key() int64 { return int64(c.IntN(c.keys)) }
-
-// freshValue is never 0, and no other call of any client returns it.
-func (c *choices) freshValue() int64 {
-	c.lastValue += plan.MaxClients
-	return c.lastValue
-}

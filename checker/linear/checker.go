@@ -2,8 +2,8 @@
 //
 // Each key is judged alone. A pass rests on an order of its operations that
 // replays through the model, or on porcupine's search; a violation always rests
-// on porcupine. The committed log and the analysis of unique values only say
-// where to look. The core (model, search, decide, page) knows nothing of registers.
+// on porcupine. The committed log, the studies of unique values and the scout only
+// say where to look. The core (model, search, scout, decide, page) knows no workload.
 package linear
 
 import (
@@ -14,7 +14,6 @@ import (
 	"github.com/faultline/faultline/checker"
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/record"
-	"github.com/faultline/faultline/workloads"
 )
 
 // Name is the checker's name in findings and in a control's expect.
@@ -34,38 +33,49 @@ type Options struct {
 
 // Checker returns the linearizability checker.
 func Checker(o Options) checker.Checker {
-	o.Budget = cmp.Or(o.Budget, DefaultBudget)
 	return checker.Checker{Name: Name, Check: func(rec *record.Record) finding.Finding {
-		if name := rec.Plan.Workload.Name; name != workloads.Register {
-			return finding.Finding{Verdict: finding.Error, Summary: fmt.Sprintf("The workload %q has no sequential model.", name)}
-		}
-		return check(rec, o, register(0), explainRegister)
+		return checkStore(rec.Plan.Workload.Name, recorded(rec), valueText, o)
 	}}
 }
 
-// explainer words the counterexample of one key.
-type explainer func(*record.Record, *keyHistory, history[storeOp]) finding.Finding
+// subject is a history to judge, and the way to word it.
+type subject[Op any] struct {
+	keys     []*keyHistory[Op]
+	name     func(key int64) string
+	captions captions[Op]
+	// explain sums up the counterexample of one key.
+	explain func(k *keyHistory[Op], example history[Op]) finding.Finding
+}
 
-func check[State comparable](rec *record.Record, o Options, m model[State, storeOp], explain explainer) finding.Finding {
-	var t totals
+// check reports the violation that came first.
+func check[State comparable, Op any](m *model[State, Op], s subject[Op], o Options) finding.Finding {
+	o.Budget = cmp.Or(o.Budget, DefaultBudget)
+	t := totals{keys: len(s.keys)}
 	var earliest *finding.Finding
-	for _, k := range splitByKey(rec) {
-		d := m.decide(k.history, k.logged, o.Budget)
-		t.count(k, d)
+	for _, k := range s.keys {
+		d := m.decide(k.history, k.hint, o.Budget)
+		t.operations += len(k.history)
+		if t.settled[d.method]++; d.verdict == undecided {
+			t.undecided = append(t.undecided, s.name(k.key))
+		}
 		// One violation is reported, so a second opinion on further ones would be wasted.
 		if o.Independent && d.method != bySearch && earliest == nil {
 			switch second := m.search(k.history, &budget{o.Budget}); second {
 			case undecided:
-				t.unconfirmed = append(t.unconfirmed, k.key)
+				t.unconfirmed = append(t.unconfirmed, s.name(k.key))
 			case d.verdict:
 			default:
-				return disagreement(k.key, second)
+				return disagreement(s.name(k.key), second)
 			}
 		}
-		if d.verdict == invalid {
-			if f := explain(rec, k, d.example); earliest == nil || f.At < earliest.At {
-				earliest = &f
-			}
+		if d.verdict != invalid {
+			continue
+		}
+		if f := m.exhibit(s.explain(k, d.example), d.example, s.captions); earliest == nil || f.At < earliest.At {
+			earliest = &f
+		}
+		if earliest.At == 0 {
+			break
 		}
 	}
 	if earliest != nil {
@@ -74,11 +84,11 @@ func check[State comparable](rec *record.Record, o Options, m model[State, store
 	return t.finding(o)
 }
 
-func disagreement(key int64, plain verdict) finding.Finding {
+func disagreement(key string, plain verdict) finding.Finding {
 	says := map[verdict]string{valid: "accepts what the checker rejected", invalid: "rejects what the checker accepted"}
 	return finding.Finding{
 		Verdict: finding.Error, Cause: "the checker disagrees with porcupine",
-		Summary: fmt.Sprintf("On k%d porcupine without hints %s, which is a bug in Faultline.", key, says[plain]),
+		Summary: fmt.Sprintf("On %s porcupine without hints %s, which is a bug in Faultline.", key, says[plain]),
 	}
 }
 
@@ -87,16 +97,7 @@ type totals struct {
 	operations, keys int
 	settled          [methods]int
 	// undecided keys have no verdict; unconfirmed ones lack only the second opinion.
-	undecided, unconfirmed []int64
-}
-
-func (t *totals) count(k *keyHistory, d decision[storeOp]) {
-	t.operations += len(k.history)
-	t.keys++
-	t.settled[d.method]++
-	if d.verdict == undecided {
-		t.undecided = append(t.undecided, k.key)
-	}
+	undecided, unconfirmed []string
 }
 
 func (t *totals) finding(o Options) finding.Finding {
@@ -110,7 +111,7 @@ func (t *totals) finding(o Options) finding.Finding {
 		return finding.Finding{Verdict: finding.Pass, Summary: "The history holds no operation to order."}
 	}
 	var ways []string
-	for method, way := range [methods]string{byHint: "the committed log", byStudy: "unique values", bySearch: "porcupine's search"} {
+	for method, way := range [methods]string{byHint: "the committed log", byStudy: "unique values", byScout: "a pruned search", bySearch: "porcupine's search"} {
 		if n := t.settled[method]; n > 0 {
 			ways = append(ways, fmt.Sprintf("%s by %s", plural(n, "key"), way))
 		}
@@ -124,11 +125,11 @@ func (t *totals) finding(o Options) finding.Finding {
 	return finding.Finding{Verdict: finding.Pass, Summary: summary + "."}
 }
 
-func keyList(keys []int64) string {
+func keyList(keys []string) string {
 	if len(keys) == 1 {
-		return fmt.Sprintf("k%d", keys[0])
+		return keys[0]
 	}
-	return fmt.Sprintf("k%d and %s", keys[0], plural(len(keys)-1, "other key"))
+	return fmt.Sprintf("%s and %s", keys[0], plural(len(keys)-1, "other key"))
 }
 
 func plural(n int, noun string) string {

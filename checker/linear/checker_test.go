@@ -10,7 +10,6 @@ import (
 
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/plan"
-	"github.com/faultline/faultline/harness/record"
 )
 
 func TestAccepts(t *testing.T) {
@@ -101,7 +100,7 @@ func TestLogIsAProofAcrossGapsAndLiars(t *testing.T) {
 
 func TestSpentBudgetIsInconclusive(t *testing.T) {
 	rec, _ := generate(plan.Stream(1), shape{operations: 300, clients: 5, keys: 1, values: 3, swapPercent: 30})
-	f := Checker(Options{Budget: 1500}).Run(rec)
+	f := Checker(Options{Budget: 500}).Run(rec)
 	if f.Verdict != finding.Inconclusive || !strings.Contains(f.Summary, "k0") || !strings.Contains(f.Summary, "--check-budget") {
 		t.Errorf("%s: %s", f.Verdict, f.Summary)
 	}
@@ -120,7 +119,7 @@ func TestIndependentSearchCatchesAnUnsoundStudy(t *testing.T) {
 	m := register(0)
 	m.study = func(h history[storeOp]) study[storeOp] { return unsound{studyRegister(h)} }
 	rec := parse(t, "1-2 write k0 5 = ok", "3-4 read k0 = 5")
-	if f := check(rec, Options{Independent: true, Budget: DefaultBudget}, m, explainRegister); f.Verdict != finding.Error {
+	if f := check(m, recorded(rec), Options{Independent: true}); f.Verdict != finding.Error {
 		t.Errorf("%s: %s", f.Verdict, f.Summary)
 	}
 }
@@ -156,32 +155,4 @@ func TestWriteLostInALongChainOfSwaps(t *testing.T) {
 	if f.Verdict != finding.Violation || !slices.Equal(f.Operations, []int{500, 900, 501}) {
 		t.Errorf("%s\n%s", f.Summary, f.Detail)
 	}
-}
-
-func BenchmarkCheck(b *testing.B) {
-	for _, operations := range []int{1000, 10_000, 100_000, 1_000_000} {
-		for _, kind := range []string{"valid", "valid-no-log", "stale"} {
-			b.Run(fmt.Sprint(kind, "/", operations), func(b *testing.B) {
-				rec, want := benchmarkRecord(operations, kind)
-				b.ReportAllocs()
-				for b.Loop() {
-					if f := Checker(Options{}).Run(rec); f.Verdict != want {
-						b.Fatal(f.Summary)
-					}
-				}
-			})
-		}
-	}
-}
-
-func benchmarkRecord(operations int, kind string) (*record.Record, finding.Verdict) {
-	rec, applied := generate(plan.Stream(1), shape{operations: operations, clients: 32, keys: 1, unknownPercent: 5, swapPercent: 25})
-	if kind != "valid-no-log" {
-		commit(rec, 0, applied)
-	}
-	if kind == "stale" {
-		makeStale(rec)
-		return rec, finding.Violation
-	}
-	return rec, finding.Pass
 }

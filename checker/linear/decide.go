@@ -8,6 +8,7 @@ type method uint8
 const (
 	byHint method = iota
 	byStudy
+	byScout
 	bySearch
 	methods
 )
@@ -21,7 +22,7 @@ type decision[Op any] struct {
 
 // decide judges one history. The hint is an order from the system under test: it
 // can save time, and cannot change a verdict.
-func (m model[State, Op]) decide(h history[Op], hint []int, steps int) decision[Op] {
+func (m *model[State, Op]) decide(h history[Op], hint []int, steps int) decision[Op] {
 	if m.replays(h, hint) {
 		return decision[Op]{verdict: valid, method: byHint}
 	}
@@ -30,34 +31,42 @@ func (m model[State, Op]) decide(h history[Op], hint []int, steps int) decision[
 	if order != nil && m.replays(h, order) {
 		return decision[Op]{verdict: valid, method: byStudy}
 	}
-	if suspects != nil {
-		if example := s.project(m.shrink(s, suspects, steps)); m.search(example, &budget{steps}) == invalid {
-			return decision[Op]{verdict: invalid, method: byStudy, example: example}
+	if example := m.counterexample(s, suspects, steps); example != nil {
+		return decision[Op]{verdict: invalid, method: byStudy, example: example}
+	}
+	switch v, order, stuck := m.scout(h, &budget{steps}); {
+	case v == valid && m.replays(h, order):
+		return decision[Op]{verdict: valid, method: byScout}
+	case v == invalid:
+		for _, deadline := range []int{stuck, never} {
+			if example := m.counterexample(s, h.calledBy(deadline), steps); example != nil {
+				return decision[Op]{verdict: invalid, method: byScout, example: example}
+			}
 		}
 	}
-	d := decision[Op]{verdict: m.search(h, &budget{steps}), method: bySearch}
-	if d.verdict == invalid {
-		everything := make([]int, len(h))
-		for i := range everything {
-			everything[i] = i
-		}
-		if d.example = s.project(m.shrink(s, everything, steps)); m.search(d.example, &budget{steps}) != invalid {
-			d.example = h
-		}
+	return decision[Op]{verdict: m.search(h, &budget{steps}), method: bySearch, example: h}
+}
+
+// counterexample returns a small projection of the suspects that porcupine refutes, or nil.
+func (m *model[State, Op]) counterexample(s study[Op], suspects []int, steps int) history[Op] {
+	if suspects == nil {
+		return nil
 	}
-	return d
+	if example := s.project(m.shrink(s, suspects, steps)); m.search(example, &budget{steps}) == invalid {
+		return example
+	}
+	return nil
 }
 
 // shrink drops ever shorter runs from a subset for as long as its projection
 // stays invalid and the budget lasts. Late operations go first, which leaves the
 // earliest violation.
-func (m model[State, Op]) shrink(s study[Op], subset []int, steps int) []int {
+func (m *model[State, Op]) shrink(s study[Op], subset []int, steps int) []int {
 	b := &budget{steps}
 	for run := (len(subset) + 1) / 2; run > 0; {
 		before := len(subset)
 		for end := before; end > 0 && b.spend(len(subset)); end -= run {
-			rest := slices.Concat(subset[:max(0, end-run)], subset[end:])
-			if h := s.project(rest); s.plainlyInvalid(h) || m.searchBriefly(h, b) == invalid {
+			if rest := slices.Concat(subset[:max(0, end-run)], subset[end:]); m.plainlyInvalid(s.project(rest), b) {
 				subset = rest
 			}
 		}
@@ -68,8 +77,13 @@ func (m model[State, Op]) shrink(s study[Op], subset []int, steps int) []int {
 	return subset
 }
 
-// searchBriefly keeps one hard subset from using up the budget of all the others.
-func (m model[State, Op]) searchBriefly(h history[Op], b *budget) (v verdict) {
-	b.lend(b.left/16, func(part *budget) { v = m.search(h, part) })
-	return v
+// plainlyInvalid looks only briefly: a subset that is hard to refute would use up
+// the budget of all the others, and make a poor counterexample.
+func (m *model[State, Op]) plainlyInvalid(h history[Op], b *budget) (refuted bool) {
+	const stepsPerOperation = 100
+	b.lend(stepsPerOperation*len(h), func(part *budget) {
+		v, _, _ := m.scout(h, part)
+		refuted = v == invalid
+	})
+	return refuted
 }

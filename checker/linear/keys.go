@@ -10,73 +10,75 @@ import (
 	"github.com/faultline/faultline/impl/command"
 )
 
-// keyHistory is the part of a record that touches one key. A history is
+// keyHistory is the part of a history that touches one key. A history is
 // linearizable exactly if each such part is.
-type keyHistory struct {
+type keyHistory[Op any] struct {
 	key     int64
-	history history[storeOp]
-	// logged is the order in which the committed log holds the operations.
-	logged []int
+	history history[Op]
+	// hint is an order that the system under test claims.
+	hint []int
 }
 
-// location is where an operation went; its key is nil if it went nowhere.
-type location struct {
-	key   *keyHistory
-	place int
-}
-
-// splitByKey returns the keys in ascending order. It leaves out reads without an
-// answer, which neither change nor show anything.
-func splitByKey(rec *record.Record) []*keyHistory {
-	byKey := map[int64]*keyHistory{}
+// split sorts the entries, whose ids are their places, into keys in ascending
+// order. It leaves out reads without an answer, which neither change nor show anything.
+func split[Op any](all history[Op], keyOf func(id int) int64, observes func(Op) bool, hint []int) []*keyHistory[Op] {
 	sizes := map[int64]int{}
-	byCall := make([]int, len(rec.History))
-	for id := range byCall {
-		byCall[id] = id
-		sizes[rec.History[id].Op.Key]++
+	for id := range all {
+		sizes[keyOf(id)]++
 	}
-	slices.SortFunc(byCall, func(a, b int) int { return cmp.Or(rec.History[a].Call-rec.History[b].Call, a-b) })
-	bySeq := make([][]location, len(rec.Plan.Clients))
-	for _, id := range byCall {
-		o := &rec.History[id]
-		e := entry[storeOp]{id: id, call: o.Call, ret: o.Return, op: o}
-		var at location
-		if o.Result.Outcome == record.Unknown {
-			e.ret = never
+	slices.SortFunc(all, func(a, b entry[Op]) int { return cmp.Or(a.call-b.call, a.id-b.id) })
+	byKey, places := map[int64]*keyHistory[Op]{}, make([]int, len(all))
+	for _, e := range all {
+		if places[e.id] = none; e.ret == never && observes(e.op) {
+			continue
 		}
-		if e.ret != never || o.Op.Kind != plan.Read {
-			k := byKey[o.Op.Key]
-			if k == nil {
-				size := sizes[o.Op.Key]
-				k = &keyHistory{key: o.Op.Key, history: make(history[storeOp], 0, size), logged: make([]int, 0, size)}
-				byKey[k.key] = k
-			}
-			at, k.history = location{key: k, place: len(k.history)}, append(k.history, e)
+		key := keyOf(e.id)
+		k := byKey[key]
+		if k == nil {
+			k = &keyHistory[Op]{key: key, history: make(history[Op], 0, sizes[key]), hint: make([]int, 0, sizes[key])}
+			byKey[key] = k
 		}
-		if client := int(o.Client - plan.FirstClient); client < len(bySeq) {
-			bySeq[client] = append(bySeq[client], at)
+		places[e.id], k.history = len(k.history), append(k.history, e)
+	}
+	for _, id := range hint {
+		if places[id] != none {
+			k := byKey[keyOf(id)]
+			k.hint = append(k.hint, places[id])
 		}
 	}
-	followLog(rec, bySeq)
-	return slices.SortedFunc(maps.Values(byKey), func(a, b *keyHistory) int { return cmp.Compare(a.key, b.key) })
+	return slices.SortedFunc(maps.Values(byKey), func(a, b *keyHistory[Op]) int { return cmp.Compare(a.key, b.key) })
 }
 
-// followLog fills in each key's logged order. Nothing here needs to be right,
-// because that order is only a hint.
-func followLog(rec *record.Record, bySeq [][]location) {
-	applied := make([]uint64, len(bySeq))
+func splitByKey(rec *record.Record) []*keyHistory[storeOp] {
+	all := make(history[storeOp], len(rec.History))
+	for id := range all {
+		o := &rec.History[id]
+		if all[id] = (entry[storeOp]{id: id, call: o.Call, ret: o.Return, op: o}); o.Result.Outcome == record.Unknown {
+			all[id].ret = never
+		}
+	}
+	return split(all, func(id int) int64 { return rec.History[id].Op.Key }, observes, LogOrder(rec))
+}
+
+// LogOrder lists places in the record's history, in the order in which the
+// committed log applies them. It is only a hint, and nothing in it need be right.
+func LogOrder(rec *record.Record) []int {
+	bySeq := make([][]int, len(rec.Plan.Clients))
+	for id := range rec.History {
+		if client := int(rec.History[id].Client - plan.FirstClient); client < len(bySeq) {
+			bySeq[client] = append(bySeq[client], id)
+		}
+	}
+	order, applied := make([]int, 0, len(rec.History)), make([]uint64, len(bySeq))
 	for _, decision := range committedLog(rec) {
 		for c, err := range command.Batch(decision.Batch).All() {
 			client := int(c.Client - plan.FirstClient)
-			if err != nil || client >= len(bySeq) || c.Seq <= applied[client] || c.Seq > uint64(len(bySeq[client])) {
-				continue
-			}
-			applied[client] = c.Seq
-			if at := bySeq[client][c.Seq-1]; at.key != nil {
-				at.key.logged = append(at.key.logged, at.place)
+			if err == nil && client < len(bySeq) && applied[client] < c.Seq && c.Seq <= uint64(len(bySeq[client])) {
+				order, applied[client] = append(order, bySeq[client][c.Seq-1]), c.Seq
 			}
 		}
 	}
+	return order
 }
 
 // committedLog is the log of the honest node that got furthest. The others fill

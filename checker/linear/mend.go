@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/workloads"
 )
 
 // Bounds on the repair of one refusal.
@@ -30,7 +31,7 @@ type mender struct {
 func (c *chains) mend(order []int, b *budget) (mended []int, stuck int) {
 	m := mender{
 		chains: c, budget: b, done: make([]int, 0, len(order)), rest: order,
-		firstReturn: c.firstReturns(order), spareSwaps: map[int64]int{},
+		firstReturn: c.h.firstReturns(order), spareSwaps: map[int64]int{},
 	}
 	for place, e := range slices.Backward(c.h) {
 		switch {
@@ -42,7 +43,7 @@ func (c *chains) mend(order []int, b *budget) (mended []int, stuck int) {
 		}
 	}
 	for held := int64(0); len(m.rest) > 0; {
-		if next, legal := register(0).step(held, c.h[m.rest[0]].op); legal {
+		if next, legal := m.step(held, m.rest[0]); legal {
 			held, m.done, m.rest = next, append(m.done, m.rest[0]), m.rest[1:]
 		} else if !m.repair() {
 			return nil, m.rest[0]
@@ -111,6 +112,10 @@ func (m *mender) withSpares(window []int, to, plainWrites int) (wider, writesLef
 	return window, left
 }
 
+func (m *mender) step(held int64, place int) (next int64, legal bool) {
+	return workloads.StepRegister(held, m.h[place].op.Op, m.h[place].op.Result)
+}
+
 func (m *mender) startsChain(place int) bool { return m.h[place].op.Op.Kind == plan.Write }
 
 // heldAt returns the value in the register after so many operations of done.
@@ -120,7 +125,7 @@ func (m *mender) heldAt(end int) (held int64) {
 		start--
 	}
 	for _, place := range m.done[start:end] {
-		held, _ = register(0).step(held, m.h[place].op)
+		held, _ = m.step(held, place)
 	}
 	return held
 }

@@ -1,27 +1,73 @@
 package linear
 
 import (
+	"fmt"
 	"html"
 	"strings"
+	"text/tabwriter"
 
 	"github.com/anishathalye/porcupine"
+
+	"github.com/faultline/faultline/harness/finding"
 )
 
-// captions are the plain texts of a page.
-type captions[State comparable, Op any] struct {
-	// label is written on an operation's bar, and tooltip shows under the pointer.
-	label, tooltip func(entry[Op]) string
-	state          func(State) string
-	client         func(Op) int
+// mostShown bounds the table and the page of a counterexample.
+const mostShown = 100
+
+// captions word the operations of a counterexample, as plain text.
+type captions[Op any] struct {
+	// label is written on an operation's bar, and timing shows under the pointer.
+	label, timing func(entry[Op]) string
+	client        func(entry[Op]) int
+}
+
+// exhibit makes a violation of the finding, with the counterexample as its evidence.
+func (m *model[State, Op]) exhibit(f finding.Finding, example history[Op], c captions[Op]) finding.Finding {
+	f.Verdict, f.Detail = finding.Violation, c.table(example)
+	for _, e := range example {
+		f.Operations = append(f.Operations, e.id)
+	}
+	if len(example) <= mostShown {
+		f.Page = func() (string, error) { return m.page(example, c) }
+	}
+	return f
+}
+
+func (c captions[Op]) table(example history[Op]) string {
+	var text strings.Builder
+	shown := example[max(0, len(example)-mostShown):]
+	if hidden := len(example) - len(shown); hidden > 0 {
+		fmt.Fprintf(&text, "(%s not shown)\n", plural(hidden, "earlier operation"))
+	}
+	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, e := range shown {
+		_, _ = fmt.Fprintf(columns, "%s%v\t%s\n", c.label(e), e.taken, c.timing(e)) // A Builder never fails to write.
+	}
+	_ = columns.Flush()
+	return text.String()
+}
+
+// byAnswer orders operations by their returns, with those that had none first.
+func byAnswer[Op any](a, b entry[Op]) int { return a.ret%never - b.ret%never }
+
+// fitsNoOrder ends a sentence about one operation of a counterexample.
+func fitsNoOrder[Op any](example history[Op]) string {
+	if len(example) == 1 {
+		return "which no other operation can explain"
+	}
+	return fmt.Sprintf("which fits no order of the %s around it", plural(len(example)-1, "operation"))
 }
 
 // page draws porcupine's view of a counterexample, whose search is known to end.
 // It escapes every text, because porcupine inserts some of them as HTML.
-func (m model[State, Op]) page(example history[Op], c captions[State, Op]) (string, error) {
+func (m *model[State, Op]) page(example history[Op], c captions[Op]) (string, error) {
 	drawn := m.metered(len(example), &budget{never})
-	drawn.DescribeOperation = func(input, _ any) string { return html.EscapeString(c.label(*input.(*entry[Op]))) }
+	drawn.DescribeOperation = func(input, _ any) string {
+		e := input.(*entry[Op])
+		return html.EscapeString(c.label(*e) + e.taken.String())
+	}
 	drawn.DescribeOperationMetadata = func(text any) string { return html.EscapeString(text.(string)) }
-	drawn.DescribeState = func(state any) string { return html.EscapeString(c.state(state.(State))) }
+	drawn.DescribeState = func(state any) string { return html.EscapeString(m.show(state.(State))) }
 
 	end := 0
 	for _, e := range example {
@@ -31,12 +77,12 @@ func (m model[State, Op]) page(example history[Op], c captions[State, Op]) (stri
 	}
 	operations, lanes, laneCount := example.operations(), map[int]int{}, 0
 	for i, e := range example {
-		client := c.client(e.op)
+		client := c.client(e)
 		if _, ok := lanes[client]; !ok {
 			lanes[client] = laneCount
 			laneCount++
 		}
-		operations[i].ClientId, operations[i].Metadata = lanes[client], c.tooltip(e)
+		operations[i].ClientId, operations[i].Metadata = lanes[client], c.timing(e)
 		if e.ret == never {
 			// Its bar runs to the edge, so the client's later operations need a new lane.
 			operations[i].Return = int64(end) + 1

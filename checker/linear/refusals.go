@@ -2,7 +2,6 @@ package linear
 
 import (
 	"iter"
-	"slices"
 
 	"github.com/faultline/faultline/harness/plan"
 )
@@ -74,7 +73,7 @@ func (s *registerStudy) around(refusal int) []int {
 // real time allows, for mend to deal with.
 func (c *chains) weave(order []int) []int {
 	woven := make([]int, 0, len(c.h))
-	firstReturn := c.firstReturns(order)
+	firstReturn := c.h.firstReturns(order)
 	var waiting []int
 	var held int64
 	called := 0
@@ -113,14 +112,4 @@ func (c *chains) release(order, waiting []int, held int64, nextCall int) (longer
 		}
 	}
 	return order, left
-}
-
-// firstReturns gives the earliest return in each tail of an order, the empty one too.
-func (c *chains) firstReturns(order []int) []int {
-	first := make([]int, len(order)+1)
-	first[len(order)] = never
-	for i, place := range slices.Backward(order) {
-		first[i] = min(first[i+1], c.h[place].ret)
-	}
-	return first
 }

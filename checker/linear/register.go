@@ -6,16 +6,11 @@ import (
 	"github.com/faultline/faultline/workloads"
 )
 
-// storeOp is an operation of the replicated store, with its result.
-type storeOp = *record.Operation
-
 // register is the model of one key that starts out holding the value.
-func register(holding int64) model[int64, storeOp] {
-	return model[int64, storeOp]{
-		init:  holding,
-		step:  func(held int64, o storeOp) (int64, bool) { return workloads.StepRegister(held, o.Op, o.Result) },
-		study: func(h history[storeOp]) study[storeOp] { return studyRegister(h) },
-	}
+func register(holding int64) *model[int64, storeOp] {
+	m := storeModel(holding, workloads.StepRegister)
+	m.study = func(h history[storeOp]) study[storeOp] { return studyRegister(h) }
+	return m
 }
 
 // writes reports whether the operation did or may put its value in the register.
@@ -41,9 +36,6 @@ func absurd(o storeOp) bool {
 	_, legal := workloads.StepRegister(held, o.Op, o.Result)
 	return !legal
 }
-
-// none stands for no place in a history.
-const none = -1
 
 // registerStudy knows which operations may have written each value.
 type registerStudy struct {
@@ -107,11 +99,6 @@ func (s *registerStudy) analyse() (order, suspects []int) {
 	return order, tidy(suspects)
 }
 
-func (*registerStudy) plainlyInvalid(h history[storeOp]) bool {
-	_, suspects := studyRegister(h).analyse()
-	return suspects != nil
-}
-
 // project drops or weakens each operation whose explanation may lie outside the
 // subset. Take a linearization of the whole history and strike out the rest: a
 // read that stays still follows its write, so what is left is a linearization.
@@ -127,7 +114,7 @@ func (s *registerStudy) project(subset []int) history[storeOp] {
 		case writes(e.op):
 			weakened := *e.op
 			weakened.Op.Kind, weakened.Op.Old = plan.Write, 0
-			e.op = &weakened
+			e.op, e.taken = &weakened, asWrite
 			projection = append(projection, e)
 		}
 	}

@@ -23,7 +23,8 @@ type budget struct{ left int }
 const (
 	stepsToLoad       = 4
 	stepsToStore      = 2
-	operationsPerStep = 64 * 8
+	bytesPerStep      = 64
+	operationsPerStep = bytesPerStep * 8
 )
 
 func (b *budget) spend(steps int) bool {
@@ -42,7 +43,7 @@ func (b *budget) lend(steps int, work func(*budget)) {
 }
 
 // search asks porcupine whether the history is linearizable.
-func (m model[State, Op]) search(h history[Op], b *budget) verdict {
+func (m *model[State, Op]) search(h history[Op], b *budget) verdict {
 	if !b.spend(stepsToLoad * len(h)) {
 		return undecided
 	}
@@ -56,7 +57,7 @@ func (m model[State, Op]) search(h history[Op], b *budget) verdict {
 }
 
 // linearize asks porcupine for a linearization of a short history that is not empty.
-func (m model[State, Op]) linearize(h history[Op], b *budget) (order []int, found bool) {
+func (m *model[State, Op]) linearize(h history[Op], b *budget) (order []int, found bool) {
 	if !b.spend(stepsToLoad * len(h)) {
 		return nil, false
 	}
@@ -70,18 +71,18 @@ func (m model[State, Op]) linearize(h history[Op], b *budget) (order []int, foun
 // metered is the model as porcupine takes it. porcupine can be stopped only by
 // the wall clock, so once the budget is spent every move is refused, and the
 // search unwinds with an "illegal" that means nothing.
-func (m model[State, Op]) metered(operations int, b *budget) porcupine.Model {
+func (m *model[State, Op]) metered(operations int, b *budget) porcupine.Model {
 	seed := maphash.MakeSeed() // It picks buckets, and has no say in the path of the search.
 	return porcupine.Model{
 		Init: func() any { return m.init },
 		Hash: func(state any) uint64 { return maphash.Comparable(seed, state.(State)) },
 		Step: func(state, input, _ any) (bool, any) {
-			next, legal := m.step(state.(State), input.(*entry[Op]).op)
+			next, legal := m.advance(state.(State), input.(*entry[Op]))
 			if !legal {
 				b.spend(1)
 				return false, state
 			}
-			return b.spend(stepsToStore + operations/operationsPerStep), next
+			return b.spend(stepsToStore + operations/operationsPerStep + m.weigh(next)), next
 		},
 	}
 }
