@@ -1,0 +1,70 @@
+package docker
+
+import (
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/impl/host"
+	"github.com/faultline/faultline/internal/mailbox"
+)
+
+// clients runs a plan's clients in this process. They share one clock, whose
+// stamps put their steps in the one true order.
+type clients struct {
+	hosts    []*host.Host
+	journals [][]record.Event
+	news     *mailbox.Box[record.Event]
+	failures *mailbox.Box[error]
+	running  sync.WaitGroup
+}
+
+func newClients() *clients {
+	return &clients{news: mailbox.New[record.Event](), failures: mailbox.New[error]()}
+}
+
+func (cs *clients) start(c *cluster) {
+	addresses := make([]string, len(c.members))
+	for i, m := range c.members {
+		addresses[i] = m.agent.NodeAddress
+	}
+	cs.journals = make([][]record.Event, len(c.plan.Clients))
+	for i := range cs.journals {
+		id := plan.FirstClient + plan.ID(i)
+		h := &host.Host{
+			Plan: c.plan, Cast: c.cast, Actor: id, Store: host.NewMemoryStore(), Journal: cs.journal(i), Clock: c.clock,
+			Transport: host.NewTransport(c.plan, id, c.secret), Orders: mailbox.New[host.Order](),
+		}
+		cs.hosts = append(cs.hosts, h)
+		h.Transport.Dial(addresses)
+		cs.running.Go(func() {
+			defer h.Transport.Close()
+			if err := h.Run(record.Event{Kind: record.Boot}, nil); err != nil && !errors.Is(err, host.ErrDown) {
+				cs.failures.Put(err)
+			}
+		})
+	}
+}
+
+func (cs *clients) journal(client int) host.Journal {
+	return func(events []record.Event) error {
+		cs.journals[client] = append(cs.journals[client], events...)
+		for _, e := range events {
+			if e.Kind.IsNews() {
+				cs.news.Put(e)
+			}
+		}
+		return nil
+	}
+}
+
+// stop returns each client's journal.
+func (cs *clients) stop() [][]record.Event {
+	for _, h := range cs.hosts {
+		h.Orders.Put(host.Order{Kind: host.Stop})
+	}
+	cs.running.Wait()
+	return slices.Clone(cs.journals)
+}

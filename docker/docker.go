@@ -1,0 +1,125 @@
+// Package docker runs plans on real processes: one container a node, on a
+// private network, with the clients in this process. The image holds this same
+// program, whose main function must therefore begin with ServeIfInside.
+package docker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	goruntime "runtime"
+	"time"
+
+	"github.com/faultline/faultline/docker/internal/engine"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/runtime"
+	"github.com/faultline/faultline/impl/host"
+	"github.com/faultline/faultline/impl/node"
+)
+
+// ErrNoEngine is wrapped in the error of New and Clean when no engine answers.
+var ErrNoEngine = engine.ErrNoEngine
+
+// MaxNodes is the most containers that one plan may have. Beyond it their links
+// outgrow the kernel's usual table of 1,024 neighbours, and packets vanish.
+const MaxNodes = 31
+
+// Options configures a Runtime.
+type Options struct {
+	// Program must be the one that main gives to ServeIfInside.
+	Program node.Program
+	// Status, if not nil, hears of slow work such as "starting 7 containers".
+	Status func(string)
+}
+
+// Runtime runs plans in containers, which it keeps from one plan to the next.
+type Runtime struct {
+	program node.Program
+	pool    *pool
+	// current is the last cluster started.
+	current *cluster
+}
+
+// New connects to the engine. It makes nothing there until the first Start.
+func New(ctx context.Context, options Options) (*Runtime, error) {
+	e, err := engine.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.Suitable(); err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
+	if options.Status == nil {
+		options.Status = func(string) {}
+	}
+	return &Runtime{program: options.Program, pool: newPool(e, options.Status)}, nil
+}
+
+// Traits implements runtime.Runtime.
+func (r *Runtime) Traits(p *plan.Plan) runtime.Traits {
+	const (
+		scheduling = 20 * time.Millisecond
+		// A node may check an aggregate signature from every other, and all share the machine's cores.
+		verification = 3 * time.Millisecond
+		// A lifted fault resets the connections that it choked, and TCP repeats a lost opening after a second.
+		reconnection = 2*host.Redial + time.Second
+	)
+	nodes, cores := len(p.Nodes), goruntime.NumCPU()
+	delay := scheduling + 2*host.HealthySync + time.Duration(nodes*((nodes+cores-1)/cores))*verification
+	return runtime.Traits{
+		Name: runtime.Docker, Crypto: plan.RealCrypto, Delay: delay, Recovery: delay + runtime.HeldAtHeal(p) + reconnection,
+	}
+}
+
+// Start implements runtime.Runtime.
+func (r *Runtime) Start(ctx context.Context, p *plan.Plan, absent plan.Set) (runtime.Cluster, error) {
+	if len(p.Nodes) > MaxNodes {
+		return nil, fmt.Errorf("the plan has %d nodes and containers take at most %d; use --runtime sim", len(p.Nodes), MaxNodes)
+	}
+	cast, err := r.program(p, plan.RealCrypto)
+	if err != nil {
+		return nil, err
+	}
+	r.abandon()
+	agents, err := r.pool.provide(ctx, len(p.Nodes))
+	if err != nil {
+		return nil, err
+	}
+	if r.current, err = newCluster(r.pool, agents, p, cast); err != nil {
+		return nil, err
+	}
+	if err := r.current.prepare(ctx, absent); err != nil {
+		return nil, err
+	}
+	return r.current, nil
+}
+
+func (r *Runtime) abandon() {
+	if r.current != nil {
+		r.current.clients.stop()
+		r.current = nil
+	}
+}
+
+// Close implements runtime.Runtime.
+func (r *Runtime) Close() error {
+	r.abandon()
+	return errors.Join(r.pool.disband(), r.pool.engine.Close())
+}
+
+// Removed counts what Clean removed.
+type Removed = engine.Removed
+
+// Clean removes the containers and networks of runs that died, and the node
+// images that nothing uses. It never touches a live run's, or anyone else's.
+func Clean(ctx context.Context) (Removed, error) {
+	e, err := engine.Connect(ctx)
+	if err != nil {
+		return Removed{}, err
+	}
+	removed, err := e.RemoveAbandoned(ctx)
+	if err == nil {
+		removed.Images, err = e.PruneImages(ctx, 0)
+	}
+	return removed, errors.Join(err, e.Close())
+}

@@ -1,0 +1,142 @@
+package agent
+
+import (
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/faultline/faultline/docker/internal/control"
+	"github.com/faultline/faultline/internal/mailbox"
+)
+
+const (
+	// The pipe holds what a child journals between two shipments, and after its death.
+	pipeSize = 1 << 20
+	// shipmentGap trades the age of news for CPU time: a shipment wakes three processes.
+	shipmentGap = 10 * time.Millisecond
+)
+
+// child is the supervised process. A nil or dead child ignores everything.
+type child struct {
+	process *os.Process
+	input   *mailbox.Box[[]byte]
+	// gone is closed once the Exit is reported.
+	gone chan struct{}
+}
+
+func spawn(command, environment []string, report func(control.Report)) (*child, error) {
+	// Go's poller would wake at each write of the child, even between shipments, so the pipe stays out of it.
+	var ends [2]int
+	if err := unix.Pipe2(ends[:], unix.O_CLOEXEC); err != nil {
+		return nil, err
+	}
+	_, _ = unix.FcntlInt(uintptr(ends[0]), unix.F_SETPIPE_SZ, pipeSize) // A smaller pipe is only slower.
+	journal, childEnd := os.NewFile(uintptr(ends[0]), "journal"), os.NewFile(uintptr(ends[1]), "journal")
+	defer func() { _ = childEnd.Close() }()
+
+	cmd, output := exec.Command(command[0], command[1:]...), new(excerpt)
+	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = environment, output, output, []*os.File{childEnd}
+	stdin, err := cmd.StdinPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return nil, errors.Join(err, journal.Close())
+	}
+	c := &child{process: cmd.Process, input: mailbox.New[[]byte](), gone: make(chan struct{})}
+	go c.pass(stdin)
+	go func() {
+		defer close(c.gone)
+		ship(journal, report)
+		_ = cmd.Wait() // The state says it all.
+		state := cmd.ProcessState
+		report(control.Report{Exit: &control.Exit{
+			Code: state.ExitCode(), Status: state.String(), Output: output.bytes(),
+			Killed: state.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL,
+		}})
+	}()
+	return c, nil
+}
+
+func ship(journal *os.File, report func(control.Report)) {
+	defer func() { _ = journal.Close() }()
+	for piece := make([]byte, pipeSize); ; {
+		n, err := journal.Read(piece)
+		if err != nil {
+			return
+		}
+		report(control.Report{Journal: piece[:n]})
+		// Asking for no event makes this a sleep that ends when the child dies.
+		const nearlyFull = 48 << 10
+		if n < nearlyFull {
+			_, _ = unix.Poll([]unix.PollFd{{Fd: int32(journal.Fd())}}, int(shipmentGap.Milliseconds()))
+		}
+	}
+}
+
+// pass has a goroutine of its own, because a paused child reads nothing.
+func (c *child) pass(stdin io.Writer) {
+	for {
+		select {
+		case <-c.gone:
+			return
+		case <-c.input.Ready():
+		}
+		for _, input := range c.input.Take() {
+			_, _ = stdin.Write(input) // It fails once the child is dead.
+		}
+	}
+}
+
+func (c *child) tell(input []byte) {
+	if c != nil {
+		c.input.Put(input)
+	}
+}
+
+func (c *child) signal(signal syscall.Signal) bool {
+	return c != nil && c.process.Signal(signal) == nil
+}
+
+func (c *child) kill() {
+	if c != nil {
+		c.signal(syscall.SIGKILL)
+		<-c.gone
+	}
+}
+
+// pause returns once every thread has stopped.
+func (c *child) pause() {
+	for waiting := c.signal(syscall.SIGSTOP); waiting; {
+		err := unix.Waitid(unix.P_PID, c.process.Pid, new(unix.Siginfo), unix.WSTOPPED|unix.WEXITED|unix.WNOWAIT, nil)
+		waiting = errors.Is(err, unix.EINTR)
+	}
+}
+
+// excerpt keeps both ends of a child's output: Go names a fatal error first, and most programs last.
+type excerpt struct {
+	head, tail []byte
+	cut        bool
+}
+
+func (e *excerpt) Write(b []byte) (int, error) {
+	const each = 8 << 10
+	room := min(len(b), each-len(e.head))
+	e.head, e.tail = append(e.head, b[:room]...), append(e.tail, b[room:]...)
+	if extra := len(e.tail) - each; extra > 0 {
+		e.tail, e.cut = e.tail[extra:], true
+	}
+	return len(b), nil
+}
+
+func (e *excerpt) bytes() []byte {
+	if e.cut {
+		return append(append(e.head, "\n[...]\n"...), e.tail...)
+	}
+	return append(e.head, e.tail...)
+}

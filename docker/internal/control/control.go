@@ -1,0 +1,104 @@
+// Package control is what the harness and the agent in a container say to each
+// other. The harness opens one connection with the token; then Requests go in and
+// Reports come out, as gob streams. The agent knows nothing of nodes: it runs
+// one child, whatever that is, and disturbs the packets that reach it.
+package control
+
+import (
+	"net/netip"
+	"time"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/runtime"
+)
+
+// The layout of a container.
+const (
+	// Port is the agent's, and NodePort its child's.
+	Port, NodePort = 7000, 7001
+	Executable     = "/faultline"
+	// DataDir is a volume, because an fsync on the container's own layer may be slow or a lie.
+	DataDir = "/data"
+	// JournalDescriptor is the child's end of the pipe that becomes Report.Journal.
+	JournalDescriptor = 3
+)
+
+// The environment that tells the executable what to be.
+const (
+	RoleVariable, TokenVariable = "FAULTLINE_CONTAINER_ROLE", "FAULTLINE_CONTAINER_TOKEN"
+	AgentRole, NodeRole         = "agent", "node"
+)
+
+// Verb says what a Request asks for.
+type Verb uint8
+
+// The verbs. The agent handles them in order, and answers each but Tell.
+const (
+	Ping     Verb = iota // do nothing
+	Spawn                // start Command with Environment, in place of any earlier child
+	Tell                 // pass Input to the child's standard input
+	Kill                 // SIGKILL the child; its Exit is reported before the answer
+	Pause                // SIGSTOP the child
+	Resume               // SIGCONT the child
+	SetLinks             // replace the rules on incoming packets
+	Count                // answer with the rules' tallies since the last Reset
+	Reset                // kill the child, drop the rules and empty DataDir
+)
+
+// Request is one instruction to an agent.
+type Request struct {
+	Verb        Verb
+	Command     []string
+	Environment []string
+	Input       []byte
+	Links       Links
+}
+
+// Links describes the faults on the way to one node.
+type Links struct {
+	Self plan.ID
+	// Addresses holds each node's, by ID.
+	Addresses []netip.Addr
+	Rules     []runtime.LinkRule
+}
+
+// Report is one message from an agent. One field is set.
+type Report struct {
+	Answer *Answer
+	// Journal is the next piece of what the child wrote.
+	Journal []byte
+	// Exit follows the child's last piece.
+	Exit *Exit
+}
+
+// Answer ends a Request.
+type Answer struct {
+	// Failure is empty if the request worked.
+	Failure string
+	// Uptime is the engine's steady clock.
+	Uptime  time.Duration
+	Tallies map[Evidence]uint64
+}
+
+// Evidence is one way in which one fault acts.
+type Evidence struct {
+	Fault plan.FaultID
+	What  string
+}
+
+// The evidence that packets give.
+const (
+	PacketsDropped = "packets dropped"
+	PacketsHeld    = "packets held"
+)
+
+// Exit is how a child ended.
+type Exit struct {
+	// Code is -1 after a signal. Status words either.
+	Code   int
+	Status string
+	// Killed says that the signal was SIGKILL.
+	Killed bool
+	// Output is the beginning of what it printed, and the end.
+	Output []byte
+}

@@ -1,0 +1,165 @@
+package engine
+
+import (
+	"context"
+	"debug/buildinfo"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"strings"
+
+	"github.com/faultline/faultline/docker/internal/control"
+)
+
+// BinaryVariable names a Linux build of this program for the containers to run.
+const BinaryVariable = "FAULTLINE_LINUX_BINARY"
+
+// libraryDir holds the shared libraries in an image.
+const libraryDir = "/lib"
+
+// file is one file of an image.
+type file struct{ name, source string }
+
+// linuxBinary finds this program built for the engine, building it in scratch if need be.
+func linuxBinary(ctx context.Context, arch, scratch string, status func(string)) (string, error) {
+	if path := os.Getenv(BinaryVariable); path != "" {
+		if err := checkBinary(path, arch); err != nil {
+			return "", fmt.Errorf("%s: %w", BinaryVariable, err)
+		}
+		return path, nil
+	}
+	if runtime.GOOS == "linux" && runtime.GOARCH == arch {
+		// This stays the running program even if its file is rebuilt or deleted.
+		return "/proc/self/exe", nil
+	}
+	self, err := os.Executable()
+	if err == nil {
+		self, err = filepath.EvalSymlinks(self)
+	}
+	if err != nil {
+		return "", err
+	}
+	sibling := strings.TrimSuffix(self, "-"+runtime.GOOS+"-"+runtime.GOARCH) + "-linux-" + arch
+	if _, err := os.Stat(sibling); err == nil {
+		return sibling, checkBinary(sibling, arch)
+	}
+	status("building this program for linux/" + arch)
+	built, err := crossBuild(ctx, arch, scratch)
+	if err == nil {
+		err = checkBinary(built, arch)
+	}
+	if err != nil {
+		return "", fmt.Errorf("containers need this program built for linux/%s: put that build at %s or name it in %s "+
+			"(building it here failed: %w)", arch, sibling, BinaryVariable, err)
+	}
+	return built, nil
+}
+
+// crossBuild works inside the program's module, or for a released version anywhere.
+func crossBuild(ctx context.Context, arch, scratch string) (string, error) {
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return "", errors.New("this program does not know its own package")
+	}
+	goTool := func(dir string, args ...string) error {
+		cmd := exec.CommandContext(ctx, "go", args...)
+		cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOOS=linux", "GOARCH="+arch, "CGO_ENABLED=0")
+		if output, err := cmd.CombinedOutput(); err != nil {
+			return fmt.Errorf("go %s: %w: %s", args[0], err, strings.TrimSpace(string(output)))
+		}
+		return nil
+	}
+	built := filepath.Join(scratch, "linux")
+	if pkg, isTest := strings.CutSuffix(info.Path, ".test"); isTest {
+		return built, goTool("", "test", "-c", "-o", built, pkg)
+	}
+	if err := goTool("", "build", "-o", built, info.Path); err == nil || info.Main.Sum == "" {
+		return built, err
+	}
+	requirement := fmt.Sprintf("module build\nrequire %s %s\n", info.Main.Path, info.Main.Version)
+	if err := os.WriteFile(filepath.Join(scratch, "go.mod"), []byte(requirement), 0o600); err != nil {
+		return "", err
+	}
+	return built, goTool(scratch, "build", "-mod=mod", "-o", built, info.Path)
+}
+
+// checkBinary refuses a build that would put other code under test than the harness reports.
+func checkBinary(path, arch string) error {
+	other, err := buildinfo.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if platform := setting(other, "GOOS") + "/" + setting(other, "GOARCH"); platform != "linux/"+arch {
+		return fmt.Errorf("%s is built for %s, and the engine runs linux/%s", path, platform, arch)
+	}
+	own, ok := debug.ReadBuildInfo()
+	if !ok {
+		return nil
+	}
+	if other.Path != own.Path {
+		return fmt.Errorf("%s is a build of %s, not of %s", path, other.Path, own.Path)
+	}
+	if a, b := setting(other, "vcs.revision"), setting(own, "vcs.revision"); a != b && a != "" && b != "" {
+		return fmt.Errorf("%s is built from commit %.12s, and this program from %.12s", path, a, b)
+	}
+	return nil
+}
+
+func setting(info *debug.BuildInfo, key string) string {
+	for _, s := range info.Settings {
+		if s.Key == key {
+			return s.Value
+		}
+	}
+	return ""
+}
+
+// withLibraries lists the executable and, if it is linked dynamically, its loader and libraries.
+func withLibraries(ctx context.Context, executable string) ([]file, error) {
+	files := []file{{name: control.Executable, source: executable}}
+	loader, err := loaderOf(executable)
+	if err != nil || loader == "" {
+		return files, err
+	}
+	opened, err := os.Open(executable)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = opened.Close() }()
+	// To the loader, /proc/self/exe would be itself.
+	cmd := exec.CommandContext(ctx, loader, "--list", "/dev/fd/3")
+	cmd.ExtraFiles = []*os.File{opened}
+	listing, err := cmd.Output()
+	if err != nil {
+		return nil, fmt.Errorf("finding the libraries of a dynamically linked program with %s: %w; build it with CGO_ENABLED=0", loader, err)
+	}
+	files = append(files, file{name: loader, source: loader})
+	for line := range strings.Lines(string(listing)) {
+		// A line reads "libc.so.6 => /lib/x86_64-linux-gnu/libc.so.6 (0x7f...)".
+		if words := strings.Fields(line); len(words) > 2 && words[1] == "=>" && words[2] != loader {
+			files = append(files, file{name: filepath.Join(libraryDir, filepath.Base(words[0])), source: words[2]})
+		}
+	}
+	return files, nil
+}
+
+func loaderOf(executable string) (string, error) {
+	f, err := elf.Open(executable)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = f.Close() }()
+	for _, segment := range f.Progs {
+		if segment.Type == elf.PT_INTERP {
+			path, err := io.ReadAll(segment.Open())
+			return strings.TrimRight(string(path), "\x00"), err
+		}
+	}
+	return "", nil
+}

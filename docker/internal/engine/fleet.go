@@ -1,0 +1,206 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/netip"
+	"os"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/mount"
+	"github.com/docker/docker/pkg/stdcopy"
+	"github.com/docker/go-connections/nat"
+	"github.com/testcontainers/testcontainers-go"
+	"github.com/testcontainers/testcontainers-go/wait"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/faultline/faultline/docker/internal/control"
+)
+
+const (
+	concurrentCalls = 8
+	// callTimeout bounds the start or the removal of containers on a busy machine.
+	callTimeout = 2 * time.Minute
+	loopback    = "127.0.0.1"
+)
+
+// Fleet is one owner's network and containers.
+type Fleet struct {
+	engine *Engine
+	labels map[string]string
+	// Token admits the harness to the fleet's agents.
+	Token    string
+	provider *testcontainers.DockerProvider
+	started  atomic.Int64
+}
+
+// Container is one running agent.
+type Container struct {
+	ID, Name string
+	// Address is on the private network, which the host may be unable to reach.
+	Address netip.Addr
+	// AgentAddress and NodeAddress are the published ports.
+	AgentAddress, NodeAddress string
+}
+
+// NewFleet returns a fleet that holds nothing yet.
+func (e *Engine) NewFleet() *Fleet { return &Fleet{engine: e, labels: newOwner(), Token: rand.Text()} }
+
+// Name is the network's, and begins each container's.
+func (f *Fleet) Name() string { return "faultline-" + f.labels[ownerLabel] }
+
+func (f *Fleet) open(ctx context.Context) error {
+	// Testcontainers takes these only from the environment. Its reaper is an image that would have to be pulled.
+	if err := errors.Join(os.Setenv("TESTCONTAINERS_RYUK_DISABLED", "true"), os.Setenv("DOCKER_HOST", f.engine.Host())); err != nil {
+		return err
+	}
+	// It also panics if it finds no engine.
+	if err := f.engine.Check(ctx); err != nil {
+		return fmt.Errorf("the engine no longer answers: %w", err)
+	}
+	provider, err := testcontainers.NewDockerProvider(testcontainers.DefaultNetwork(f.Name()))
+	if err != nil {
+		return err
+	}
+	provider.SetClient(f.engine.client)
+	//nolint:staticcheck // The replacement can take neither a name nor our client.
+	if _, err := provider.CreateNetwork(ctx, testcontainers.NetworkRequest{Name: f.Name(), Driver: "bridge", Labels: maps.Clone(f.labels)}); err != nil {
+		return err
+	}
+	f.provider = provider
+	return nil
+}
+
+// Grow starts so many containers, several at a time. Each is ready once greet,
+// which is retried, succeeds.
+func (f *Fleet) Grow(ctx context.Context, image string, count int, greet func(context.Context, Container) error) error {
+	// A request that is cut off may still be carried out, after the clean-up has looked. So none is cut off.
+	uninterrupted := func(call func(context.Context) error) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		steady, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
+		defer cancel()
+		return call(steady)
+	}
+	if f.provider == nil {
+		if err := uninterrupted(f.open); err != nil {
+			return err
+		}
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(concurrentCalls)
+	for range count {
+		group.Go(func() error {
+			return uninterrupted(func(steady context.Context) error {
+				request := f.request(image)
+				request.WaitingFor = wait.ForNop(func(_ context.Context, target wait.StrategyTarget) error {
+					return f.await(ctx, target, greet)
+				})
+				created, err := f.provider.CreateContainer(steady, request)
+				if err != nil || ctx.Err() != nil {
+					return errors.Join(err, ctx.Err())
+				}
+				return created.Start(steady)
+			})
+		})
+	}
+	return group.Wait()
+}
+
+func tcp(port int) nat.Port { return nat.Port(fmt.Sprint(port, "/tcp")) }
+
+func (f *Fleet) request(image string) testcontainers.ContainerRequest {
+	return testcontainers.ContainerRequest{
+		Name: fmt.Sprint(f.Name(), "-", f.started.Add(1)), Image: image, Labels: maps.Clone(f.labels),
+		Entrypoint: []string{control.Executable}, Networks: []string{f.Name()},
+		Env: map[string]string{control.RoleVariable: control.AgentRole, control.TokenVariable: f.Token},
+		ExposedPorts: []string{
+			loopback + "::" + string(tcp(control.Port)), loopback + "::" + string(tcp(control.NodePort)),
+		},
+		HostConfigModifier: func(c *container.HostConfig) {
+			c.NetworkMode = container.NetworkMode(f.Name())
+			c.CapDrop, c.CapAdd = []string{"ALL"}, []string{"NET_ADMIN"}
+			c.SecurityOpt, c.ReadonlyRootfs = []string{"no-new-privileges"}, true
+			c.Mounts = []mount.Mount{{Type: mount.TypeVolume, Target: control.DataDir, VolumeOptions: &mount.VolumeOptions{Labels: f.labels}}}
+		},
+	}
+}
+
+func (f *Fleet) await(ctx context.Context, target wait.StrategyTarget, greet func(context.Context, Container) error) error {
+	const patience, pause = 30 * time.Second, 10 * time.Millisecond
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for {
+		found, err := target.Inspect(ctx)
+		if err != nil {
+			return err
+		}
+		if !found.State.Running {
+			return fmt.Errorf("the container exited with code %d; its main function must begin with docker.ServeIfInside. It printed: %s",
+				found.State.ExitCode, f.lastWords(ctx, found.ID))
+		}
+		c, err := f.describe(found)
+		for attempt := 0; err == nil || (attempt > 0 && attempt < 20); attempt++ {
+			if err = greet(ctx, c); err == nil {
+				return nil
+			}
+			time.Sleep(pause)
+		}
+		if deadline, _ := ctx.Deadline(); time.Until(deadline) < time.Second {
+			return fmt.Errorf("the agent does not answer on this machine's loopback, as happens when Faultline itself "+
+				"runs in a container without the host's network: %w", err)
+		}
+		time.Sleep(pause)
+	}
+}
+
+func (f *Fleet) describe(found *container.InspectResponse) (c Container, err error) {
+	settings := found.NetworkSettings
+	agent, node, endpoint := settings.Ports[tcp(control.Port)], settings.Ports[tcp(control.NodePort)], settings.Networks[f.Name()]
+	if len(agent) == 0 || len(node) == 0 || endpoint == nil {
+		return c, errors.New("the engine has not published its ports")
+	}
+	c = Container{
+		ID: found.ID, Name: strings.TrimPrefix(found.Name, "/"),
+		AgentAddress: net.JoinHostPort(loopback, agent[0].HostPort), NodeAddress: net.JoinHostPort(loopback, node[0].HostPort),
+	}
+	c.Address, err = netip.ParseAddr(endpoint.IPAddress)
+	return c, err
+}
+
+func (f *Fleet) lastWords(ctx context.Context, id string) string {
+	var text bytes.Buffer
+	if logs, err := f.engine.client.ContainerLogs(ctx, id, container.LogsOptions{ShowStdout: true, ShowStderr: true, Tail: "20"}); err == nil {
+		_, _ = stdcopy.StdCopy(&text, &text, logs) // Half a log is better than none.
+		_ = logs.Close()
+	}
+	return strings.TrimSpace(text.String())
+}
+
+// Remove removes some of the fleet's containers.
+func (f *Fleet) Remove(ids []string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
+	defer cancel()
+	return f.engine.remove(ctx, &holdings{containers: ids})
+}
+
+// Disband removes all that carries the fleet's label, whether or not its start was heard of.
+func (f *Fleet) Disband() error {
+	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
+	defer cancel()
+	f.provider = nil
+	owners, err := f.engine.holdings(ctx, ownerLabel+"="+f.labels[ownerLabel])
+	for _, h := range owners {
+		err = f.engine.remove(ctx, h)
+	}
+	return err
+}

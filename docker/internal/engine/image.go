@@ -1,0 +1,94 @@
+package engine
+
+import (
+	"archive/tar"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types/image"
+	"github.com/docker/docker/pkg/jsonmessage"
+	"github.com/zeebo/xxh3"
+)
+
+// repository is under a domain that never resolves, so that nothing can be pulled in an image's place.
+const repository = "faultline.invalid/node"
+
+// LibraryPath is the variable that a process in the image needs if it is linked dynamically.
+const LibraryPath = "LD_LIBRARY_PATH=" + libraryDir
+
+// Image returns the name of an image that holds this program and nothing else,
+// making it if the engine lacks it. The name is a hash of the contents.
+func (e *Engine) Image(ctx context.Context, status func(string)) (string, error) {
+	scratch, err := os.MkdirTemp("", "faultline-image-")
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	executable, err := linuxBinary(ctx, e.Version.Arch, scratch, status)
+	if err != nil {
+		return "", err
+	}
+	files, err := withLibraries(ctx, executable)
+	if err != nil {
+		return "", err
+	}
+	hash := xxh3.New()
+	if err := writeLayer(hash, files); err != nil {
+		return "", err
+	}
+	name := fmt.Sprintf("%s:%x", repository, hash.Sum128().Bytes())
+	if _, err := e.client.ImageInspect(ctx, name); !errdefs.IsNotFound(err) {
+		return name, err
+	}
+	status("building the node image")
+	if err := e.importLayer(ctx, name, files); err != nil {
+		return "", fmt.Errorf("building the node image: %w", err)
+	}
+	return name, nil
+}
+
+// importLayer does what FROM scratch and COPY would, but needs no builder and
+// leaves no intermediate container behind when it is interrupted.
+func (e *Engine) importLayer(ctx context.Context, name string, files []file) error {
+	layer, w := io.Pipe()
+	defer func() { _ = layer.Close() }()
+	go func() { w.CloseWithError(writeLayer(w, files)) }()
+	progress, err := e.client.ImageImport(ctx, image.ImportSource{Source: layer, SourceName: "-"}, name, image.ImportOptions{
+		Changes: []string{"LABEL " + imageLabel + "=node", "ENV " + LibraryPath},
+	})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = progress.Close() }()
+	return jsonmessage.DisplayJSONMessagesStream(progress, io.Discard, 0, false, nil)
+}
+
+func writeLayer(w io.Writer, files []file) error {
+	archive := tar.NewWriter(w)
+	for _, f := range files {
+		if err := f.addTo(archive); err != nil {
+			return err
+		}
+	}
+	return archive.Close()
+}
+
+func (f file) addTo(archive *tar.Writer) error {
+	source, err := os.Open(f.source)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = source.Close() }()
+	info, err := source.Stat()
+	if err == nil {
+		err = archive.WriteHeader(&tar.Header{Name: strings.TrimPrefix(f.name, "/"), Mode: 0o755, Size: info.Size()})
+	}
+	if err == nil {
+		_, err = io.Copy(archive, source)
+	}
+	return err
+}

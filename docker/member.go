@@ -1,0 +1,157 @@
+package docker
+
+import (
+	"bytes"
+	"encoding/gob"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/faultline/faultline/docker/internal/control"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/harness/runtime"
+	"github.com/faultline/faultline/impl/host"
+	"github.com/faultline/faultline/impl/process"
+)
+
+// member is one node, as the harness knows it from its journal.
+type member struct {
+	id    plan.ID
+	agent *remote
+	// events joins the journals of all its lives.
+	events []record.Event
+	lives  uint64
+	ledger host.Ledger
+	// aftermath is what the last crash does to the store before the next boot.
+	aftermath []process.Write
+	// life is nil while the node is down.
+	*life
+}
+
+// life is one process of a member.
+type life struct {
+	journal host.JournalReader
+	// instructions encodes into encoded.
+	instructions *gob.Encoder
+	encoded      bytes.Buffer
+
+	booted, paused bool
+	// pausedAt and resumedAt bound the last pause.
+	pausedAt, resumedAt time.Duration
+	// down is the death that the process announced or the harness ordered. It
+	// becomes an event only once the process is gone.
+	down *record.Event
+	// stopping says that the run is over.
+	stopping bool
+}
+
+// tell passes a Setup, a Launch or an Order to the process.
+func tell[T host.Setup | host.Launch | host.Order](m *member, instruction T) {
+	if m.life == nil {
+		return
+	}
+	// These types always encode, and a buffer takes all.
+	_ = m.instructions.Encode(instruction)
+	m.agent.send(control.Request{Verb: control.Tell, Input: m.encoded.Bytes()})
+	m.encoded.Reset()
+}
+
+// hear takes a piece of a journal, or an exit.
+func (c *cluster) hear(r *report) error {
+	m := c.byAgent[r.from]
+	if m == nil || m.life == nil {
+		return nil
+	}
+	if r.Exit != nil {
+		return c.bury(m, r.Exit)
+	}
+	var err error
+	if c.decoded, err = m.journal.Read(c.decoded[:0], r.Journal); err != nil {
+		return fmt.Errorf("the journal of %s is damaged: %w", c.plan.Name(m.id), err)
+	}
+	for _, e := range c.decoded {
+		m.ledger.Follow(&e)
+		switch e.Kind {
+		case record.Boot:
+			m.booted = true
+		case record.Down:
+			m.down = &e
+			continue
+		case record.Lag:
+			if e.Num = m.unplanned(e); e.Num == 0 {
+				continue
+			}
+		}
+		c.note(m, e)
+	}
+	return nil
+}
+
+// unplanned takes a pause out of a lag, since a process cannot tell the two apart.
+func (l *life) unplanned(lag record.Event) uint64 {
+	waited := time.Duration(lag.Num)
+	if l.pausedAt < lag.At && l.resumedAt > 0 && lag.At-waited < l.resumedAt+2*host.LagInterval {
+		waited -= l.resumedAt - l.pausedAt
+	}
+	return uint64(max(0, waited))
+}
+
+func (c *cluster) note(m *member, e record.Event) {
+	switch {
+	case e.Kind == record.Tally:
+		c.tally(e.Fault, string(e.Data), e.Num)
+		return
+	case e.Kind == record.Drop:
+		c.acted[e.Fault] = true
+	case e.Kind.IsNews():
+		c.news = append(c.news, e)
+	}
+	m.events = append(m.events, e)
+}
+
+// bury records a death. Only one that the node brought on itself is a Panic.
+func (c *cluster) bury(m *member, exit *control.Exit) error {
+	l, name, output := m.life, c.plan.Name(m.id), strings.TrimSpace(string(exit.Output))
+	m.life = nil
+	at := c.clock.Stamp(m.lastStamp())
+	switch {
+	case exit.Code == hostFailure:
+		return fmt.Errorf("the container of %s failed: %s", name, output)
+	case !l.journal.Begun():
+		return fmt.Errorf("the process of %s did not start (%s): %s", name, exit.Status, output)
+	case exit.Killed && l.down == nil:
+		return fmt.Errorf("something other than the plan killed %s; the machine may be out of memory", name)
+	case exit.Code == 0 && l.journal.Torn():
+		return fmt.Errorf("the journal of %s is cut short", name)
+	case exit.Code == 0 && l.stopping && l.down == nil:
+		return nil
+	case l.down == nil || (exit.Code != 0 && !exit.Killed):
+		c.note(m, record.Event{Kind: record.Panic, At: at, Actor: m.id, Data: []byte(causeOfDeath(exit))})
+		c.note(m, record.Event{Kind: record.Log, At: at, Actor: m.id, Data: exit.Output})
+		l.down = &record.Event{Kind: record.Down, Actor: m.id}
+	}
+	var lost int
+	if m.aftermath, lost = m.ledger.Crash(l.down.Num); l.down.Fault != 0 {
+		c.tally(l.down.Fault, runtime.WritesLost, uint64(lost))
+	}
+	l.down.At = at
+	c.note(m, *l.down)
+	return nil
+}
+
+func causeOfDeath(exit *control.Exit) string {
+	for line := range strings.Lines(string(exit.Output)) {
+		if strings.HasPrefix(line, "fatal error: ") || strings.HasPrefix(line, "panic: ") {
+			return "the process died of a " + strings.TrimSpace(line)
+		}
+	}
+	return "the process ended by itself with " + exit.Status
+}
+
+func (m *member) lastStamp() time.Duration {
+	if len(m.events) == 0 {
+		return 0
+	}
+	return m.events[len(m.events)-1].At
+}
