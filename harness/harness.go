@@ -56,6 +56,9 @@ func (h *Harness) Program(p *plan.Plan, crypto plan.Crypto) (*node.Cast, error) 
 		return nil, err
 	}
 	cast := &node.Cast{Keys: sig.NewDirectory(p, crypto), Round: proto.Round}
+	if proto.Register != nil {
+		proto.Register(p, cast.Keys)
+	}
 	cast.Make = func(env node.Env) node.Node {
 		if env.Self.IsClient() {
 			return workloads.NewClient(env)

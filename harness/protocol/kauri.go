@@ -24,8 +24,10 @@ func Kauri() Protocol {
 		Points:        kauri.Points(),
 		Roles:         kauri.Roles(),
 		Rare:          kauri.RarePoints(),
+		Vary:          varyKauri,
 		ProgressBound: kauriProgressBound,
 		Attacks:       kauriattack.All(),
+		Register:      kauriattack.Register,
 		Suspects:      kauriSuspects,
 		Checkers:      []checker.Checker{kauricheck.Accountability, kauricheck.Rules, kauricheck.Reconfiguration},
 	}

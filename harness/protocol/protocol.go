@@ -9,6 +9,8 @@ import (
 	"github.com/faultline/faultline/checker"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/impl/node"
+	"github.com/faultline/faultline/impl/sig"
+	"github.com/faultline/faultline/nemesis"
 	"github.com/faultline/faultline/nemesis/byzantine"
 )
 
@@ -43,9 +45,16 @@ type Protocol struct {
 	NeedsSilence bool
 	// Attacks holds the Byzantine behaviours that understand the protocol's messages.
 	Attacks map[plan.FaultKind]byzantine.Attack
+	// Register, if not nil, lets the plan's attackers register keys of their own choice before the run.
+	Register func(p *plan.Plan, keys *sig.Directory)
 	// Suspects orders the members by how much harm they could do if Byzantine
 	// from the start of the run. Without it the order is random.
 	Suspects func(p *plan.Plan, chance *rand.Rand) []plan.ID
+	// Tactics are schedules aimed at the protocol's structure, of which a swarm seed may use one.
+	Tactics []nemesis.Tactic
+	// Federated says that each node has a quorum set of its own, which
+	// node.Configure replaces, and that strangers may take part.
+	Federated bool
 	// Checkers judge the protocol's own rules, beside the general checkers.
 	Checkers []checker.Checker
 }

@@ -1,12 +1,8 @@
 package kauriattack
 
 import (
-	"slices"
-
 	"github.com/faultline/faultline/harness/plan"
-	"github.com/faultline/faultline/impl/command"
 	"github.com/faultline/faultline/impl/kauri/message"
-	"github.com/faultline/faultline/impl/node"
 	"github.com/faultline/faultline/nemesis/byzantine"
 )
 
@@ -19,71 +15,85 @@ func Equivocate(s byzantine.Setup) byzantine.Step {
 	if len(s.Fault.Groups) > 0 {
 		return byzantine.TwoFaced(s)
 	}
-	return (&equivocator{attacker: newAttacker(s)}).step
+	e := &equivocator{attacker: newAttacker(s)}
+	return e.play(tactic{hear: e.hear, say: e.say, tick: e.tick})
 }
 
 type equivocator struct {
-	attacker
-	// rival is the twin of the block truth, on a branch whose first block has the height forkedAt.
-	truth    message.Ref
-	rival    *message.Block
-	forkedAt uint64
-	// spare is a client's command, with which a rival can differ from an empty block.
-	spare command.Batch
+	*attacker
+	// rival, if it has a block, is the twin of truth, on a branch that starts at the height forkedAt.
+	truth, rival message.Proposal
+	forkedAt     uint64
 }
 
-func (e *equivocator) step(in node.Event, out *node.Effects) {
-	if in.Kind == node.Message && in.From.IsClient() {
-		e.spare = in.Data
+func (e *equivocator) hear(_ plan.ID, m message.Message) bool {
+	if p, isProposal := m.(message.Proposal); isProposal && !e.leads(p.Block.View) {
+		e.voteBothWays(p.Block.Ref)
 	}
-	e.rewrite(in, out, func(to plan.ID, m message.Message) bool {
-		p, isProposal := m.(message.Proposal)
-		if !isProposal || !e.leads(p.Block.View) || !e.growRival(p.Block) {
-			return false
-		}
-		lie := message.Proposal{Block: e.rival, TC: p.TC}.Encode()
-		switch e.Rand.IntN(4) {
-		case 0:
-			e.Forge(to, lie, out)
-			return true
-		case 1:
-			e.Forge(to, lie, out)
-		case 2:
-			out.Send(to, p.Encode())
-			e.Forge(to, lie, out)
-			return true
-		}
+	return false
+}
+
+func (e *equivocator) say(to plan.ID, m message.Message) bool {
+	p, isProposal := m.(message.Proposal)
+	if !isProposal || !e.leads(p.Block.View) || !e.growRival(p) {
 		return false
-	})
-	if p, isProposal := heard(in).(message.Proposal); isProposal && !e.leads(p.Block.View) {
-		e.voteBothWays(p.Block.Ref, out)
 	}
+	switch child := plan.SetOf(to); e.Rand.IntN(4) {
+	case 0:
+		e.forge(child, e.rival)
+		return true
+	case 1:
+		e.forge(child, e.rival)
+	case 2:
+		e.out.Send(to, p.Encode())
+		e.forge(child, e.rival)
+		return true
+	}
+	return false
+}
+
+// tick offers both blocks again, in case a restart has made a replica forget its vote.
+func (e *equivocator) tick() {
+	if e.rival.Block == nil || e.rival.Block.View < e.latest().View {
+		e.voteBothWays(e.latest().Ref)
+		return
+	}
+	first, second := e.truth, e.rival
+	if e.oneIn(2) {
+		first, second = second, first
+	}
+	e.forge(e.upward(first.Block.View), first)
+	e.forge(e.upward(first.Block.View), second)
 }
 
 // growRival gives the block a rival, if it can. The rival branch goes on for as
 // long as the true blocks' QCs are for blocks that both branches share.
-func (e *equivocator) growRival(b *message.Block) bool {
-	if b.Ref == e.truth {
-		return e.rival != nil
+func (e *equivocator) growRival(p message.Proposal) bool {
+	b, before, draft := p.Block, e.truth.Block, *p.Block
+	if before != nil && b.Ref == before.Ref {
+		return e.rival.Block != nil
 	}
-	draft := *b
 	switch {
-	case e.rival != nil && b.Parent == e.truth.Hash && b.View == e.truth.View && b.Justify.Block.Height < e.forkedAt:
-		draft.Parent = e.rival.Hash
+	case e.rival.Block != nil && b.Parent == before.Hash && b.View == before.View && b.Justify.Block.Height < e.forkedAt:
+		draft.Parent = e.rival.Block.Hash
+	case !e.strikes():
 	case len(b.Payload) > 0:
 		draft.Payload, e.forkedAt = nil, b.Height
 	default:
-		draft.Payload, e.forkedAt = slices.Clone(e.spare), b.Height
+		draft.Payload, e.forkedAt = e.request, b.Height
 	}
-	e.truth, e.rival = b.Ref, draft.Seal(e.signer.Propose)
-	if e.rival.Hash == b.Hash {
-		e.rival = nil
+	e.truth, e.rival = p, message.Proposal{Block: draft.Seal(e.signer.Propose), TC: p.TC}
+	if e.rival.Block.Hash == b.Hash {
+		e.rival.Block = nil
 	}
-	return e.rival != nil
+	return e.rival.Block != nil
 }
 
-func (e *equivocator) voteBothWays(block message.Ref, out *node.Effects) {
-	shape := e.config.Shape(block.View)
-	out.Send(shape.Parent(e.Self), e.signer.Vote(block).Encode())
-	e.Forge(shape.Leader, e.signer.Vote(elsewhere(block)).Encode(), out)
+func (e *equivocator) voteBothWays(block message.Ref) {
+	e.out.Multicast(e.upward(block.View), e.signer.Vote(block).Encode())
+	witnesses := e.upward(block.View)
+	if leader := e.config.Shape(max(block.View, 1)).Leader; leader != e.Self {
+		witnesses.Add(leader)
+	}
+	e.forge(witnesses, e.signer.Vote(elsewhere(block)))
 }

@@ -1,0 +1,111 @@
+package kauriattack
+
+import (
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/impl/kauri/message"
+	"github.com/faultline/faultline/nemesis/byzantine"
+)
+
+// ForgeQC spreads QCs and TCs that no quorum has signed: with true signatures but
+// too few, or with a quorum's names but not its signatures. As leader it also
+// builds blocks on them.
+func ForgeQC(s byzantine.Setup) byzantine.Step {
+	f := &forger{attacker: newAttacker(s)}
+	f.pad = f.padAnyhow
+	return f.play(tactic{hear: f.hear, say: f.say, tick: f.spread})
+}
+
+type forger struct {
+	*attacker
+	// pad dresses the node's own share up as a quorum's.
+	pad func(share []byte) message.Aggregate
+	// short sums true votes, and stops short of a quorum.
+	short message.QC
+}
+
+func (f *forger) hear(_ plan.ID, m message.Message) bool {
+	switch m := m.(type) {
+	case message.Proposal:
+		if f.strikes() {
+			f.spread()
+		}
+	case message.Votes:
+		f.gather(m)
+	}
+	return false
+}
+
+func (f *forger) gather(votes message.Votes) {
+	if votes.Block != f.short.Block {
+		f.short = message.QC(f.signer.Vote(votes.Block))
+	}
+	signers := f.short.Signers.Union(votes.Signers)
+	if votes.Signers.Shared(f.short.Signers) > 0 || signers.Len() >= f.config.Quorum {
+		return
+	}
+	if sum, ok := f.Keys.Add(f.short.Signature, votes.Signature); ok {
+		f.short.Aggregate = message.Aggregate{Signers: signers, Signature: sum}
+	}
+	if signers.Len() == f.config.Quorum-1 && f.strikes() {
+		f.forge(f.others, message.Update{Certificates: message.Certificates{HighQC: f.short}})
+	}
+}
+
+// say sends a child a block that claims a QC for its parent, ahead of the true block.
+func (f *forger) say(to plan.ID, m message.Message) bool {
+	p, isProposal := m.(message.Proposal)
+	if !isProposal || !f.leads(p.Block.View) || len(f.recent) < 2 || !f.strikes() {
+		return false
+	}
+	draft := *p.Block
+	draft.Justify = f.qcFor(f.recent[len(f.recent)-2].Ref)
+	f.forge(plan.SetOf(to), message.Proposal{Block: draft.Seal(f.signer.Propose), TC: p.TC})
+	return false
+}
+
+func (f *forger) spread() {
+	block := f.latest().Ref
+	var forged message.Certificates
+	switch f.Rand.IntN(4) {
+	case 0:
+		forged.TC = message.TC{View: block.View, Aggregate: f.pad(f.signer.TimeOut(block.View))}
+	case 1:
+		forged.HighQC = f.qcFor(elsewhere(block))
+	default:
+		forged.HighQC = f.qcFor(block)
+	}
+	switch f.Rand.IntN(4) {
+	case 0:
+		f.forge(f.others, message.NewView{View: block.View, Certificates: forged})
+	case 1:
+		f.forge(f.others, message.Timeout{View: block.View, Share: f.signer.TimeOut(block.View), Certificates: forged})
+	default:
+		f.forge(f.others, message.Update{Certificates: forged})
+	}
+}
+
+func (f *forger) qcFor(block message.Ref) message.QC {
+	return message.QC{Block: block, Aggregate: f.pad(f.signer.Vote(block).Signature)}
+}
+
+func (f *forger) padAnyhow(share []byte) message.Aggregate {
+	alone, members, quorum := plan.SetOf(f.Self), f.config.Members, f.config.Quorum
+	switch f.Rand.IntN(6) {
+	case 0:
+		return message.Aggregate{}
+	case 1:
+		return message.Aggregate{Signers: alone, Signature: share}
+	case 2:
+		return f.latest().Justify.Aggregate
+	case 3:
+		strangers := plan.FirstN(min(members+quorum-1, plan.MaxNodes)).Without(plan.FirstN(members))
+		return message.Aggregate{Signers: alone.Union(strangers), Signature: share}
+	case 4:
+		sum := share
+		for range quorum - 1 {
+			sum, _ = f.Keys.Add(sum, share) // The node's own share is well formed.
+		}
+		return message.Aggregate{Signers: plan.FirstN(quorum), Signature: sum}
+	}
+	return message.Aggregate{Signers: plan.FirstN(members), Signature: share}
+}

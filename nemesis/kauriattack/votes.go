@@ -1,0 +1,117 @@
+package kauriattack
+
+import (
+	"slices"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/impl/kauri/message"
+	"github.com/faultline/faultline/nemesis/byzantine"
+)
+
+// DropVotes withholds its subtree's votes: all of them or, in half of its lives,
+// all but its own. While it has had none to withhold, it sends empty collections.
+func DropVotes(s byzantine.Setup) byzantine.Step {
+	a := newAttacker(s)
+	keepsOwn, dropped := a.oneIn(2), false
+	drop := func(m message.Message) bool {
+		_, isVotes := m.(message.Votes)
+		if isVotes {
+			dropped = true
+			a.Tally("collections withheld", a.out)
+		}
+		return isVotes
+	}
+	return a.play(tactic{
+		hear: func(_ plan.ID, m message.Message) bool { return drop(m) },
+		say: func(_ plan.ID, m message.Message) bool {
+			// A leaf has only its own to withhold.
+			return (!keepsOwn || a.config.Shape(a.latest().View).Height(a.Self) == 0) && drop(m)
+		},
+		tick: func() {
+			if !dropped {
+				a.forge(a.upward(a.latest().View), message.Votes{Block: a.latest().Ref})
+			}
+		},
+	})
+}
+
+// RepeatVotes passes each vote up several times: alone, as its child sent it,
+// in the subtree's sum, and in that sum again.
+func RepeatVotes(s byzantine.Setup) byzantine.Step {
+	a := newAttacker(s)
+	repeat := func(_ plan.ID, m message.Message) bool {
+		// A root that repeated votes to its children would trade them with a fellow for ever.
+		if votes, isVotes := m.(message.Votes); isVotes && !a.leads(votes.Block.View) && a.strikes() {
+			for range 1 + a.Rand.IntN(a.config.Faults+1) {
+				a.forge(a.upward(votes.Block.View), votes)
+			}
+		}
+		return false
+	}
+	return a.play(tactic{
+		hear: func(from plan.ID, m message.Message) bool {
+			if p, isProposal := m.(message.Proposal); isProposal {
+				m = a.signer.Vote(p.Block.Ref)
+			}
+			return repeat(from, m)
+		},
+		say:  repeat,
+		tick: func() { a.forge(a.upward(a.latest().View), a.signer.Vote(a.latest().Ref)) },
+	})
+}
+
+// GarbleVotes passes up collections that do not verify, some before any honest
+// child could answer and some in place of the true one.
+func GarbleVotes(s byzantine.Setup) byzantine.Step {
+	a := newAttacker(s)
+	hasten := func(block message.Ref) { a.forge(a.upward(block.View), a.garble(a.signer.Vote(block))) }
+	return a.play(tactic{
+		hear: func(_ plan.ID, m message.Message) bool {
+			if p, isProposal := m.(message.Proposal); isProposal && a.strikes() {
+				hasten(p.Block.Ref)
+			}
+			return false
+		},
+		say: func(to plan.ID, m message.Message) bool {
+			votes, isVotes := m.(message.Votes)
+			if !isVotes || !a.strikes() {
+				return false
+			}
+			a.forge(plan.SetOf(to), a.garble(votes))
+			return true
+		},
+		tick: func() { hasten(a.latest().Ref) },
+	})
+}
+
+func (a *attacker) garble(votes message.Votes) message.Votes {
+	switch a.Rand.IntN(5) {
+	case 0:
+		votes.Signature = a.signer.Vote(elsewhere(votes.Block)).Signature
+	case 1:
+		votes.Signature, _ = a.Keys.Add(votes.Signature, a.signer.Vote(votes.Block).Signature) // No sum garbles as well.
+	case 2:
+		shape := a.config.Shape(max(votes.Block.View, 1))
+		votes.Signers = votes.Signers.Union(shape.Children(a.Self))
+		votes.Signature = a.signer.Propose(votes.Block)
+	case 3:
+		votes.Signers = plan.FirstN(a.config.Members)
+	default:
+		votes.Signature = a.corrupt(votes.Signature)
+	}
+	return votes
+}
+
+// corrupt returns a copy with a bit flipped, or cut short.
+func (a *attacker) corrupt(data []byte) []byte {
+	if len(data) == 0 {
+		return []byte{1}
+	}
+	at := a.Rand.IntN(len(data))
+	if a.oneIn(4) {
+		return data[:at]
+	}
+	data = slices.Clone(data)
+	data[at] ^= 1 << a.Rand.IntN(8)
+	return data
+}
