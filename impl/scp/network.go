@@ -24,6 +24,14 @@ type network struct {
 
 // Prepare checks a plan's settings and quorum sets, and returns the maker of its honest nodes.
 func Prepare(p *plan.Plan) (node.Maker, error) {
+	net, err := newNetwork(p)
+	if err != nil {
+		return nil, err
+	}
+	return func(env node.Env) node.Node { return &replica{env: env, net: net, settings: &net.settings[env.Self]} }, nil
+}
+
+func newNetwork(p *plan.Plan) (*network, error) {
 	if _, err := readSettings(p, nil); err != nil {
 		return nil, err
 	}
@@ -43,7 +51,7 @@ func Prepare(p *plan.Plan) (node.Maker, error) {
 			net.audiences[trusted].Add(id)
 		}
 	}
-	return func(env node.Env) node.Node { return &replica{env: env, net: net, settings: &net.settings[env.Self]} }, nil
+	return net, nil
 }
 
 func (net *network) members() int { return len(net.neighbours) }

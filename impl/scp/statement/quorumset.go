@@ -60,6 +60,19 @@ func (q QuorumSet) Named(p *plan.Plan) plan.QuorumSet {
 	return named
 }
 
+// NumberQuorumSet undoes Named, for a set of the plan's nodes.
+func NumberQuorumSet(p *plan.Plan, named plan.QuorumSet) QuorumSet {
+	q := QuorumSet{Threshold: named.Threshold}
+	for _, name := range named.Nodes {
+		id, _ := p.Find(name)
+		q.Nodes = append(q.Nodes, id)
+	}
+	for _, inner := range named.Inner {
+		q.Inner = append(q.Inner, NumberQuorumSet(p, inner))
+	}
+	return q
+}
+
 func appendIDs(b []byte, ids []plan.ID) []byte {
 	b = wire.AppendUint(b, uint64(len(ids)))
 	for _, id := range ids {

@@ -1,0 +1,36 @@
+package scp
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/faultline/faultline/impl/nodetest"
+	"github.com/faultline/faultline/impl/scp/scptest"
+	"github.com/faultline/faultline/impl/scp/statement"
+)
+
+func TestScripts(t *testing.T) {
+	nodetest.Scripts{
+		Prepare: Prepare, Describe: statement.Describe, Commands: map[string]nodetest.Command{"say": say},
+	}.Walk(t, "testdata")
+}
+
+// say is "say NODES [to=(NODES)] [slot=1] [key=NODE]": each of the nodes signs
+// each input line, with its own key or the given one, and delivers it at once.
+func say(l nodetest.Line) string {
+	for text := range strings.Lines(l.Input) {
+		for sender := range l.Nodes().All() {
+			signer := sender
+			if l.HasArg("key") {
+				signer = l.NodesOf("key").IDs()[0]
+			}
+			s := scptest.Statement(l.T, l.Bed.Plan, sender, uint64(l.Int("slot", 1)), text)
+			for to := range l.NodesOf("to").All() {
+				if to != sender {
+					l.Bed.Receive(sender, to, scptest.Message(s, l.Bed.Keys.Keyring(signer)))
+				}
+			}
+		}
+	}
+	return ""
+}
