@@ -73,7 +73,9 @@ func readConfig(text []byte) (Topology, error) {
 			return Topology{}, fmt.Errorf("the quorum set holds %s twice", cmp.Or(plain(known.names[key]), abbreviate(key)))
 		}
 	}
-	return assemble(validators)
+	t, err := assemble(validators)
+	t.Assumption = "every validator is taken to use this file's quorum set"
+	return t, err
 }
 
 func withoutQuoting(err error) error {

@@ -87,7 +87,7 @@ func TestCorpusAnswers(t *testing.T) {
 			if diff := cmp.Diff(row[1:], answers(t, loaded.Plan(), quorums.ByNode, row[2] != "")); diff != "" {
 				t.Error(diff)
 			}
-			runnable, err := loaded.Runnable()
+			runnable, err := loaded.runnable()
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -113,7 +113,7 @@ func TestCorpusByOrganisation(t *testing.T) {
 }
 
 func TestCorpusWithoutQuorum(t *testing.T) {
-	if _, err := loadCorpus(t, "quorum-analyzer/missing_1.json").Runnable(); err == nil || !strings.Contains(err.Error(), "no quorum") {
+	if _, err := loadCorpus(t, "quorum-analyzer/missing_1.json").runnable(); err == nil || !strings.Contains(err.Error(), "no quorum") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -44,7 +44,7 @@ func readJSON(text []byte) (Topology, error) {
 		Nodes []jsonNode `json:"nodes"`
 	}
 	var err error
-	if bytes.TrimSpace(text)[0] == '[' {
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("[")) {
 		err = json.Unmarshal(text, &file.Nodes)
 	} else {
 		err = json.Unmarshal(text, &file)

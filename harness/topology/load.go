@@ -23,13 +23,10 @@ import (
 // maxFileSize is some thirty times a snapshot of the whole Stellar network.
 const maxFileSize = 32 << 20
 
-// IsBuiltin reports whether Load would take the word for a name, not a path.
-func IsBuiltin(nameOrPath string) bool { return slices.Contains(Names(), nameOrPath) }
-
 // Load returns a built-in topology at its own size, or reads a file. A file may
-// hold nodes that are in no quorum; Runnable leaves them out.
+// hold nodes that are in no quorum; ForRun leaves them out.
 func Load(nameOrPath string) (Topology, error) {
-	if IsBuiltin(nameOrPath) {
+	if slices.Contains(Names(), nameOrPath) {
 		return Builtin(nameOrPath, 0)
 	}
 	file, err := os.Open(nameOrPath)
@@ -112,17 +109,24 @@ func checkSize(nodes int) error {
 	return nil
 }
 
-// Find returns the node that a person means by a name, as the file or a report spells it, or by a public key.
-func (t Topology) Find(nameOrKey string) (plan.ID, error) {
-	if id, exact := t.Plan().Find(nameOrKey); exact {
-		return id, nil
+// Find returns the nodes that a person means by a node's name or public key or,
+// failing that, an organisation's name. A name may be spelt as in the file.
+func (t Topology) Find(word string) (plan.Set, error) {
+	spells := func(name string) bool { return name != "" && (name == word || strings.EqualFold(name, plain(word))) }
+	for _, matches := range []func(plan.Node) bool{
+		func(n plan.Node) bool { return word != "" && (n.Name == word || t.Keys[n.Name] == word) },
+		func(n plan.Node) bool { return spells(n.Name) },
+		func(n plan.Node) bool { return spells(n.Org) },
+	} {
+		var found plan.Set
+		for id, node := range t.Nodes {
+			if matches(node) {
+				found.Add(plan.ID(id))
+			}
+		}
+		if found != nil {
+			return found, nil
+		}
 	}
-	names := t.Plan().Names(plan.FirstN(len(t.Nodes)))
-	id := slices.IndexFunc(names, func(name string) bool {
-		return nameOrKey != "" && t.Keys[name] == nameOrKey || strings.EqualFold(name, plain(nameOrKey))
-	})
-	if id < 0 {
-		return 0, suggest.Unknown("node", nameOrKey, names)
-	}
-	return plan.ID(id), nil
+	return nil, suggest.Unknown("node", word, t.Plan().Names(plan.FirstN(len(t.Nodes))))
 }

@@ -2,6 +2,7 @@ package topology
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,12 +35,28 @@ func spell(q plan.QuorumSet) string {
 	return plan.QuorumSet{Threshold: q.Threshold, Nodes: entries}.String()
 }
 
+// ForRun returns a built-in topology, or the part of a file that can run. Nodes
+// is the size that the user asked for, or zero.
+func ForRun(nameOrPath string, nodes int) (Topology, error) {
+	if slices.Contains(Names(), nameOrPath) {
+		return Builtin(nameOrPath, nodes)
+	}
+	t, err := Load(nameOrPath)
+	if err != nil {
+		return t, err
+	}
+	if t, err = t.runnable(); err != nil {
+		return t, fmt.Errorf("%s: %w", nameOrPath, err)
+	}
+	return t, t.checkFixedSize(nameOrPath, nodes)
+}
+
 var clientName = regexp.MustCompile(`^c[0-9]+$`)
 
-// Runnable returns the nodes that are in some quorum. The others could never
+// runnable returns the nodes that are in some quorum. The others could never
 // vote, so they are struck from every set, whose threshold stays: the quorums
 // are the same. A node that is named like a client gets a suffix.
-func (t Topology) Runnable() (Topology, error) {
+func (t Topology) runnable() (Topology, error) {
 	p := t.Plan()
 	kept := quorums.New(p).LargestQuorum(plan.FirstN(len(t.Nodes)))
 	if kept.Len() == 0 {

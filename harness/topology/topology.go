@@ -17,6 +17,8 @@ type Topology struct {
 	Nodes  []plan.Node
 	// Keys holds, by name, the public key that a file gave a node. No plan gets it.
 	Keys map[string]string
+	// Assumption words what had to be guessed of a file, if anything.
+	Assumption string
 }
 
 // Plan returns a plan of the topology alone, which is all that package quorums reads.
@@ -51,17 +53,20 @@ func Builtin(name string, nodes int) (Topology, error) {
 		return flat(cmp.Or(nodes, flatNodes)), nil
 	}
 	for _, builtin := range fixed {
-		if builtin.name != name {
-			continue
+		if builtin.name == name {
+			t := builtin.build()
+			return t, t.checkFixedSize(name, nodes)
 		}
-		t := builtin.build()
-		if nodes != 0 && nodes != len(t.Nodes) {
-			return Topology{}, fmt.Errorf("topology %s has %d nodes, not %d; leave the number out, or use %s, which takes any",
-				name, len(t.Nodes), nodes, flatName)
-		}
-		return t, nil
 	}
 	return Topology{}, suggest.Unknown("topology", name, Names())
+}
+
+func (t Topology) checkFixedSize(name string, nodes int) error {
+	if nodes != 0 && nodes != len(t.Nodes) {
+		return fmt.Errorf("topology %s has %d nodes, not %d; leave the number out, or use %s, which takes any",
+			name, len(t.Nodes), nodes, flatName)
+	}
+	return nil
 }
 
 func flat(nodes int) Topology {

@@ -52,8 +52,12 @@ func assemble(validators []validator) (Topology, error) {
 
 	t := Topology{Nodes: make([]plan.Node, len(validators)), Keys: map[string]string{}}
 	taken, names := namer{}, map[string]string{}
+	takenByOrgs, orgs := namer{}, map[string]string{"": ""}
 	for i, v := range validators {
-		t.Nodes[i] = plan.Node{Name: taken.unique(cmp.Or(plain(v.name), abbreviate(v.key), "node")), Org: plain(v.org)}
+		if _, named := orgs[v.org]; !named {
+			orgs[v.org] = takenByOrgs.unique(cmp.Or(plain(v.org), "org"))
+		}
+		t.Nodes[i] = plan.Node{Name: taken.unique(cmp.Or(plain(v.name), abbreviate(v.key), "node")), Org: orgs[v.org]}
 		t.Keys[t.Nodes[i].Name], names[v.key] = v.key, t.Nodes[i].Name
 	}
 	for i, v := range validators {
