@@ -41,7 +41,7 @@ func (h *Harness) Execute(ctx context.Context, rt runtime.Runtime, p *plan.Plan,
 		protocol: proto, plan: p, promise: rec.Promise, watch: watch,
 		nemesis: nemesis.New(p, proto.Subject()), recovery: checker.NewRecovery(p, rec.Promise),
 	}
-	if c.cluster, err = rt.Start(ctx, p, nil); err != nil {
+	if c.cluster, err = rt.Start(ctx, p, c.nemesis.Absent()); err != nil {
 		return nil, err
 	}
 	if rec.Trace, rec.Ended, err = c.conductWatched(ctx); err != nil {
@@ -94,12 +94,7 @@ func (c *conductor) conductWatched(ctx context.Context) (trace []record.Event, e
 func (c *conductor) conduct(ctx context.Context) error {
 	duration := c.plan.Duration.Std()
 	for now := c.cluster.Now(); now < duration; now = c.cluster.Now() {
-		if now >= c.nemesis.Due() {
-			if err := c.apply(ctx, c.nemesis.Step(now)); err != nil {
-				return err
-			}
-		}
-		if err := c.listen(ctx, min(duration, c.nemesis.Due())); err != nil {
+		if err := c.listen(ctx, duration); err != nil {
 			return err
 		}
 	}
@@ -162,9 +157,27 @@ func (c *conductor) apply(ctx context.Context, actions []runtime.Action) error {
 	return nil
 }
 
-// listen waits for one piece of news, or for the deadline.
+// stepNemesis lets the nemesis act if its time has come.
+func (c *conductor) stepNemesis(ctx context.Context) error {
+	if c.cluster.Now() < c.nemesis.Due() {
+		return nil
+	}
+	for _, fault := range c.nemesis.Doubts(c.cluster.Now()) {
+		if acted, err := c.cluster.Acted(ctx, fault); err != nil {
+			return err
+		} else if acted {
+			c.nemesis.Confirm(fault)
+		}
+	}
+	return c.apply(ctx, c.nemesis.Step(c.cluster.Now()))
+}
+
+// listen waits for one piece of news, for the nemesis's next move, or for the deadline.
 func (c *conductor) listen(ctx context.Context, deadline time.Duration) error {
-	e, news, err := c.cluster.Next(ctx, min(deadline, c.nextReport))
+	if err := c.stepNemesis(ctx); err != nil {
+		return err
+	}
+	e, news, err := c.cluster.Next(ctx, min(deadline, c.nextReport, c.nemesis.Due()))
 	if news {
 		c.nemesis.Hear(&e)
 		c.recovery.Hear(&e)

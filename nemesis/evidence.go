@@ -22,9 +22,12 @@ func (n *Nemesis) Outcomes(trace []record.Event, ended time.Duration) []record.F
 		if f.stage == inForce {
 			f.end = ended
 		}
+		if f.Kind == Sybil {
+			f.countStrangersHeard(trace)
+		}
 		outcomes[i] = record.Fault{
-			Kind: f.Kind, Summary: f.kind.describe(f), Started: f.stage != waiting,
-			Targets: f.targets, Start: f.start, End: f.end, Evidence: f.evidence,
+			Kind: f.Kind, Summary: f.summary(), Started: f.stage != waiting,
+			Targets: f.touched(), Start: f.start, End: f.end, Evidence: f.evidence,
 		}
 	}
 	return outcomes
@@ -40,6 +43,10 @@ func (f *instance) weigh(e *record.Event) {
 		f.witness("processes killed")
 	case record.Boot:
 		f.witness("processes started")
+	case record.SetClock:
+		f.witness("clocks set")
+	case record.Configure:
+		f.witness("quorum sets changed")
 	}
 }
 

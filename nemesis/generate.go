@@ -2,82 +2,185 @@ package nemesis
 
 import (
 	"cmp"
-	"math/rand/v2"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/nemesis/byzantine"
 )
 
 // Mix says which faults a seed is to schedule.
 type Mix struct {
+	// Steps are scripted, and come first in the plan.
+	Steps []plan.Fault
+	// Kinds are drawn at random; in a swarm each seed switches on a few of them.
 	Kinds []plan.FaultKind
-	// Corrupt names the nodes that carry out the attacks among Kinds.
-	Corrupt []string
+	Swarm bool
+	// Byzantine is the number of nodes that attack. Without it there is one if the
+	// fault model has room, and in a swarm up to as many as it has room for.
+	Byzantine *int
 }
 
-// Corrupts reports whether a fault of that kind makes its targets Byzantine.
-func (s Subject) Corrupts(name plan.FaultKind) bool { return s.kind(name).corrupts }
-
-// Generate draws each kind of the mix about once for every ten seconds of the
-// plan, and at least once. Each kind has its own stream, so leaving one out
-// does not move the others.
-func (s Subject) Generate(p *plan.Plan, mix Mix) []plan.Fault {
-	var faults []plan.Fault
-	duration := p.Duration.Std()
-	for _, name := range mix.Kinds {
-		d := &dice{Rand: plan.Stream(p.Seed, "fault", string(name)), plan: p, subject: s, corrupt: mix.Corrupt}
-		k := s.kind(name)
-		episodes := min(max(1, duration/(10*time.Second)), time.Duration(plan.MaxFaults/2/len(mix.Kinds)))
-		if k.corrupts {
-			episodes = time.Duration(min(1, len(mix.Corrupt)))
+// Schedule adds the mix's faults to the plan, with the twins and strangers that they need.
+func (s Subject) Schedule(p *plan.Plan, mix Mix) error {
+	d := &Dice{Subject: s, Plan: p, swarm: mix.Swarm}
+	d.faulty = func() (corrupt, lost plan.Set) {
+		corrupt, lost = s.Faulty(p)
+		return corrupt.Union(p.SetOf(d.Corrupt)), lost
+	}
+	for i, step := range mix.Steps {
+		if err := s.ValidateKind(step.Kind); err != nil {
+			return stepError(i, &step, err)
 		}
-		for episode := range episodes {
-			span := duration / episodes
-			f := plan.Fault{Kind: name, For: d.between(min(span/10, time.Second), min(span/4, 3*time.Second))}
-			f.At = d.between(episode*span+span/20, (episode+1)*span-f.For.Std())
-			k.draw(d, &f)
-			faults = append(faults, f)
+		d.reseed("step", fmt.Sprint(i))
+		d.addStep(step)
+	}
+	if err := s.Validate(p); err != nil {
+		return err
+	}
+	kinds, tactic := mix.Kinds, Tactic(nil)
+	if mix.Swarm {
+		kinds, tactic = d.switchOn(kinds)
+	}
+	if mix.Byzantine != nil && *mix.Byzantine > 0 && !slices.ContainsFunc(kinds, s.needsCorrupt) {
+		kinds = append(slices.Clip(kinds), byzantine.Equivocate)
+	}
+	if tactic != nil || mix.Byzantine != nil || slices.ContainsFunc(kinds, s.needsCorrupt) {
+		if err := d.corrupt(mix.Byzantine); err != nil {
+			return err
 		}
 	}
-	slices.SortStableFunc(faults, func(a, b plan.Fault) int { return cmp.Compare(a.At, b.At) })
-	return faults
-}
-
-// dice draws the parts of a fault.
-type dice struct {
-	*rand.Rand
-	plan    *plan.Plan
-	subject Subject
-	corrupt []string
-}
-
-// between draws whole milliseconds, which keeps plans readable.
-func (d *dice) between(lowest, highest time.Duration) plan.Duration {
-	drawn := lowest + time.Duration(d.Int64N(int64(max(0, highest-lowest))+1))
-	return plan.Duration(drawn.Truncate(time.Millisecond))
-}
-
-func (d *dice) shuffledNodes() []string {
-	names := d.plan.Names(plan.FirstN(len(d.plan.Nodes)))
-	d.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
-	return names
-}
-
-// oneTarget aims at a role half of the time, since that is where faults hurt.
-func (d *dice) oneTarget() plan.Names {
-	if roles := d.subject.Roles; len(roles) > 0 && d.IntN(2) == 0 {
-		return plan.Names{roles[d.IntN(len(roles))]}
+	if len(kinds) > 0 && (p.Members() < 2 || p.Duration < shortestWithFaults) {
+		return fmt.Errorf("random faults need at least 2 nodes and a duration of %v; for a run without them, set faults to none", shortestWithFaults)
 	}
-	return d.shuffledNodes()[:1]
+	scripted := len(p.Faults)
+	if tactic != nil {
+		d.reseed("tactic")
+		p.Faults = append(p.Faults, tactic(d)...)
+	}
+	for _, name := range slices.SortedStableFunc(slices.Values(kinds), byPrecedence) {
+		d.reseed("fault", string(name))
+		d.addEpisodes(name, len(kinds))
+	}
+	slices.SortStableFunc(p.Faults[scripted:], func(a, b plan.Fault) int { return cmp.Compare(a.At, b.At) })
+	return nil
 }
 
-func (d *dice) someTargetsOrAll() plan.Names {
-	switch d.IntN(3) {
-	case 0:
-		return nil
-	case 1:
-		return d.oneTarget()
+const shortestWithFaults = 100 * ms
+
+// byPrecedence puts first the kinds that change what the others have to go by.
+func byPrecedence(a, b plan.FaultKind) int {
+	lastFirst := []plan.FaultKind{Leave, Twin, Sybil}
+	return slices.Index(lastFirst, b) - slices.Index(lastFirst, a)
+}
+
+// reseed gives each choice its own stream, so that leaving one out does not move the others.
+func (d *Dice) reseed(labels ...string) { d.Rand = plan.Stream(d.Plan.Seed, labels...) }
+
+func (s Subject) needsCorrupt(name plan.FaultKind) bool {
+	return s.kind(name).corrupts && name != Sybil
+}
+
+// addStep makes the choices that a scripted step leaves to the seed.
+func (d *Dice) addStep(step plan.Fault) {
+	var targets plan.Names
+	for _, name := range step.Target {
+		_, isNode := d.Plan.Find(name)
+		switch org := orgMembers(d.Plan, name); {
+		case !isNode && len(org) > 0:
+			targets = append(targets, org...)
+		case !isNode && slices.Contains(picks, name):
+			targets = append(targets, d.pick(name)...)
+		default:
+			targets = append(targets, name)
+		}
 	}
-	return d.shuffledNodes()[:1+d.IntN(len(d.plan.Nodes))/2]
+	step.Target = targets
+	if fill := d.kind(step.Kind).fill; fill != nil {
+		fill(d, &step)
+	}
+	d.Plan.Faults = append(d.Plan.Faults, step)
+}
+
+// corrupt chooses the Byzantine nodes, those of the scripted steps first.
+func (d *Dice) corrupt(count *int) error {
+	p := d.Plan
+	if count != nil && (*count < 0 || *count >= p.Members()) {
+		return fmt.Errorf("byzantine is %d; it must be from 0 to %d, which leaves one honest node", *count, p.Members()-1)
+	}
+	d.reseed("byzantine")
+	wanted := 1
+	if count != nil {
+		wanted = *count
+	} else if d.swarm {
+		wanted = oneOf(d, 1, p.Members(), p.Members())
+	}
+	scripted, lost := d.faulty()
+	suspects := append(scripted.Intersect(plan.FirstN(p.Members())).IDs(), d.suspects()...)
+	var chosen plan.Set
+	for _, id := range suspects {
+		if more := chosen.Union(plan.SetOf(id)); more.Len() <= wanted && !chosen.Has(id) && tolerable(p, scripted.Union(more), lost) {
+			chosen = more
+		}
+	}
+	for _, id := range suspects {
+		if count != nil && chosen.Len() < wanted {
+			chosen.Add(id)
+			d.outnumbered = true
+		}
+	}
+	d.Corrupt = p.Names(chosen)
+	return nil
+}
+
+func (d *Dice) suspects() []plan.ID {
+	if d.Suspects != nil && (!d.swarm || d.IntN(3) > 0) {
+		return d.Suspects(d.Plan, d.Rand)
+	}
+	members := plan.FirstN(d.Plan.Members()).IDs()
+	d.Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
+	return members
+}
+
+// addEpisodes draws a kind about once for every ten seconds of the plan, and at least once.
+func (d *Dice) addEpisodes(name plan.FaultKind, kinds int) {
+	k, duration := d.kind(name), d.Plan.Duration
+	if d.needsCorrupt(name) && len(d.Corrupt) == 0 {
+		return
+	}
+	spans := min(max(1, duration/plan.Duration(10*time.Second)), plan.Duration(plan.MaxFaults/8/kinds))
+	if k.corrupts || k.arrival || name == Leave {
+		spans = 1
+	}
+	span := duration / spans
+	for i := range spans {
+		for range d.episodes(name) {
+			f := plan.Fault{Kind: name, For: d.Between(min(span/10, 1000*ms), min(span/4, 3000*ms))}
+			f.At = d.Between(span/20, span*3/4-f.For)
+			d.within(span, func() {
+				if d.swarm {
+					d.vary(&f)
+				}
+				k.draw(d, &f)
+			})
+			if f.At += i * span; f.Deadline != 0 {
+				f.Deadline += i * span
+			}
+			if f.Insist = !k.corrupts && !k.arrival && !f.Permanent && f.Point == ""; d.swarm {
+				d.maybeTrigger(k, &f)
+			}
+			if f.Kind != "" {
+				d.Plan.Faults = append(d.Plan.Faults, f)
+			}
+		}
+	}
+}
+
+// within lets a generator see one span of a long plan as if it were the whole.
+func (d *Dice) within(span plan.Duration, draw func()) {
+	whole := d.Plan.Duration
+	d.Plan.Duration = span
+	draw()
+	d.Plan.Duration = whole
 }

@@ -3,114 +3,123 @@ package nemesis
 import (
 	"errors"
 	"fmt"
-	"strings"
-	"time"
 
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/runtime"
 )
 
-// partition cuts its targets off from the rest or, given groups, cuts every link
-// whose ends share no group. Groups may overlap, which makes bridges and rings.
-var partition = kind{
-	impose: func(f *instance, w *world) {
-		cut := runtime.LinkRule{Fault: f.id, LossPercent: 100}
-		if len(f.Groups) == 0 {
-			w.addBothWays(cut, f.targets, f.everyone().Without(f.targets))
-			return
-		}
-		for id, reach := range reachable(f.plan, f.Groups) {
-			cut.From, cut.To = plan.SetOf(plan.ID(id)), f.everyone().Without(reach)
-			w.rules = append(w.rules, cut)
-		}
-	},
-	describe: func(f *instance) string {
-		if len(f.Groups) == 0 {
-			return "cut off " + f.targetNames()
-		}
-		return "split into " + describeGroups(f.Groups)
-	},
-	check: func(f *plan.Fault) error {
-		if (len(f.Groups) == 0) == (len(f.Target) == 0) {
-			return errors.New("a partition needs either a target or groups")
-		}
-		return nil
-	},
-	draw: func(d *dice, f *plan.Fault) {
-		nodes := d.shuffledNodes()
-		half := len(nodes) / 2
-		switch d.IntN(3) {
-		case 0:
-			f.Target = d.oneTarget()
-		case 1:
-			f.Target = nodes[:max(1, d.IntN(half+1))]
-		default:
-			f.Groups = [][]string{nodes[:half], nodes[half:]}
-		}
-	},
-}
+// The faults of this file act on all that their targets send or receive, or
+// without a target on all traffic between nodes.
 
-// reachable returns, for each node, the nodes that share a group with it. The
-// nodes that no group names form one more.
-func reachable(p *plan.Plan, groups [][]string) []plan.Set {
-	reach := make([]plan.Set, len(p.Nodes))
-	unnamed := plan.FirstN(len(p.Nodes))
-	for _, names := range groups {
-		group := p.SetOf(names)
-		unnamed = unnamed.Without(group)
-		for id := range group.All() {
-			reach[id] = reach[id].Union(group)
-		}
-	}
-	for id := range unnamed.All() {
-		reach[id] = unnamed
-	}
-	return reach
-}
-
-func describeGroups(groups [][]string) string {
-	sides := make([]string, len(groups))
-	for i, group := range groups {
-		sides[i] = strings.Join(group, " ")
-	}
-	return strings.Join(sides, " | ")
-}
-
-// delay holds all that its targets send or receive, or without a target all traffic.
 var delay = kind{
+	takes: []string{"target", "delay", "jitter"},
 	impose: func(f *instance, w *world) {
-		w.addAround(f, runtime.LinkRule{Fault: f.id, Delay: f.Delay.Std(), Jitter: f.Jitter.Std()})
+		w.addAround(f, runtime.LinkRule{Delay: f.Delay.Std(), Jitter: f.Jitter.Std()})
 	},
 	describe: func(f *instance) string {
 		return fmt.Sprintf("delay %s by %v plus up to %v", f.linkNames(), f.Delay, f.Jitter)
 	},
-	check: func(f *plan.Fault) error {
+	check: func(_ *plan.Plan, f *plan.Fault) error {
 		if f.Delay+f.Jitter == 0 {
 			return errors.New(`it needs a delay or a jitter, such as delay = "50ms"`)
 		}
 		return nil
 	},
-	draw: func(d *dice, f *plan.Fault) {
+	draw: func(d *Dice, f *plan.Fault) {
 		f.Target = d.someTargetsOrAll()
-		f.Delay = d.between(10*time.Millisecond, 120*time.Millisecond)
-		f.Jitter = d.between(time.Millisecond, f.Delay.Std())
+		f.Delay = d.Between(10*ms, 120*ms)
+		f.Jitter = d.Between(ms, f.Delay)
 	},
 }
 
-func (w *world) addBothWays(rule runtime.LinkRule, a, b plan.Set) {
-	rule.From, rule.To = a, b
-	w.rules = append(w.rules, rule)
-	rule.From, rule.To = b, a
-	w.rules = append(w.rules, rule)
+var loss = kind{
+	takes:    []string{"target", "percent"},
+	impose:   func(f *instance, w *world) { w.addAround(f, runtime.LinkRule{LossPercent: f.Percent}) },
+	describe: func(f *instance) string { return fmt.Sprintf("lose %d%% on %s", f.Percent, f.linkNames()) },
+	check:    needsShare,
+	draw:     func(d *Dice, f *plan.Fault) { f.Target, f.Percent = d.someTargetsOrAll(), oneOf(d, 10, 25, 50) },
+}
+
+var duplicate = kind{
+	takes:    []string{"target", "percent"},
+	impose:   func(f *instance, w *world) { w.addAround(f, runtime.LinkRule{DuplicatePercent: f.Percent}) },
+	describe: func(f *instance) string { return fmt.Sprintf("duplicate %d%% on %s", f.Percent, f.linkNames()) },
+	check:    needsShare,
+	draw:     func(d *Dice, f *plan.Fault) { f.Target, f.Percent = d.someTargetsOrAll(), oneOf(d, 20, 50, 100) },
+}
+
+var reorder = kind{
+	takes: []string{"target", "percent", "delay"},
+	impose: func(f *instance, w *world) {
+		w.addAround(f, runtime.LinkRule{ReorderPercent: f.Percent, ReorderWindow: f.Delay.Std()})
+	},
+	describe: func(f *instance) string {
+		return fmt.Sprintf("let %d%% on %s be overtaken for up to %v", f.Percent, f.linkNames(), f.Delay)
+	},
+	check: func(p *plan.Plan, f *plan.Fault) error {
+		if f.Delay == 0 {
+			return errors.New(`it needs the longest time that a message is held back, such as delay = "50ms"`)
+		}
+		return needsShare(p, f)
+	},
+	draw: func(d *Dice, f *plan.Fault) {
+		f.Target, f.Percent, f.Delay = d.someTargetsOrAll(), oneOf(d, 20, 50, 80), d.Between(10*ms, 300*ms)
+	},
+}
+
+var bandwidth = kind{
+	takes:    []string{"target", "bandwidth"},
+	impose:   func(f *instance, w *world) { w.addAround(f, runtime.LinkRule{Bandwidth: f.Bandwidth}) },
+	describe: func(f *instance) string { return fmt.Sprintf("cap %s at %v each", f.linkNames(), f.Bandwidth) },
+	check: func(_ *plan.Plan, f *plan.Fault) error {
+		if f.Bandwidth < slowestCap {
+			return fmt.Errorf(`it needs a bandwidth of at least %v, such as bandwidth = "100kbit"`, slowestCap)
+		}
+		return nil
+	},
+	draw: func(d *Dice, f *plan.Fault) {
+		f.Target, f.Bandwidth = d.someTargetsOrAll(), oneOf[plan.Bandwidth](d, 50_000, 200_000, 1_000_000)
+	},
+}
+
+// slowestCap lets a full packet pass within the second for which a capped link queues.
+const slowestCap plan.Bandwidth = 16_000
+
+// reset breaks its targets' connections, once or again at every turn.
+var reset = kind{
+	takes: []string{"target", "every"},
+	impose: func(f *instance, w *world) {
+		for id := range f.targetsOrAll().All() {
+			w.nodes[id].resets = append(w.nodes[id].resets, turnOf{f, f.turn})
+		}
+	},
+	describe: func(f *instance) string {
+		if f.Every > 0 {
+			return fmt.Sprintf("reset %s every %v", f.linkNames(), f.Every)
+		}
+		return "reset " + f.linkNames()
+	},
+	draw: func(d *Dice, f *plan.Fault) { f.Target, f.Every = d.someTargetsOrAll(), d.Between(f.For/20, f.For/2) },
+}
+
+func needsShare(_ *plan.Plan, f *plan.Fault) error {
+	if f.Percent < 1 || f.Percent > 100 {
+		return fmt.Errorf("percent is %d; it must be from 1 to 100", f.Percent)
+	}
+	return nil
+}
+
+func needsEvery(f *plan.Fault) error {
+	if f.Every == 0 {
+		return errors.New(`it needs the time between its turns, such as every = "500ms"`)
+	}
+	return nil
 }
 
 // addAround puts the rule once on each link that touches a target.
 func (w *world) addAround(f *instance, rule runtime.LinkRule) {
-	targets := f.targets
-	if len(f.Target) == 0 {
-		targets = f.everyone()
-	}
-	rule.From, rule.To = targets, f.everyone()
+	targets := f.targetsOrAll()
+	rule.Fault, rule.From, rule.To = f.id, targets, f.everyone()
 	w.rules = append(w.rules, rule)
 	rule.From, rule.To = f.everyone().Without(targets), targets
 	w.rules = append(w.rules, rule)
@@ -120,5 +129,5 @@ func (f *instance) linkNames() string {
 	if len(f.Target) == 0 {
 		return "all links"
 	}
-	return "the links of " + f.targetNames()
+	return "the links of " + f.names(f.targets)
 }

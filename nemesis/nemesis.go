@@ -1,7 +1,6 @@
 package nemesis
 
 import (
-	"strings"
 	"time"
 
 	"github.com/faultline/faultline/harness/plan"
@@ -17,54 +16,44 @@ type Nemesis struct {
 	world  world
 	roles  map[string]*role
 	// due is when Step next has work.
-	due time.Duration
+	due    time.Duration
+	healed bool
 }
-
-// instance is one planned fault in one run.
-type instance struct {
-	*plan.Fault
-	id      plan.FaultID
-	kind    *kind
-	plan    *plan.Plan
-	stage   stage
-	targets plan.Set
-	// trigger is the node whose point set the fault off.
-	trigger    plan.Set
-	start, end time.Duration
-	evidence   []record.Evidence
-}
-
-type stage uint8
-
-const (
-	waiting stage = iota
-	inForce
-	over
-)
-
-const never = time.Duration(1<<63 - 1)
 
 // New returns the nemesis of a valid plan.
 func New(p *plan.Plan, subject Subject) *Nemesis {
 	n := &Nemesis{plan: p, world: world{nodes: make([]nodeState, len(p.Nodes))}, roles: map[string]*role{}}
-	for i := range p.Faults {
-		f := &p.Faults[i]
-		n.faults = append(n.faults, &instance{Fault: f, id: plan.FaultID(i + 1), kind: subject.kind(f.Kind), plan: p})
-	}
 	for _, name := range subject.Roles {
 		n.roles[name] = new(role)
 	}
+	for i := range p.Faults {
+		f := &instance{Fault: &p.Faults[i], id: plan.FaultID(i + 1), kind: subject.kind(p.Faults[i].Kind), plan: p}
+		n.faults = append(n.faults, f)
+		if f.kind.arrival {
+			n.begin(f, 0)
+			f.kind.impose(f, &n.world)
+		}
+	}
 	return n
 }
+
+// Absent returns the nodes that are not there when the run starts.
+func (n *Nemesis) Absent() plan.Set { return plan.FirstN(len(n.plan.Nodes)).Without(n.running()) }
 
 // Due is the time by which Step must be called. Hear can bring it forward.
 func (n *Nemesis) Due() time.Duration { return n.due }
 
 // Hear takes one piece of news.
 func (n *Nemesis) Hear(e *record.Event) {
-	if e.Kind != record.Point || e.Actor.IsClient() {
-		return
+	switch {
+	case e.Kind == record.Point && !e.Actor.IsClient():
+		n.hearPoint(e)
+	case e.Kind == record.Down && e.Fault != 0:
+		n.hearDown(e, n.faults[e.Fault-1])
 	}
+}
+
+func (n *Nemesis) hearPoint(e *record.Event) {
 	if r := n.roles[string(e.Data)]; r != nil {
 		r.claim(e.Actor, e.Num)
 	}
@@ -75,28 +64,67 @@ func (n *Nemesis) Hear(e *record.Event) {
 	}
 }
 
-// Step starts and ends the faults whose time has come.
+// hearDown learns of a node that ran into a trap. The news may come late, when
+// the trap has been lifted; the next Step then starts the node again.
+func (n *Nemesis) hearDown(e *record.Event, f *instance) {
+	if f.Point == "" || f.victims.Has(e.Actor) {
+		return
+	}
+	if f.victims == nil {
+		f.start = e.At
+	}
+	f.victims.Add(e.Actor)
+	n.world.takeDown(f, plan.SetOf(e.Actor))
+	n.due = 0
+}
+
+// Doubts lists the insisting faults that Step will move elsewhere, unless they
+// are confirmed to have acted.
+func (n *Nemesis) Doubts(now time.Duration) (faults []plan.FaultID) {
+	for _, f := range n.faults {
+		if now >= f.doubtedAt() {
+			faults = append(faults, f.id)
+		}
+	}
+	return faults
+}
+
+// Confirm says that a fault has acted.
+func (n *Nemesis) Confirm(fault plan.FaultID) { n.faults[fault-1].acted = true }
+
+// Step starts, turns and ends the faults whose time has come.
 func (n *Nemesis) Step(now time.Duration) []runtime.Action {
 	n.due = never
 	for _, f := range n.faults {
-		if f.stage == waiting && now >= f.startsBy() {
-			f.stage, f.start, f.targets = inForce, now, n.resolve(f)
-		} else if f.stage == inForce && now >= f.endsAt() {
-			f.stage, f.end = over, now
-		}
-		switch f.stage {
-		case waiting:
-			n.due = min(n.due, f.startsBy())
-		case inForce:
-			n.due = min(n.due, f.endsAt())
+		if !n.healed {
+			n.advance(f, now)
+			n.due = min(n.due, f.nextChange())
 		}
 	}
 	return n.impose()
 }
 
+func (n *Nemesis) advance(f *instance, now time.Duration) {
+	switch {
+	case f.stage == waiting && now >= f.startsBy():
+		n.begin(f, now)
+	case f.stage != inForce:
+	case now >= f.doubtedAt():
+		f.attempts++
+		n.begin(f, now)
+	case f.trapped() && now >= f.deadline():
+		f.victims, f.trapMissed, f.start = n.anyRunning(f, f.targetsOrAll()), true, now
+	case now >= f.endsAt():
+		f.stage, f.end = over, now
+	case now >= f.nextTurn():
+		// One turn at a time: on a slow machine none is skipped.
+		f.turn++
+	}
+}
+
 // Heal ends every fault that is not permanent.
 func (n *Nemesis) Heal(now time.Duration) []runtime.Action {
-	n.due = never
+	n.due, n.healed = never, true
 	for _, f := range n.faults {
 		if f.stage == inForce && !f.Permanent {
 			f.stage, f.end = over, now
@@ -112,30 +140,7 @@ func (n *Nemesis) impose() []runtime.Action {
 			f.kind.impose(f, &next)
 		}
 	}
-	actions := n.world.changeTo(&next)
+	actions := n.world.changeTo(&next, n.plan)
 	n.world = next
 	return actions
 }
-
-func (f *instance) startsBy() time.Duration {
-	switch {
-	case f.trigger != nil:
-		return 0
-	case f.When == "":
-		return f.At.Std()
-	case f.Deadline == 0:
-		return (f.At + f.plan.Duration).Std() / 2
-	}
-	return f.Deadline.Std()
-}
-
-func (f *instance) endsAt() time.Duration {
-	if f.For == 0 {
-		return never
-	}
-	return f.start + f.For.Std()
-}
-
-func (f *instance) everyone() plan.Set { return plan.FirstN(len(f.plan.Nodes)) }
-
-func (f *instance) targetNames() string { return strings.Join(f.plan.Names(f.targets), ", ") }

@@ -1,6 +1,7 @@
 package nemesis
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -9,43 +10,173 @@ import (
 
 // kill ends its targets' processes, and starts them from their disks when it is over.
 var kill = kind{
-	impose: func(f *instance, w *world) {
-		for id := range f.targets.All() {
-			w.nodes[id].downBy = append(w.nodes[id].downBy, f)
+	takes:    []string{"target", "keep"},
+	impose:   func(f *instance, w *world) { w.takeDown(f, f.targets) },
+	describe: func(f *instance) string { return describeKill(f, f.targets) },
+	check:    needsTarget,
+	draw: func(d *Dice, f *plan.Fault) {
+		if f.Target = d.oneTarget(); d.swarm {
+			f.Target, f.Keep = oneOf(d, f.Target, d.pick(pickMinority), d.pick(pickHalf)), d.keep()
 		}
 	},
-	describe: func(f *instance) string {
-		if f.Permanent {
-			return "kill " + f.targetNames() + " for good"
-		}
-		return "kill and restart " + f.targetNames()
-	},
-	check: needsTarget,
-	draw:  func(d *dice, f *plan.Fault) { f.Target = d.oneTarget() },
 }
 
-// attack switches on the Byzantine wrapper of the same name.
-var attack = kind{
+// restart is a short kill, without a target of the whole cluster.
+var restart = kind{
+	takes:    []string{"target", "keep"},
+	impose:   func(f *instance, w *world) { w.takeDown(f, f.targetsOrAll()) },
+	describe: func(f *instance) string { return describeKill(f, f.targetsOrAll()) },
+	draw:     func(d *Dice, f *plan.Fault) { f.For, f.Keep = d.Between(ms, 200*ms), d.keep() },
+	fill:     func(_ *Dice, f *plan.Fault) { f.For = cmp.Or(f.For, 100*ms) },
+}
+
+func describeKill(f *instance, nodes plan.Set) string {
+	text := "kill and restart " + f.names(nodes)
+	if f.Permanent {
+		text = "kill " + f.names(nodes)
+	}
+	if f.Keep > 0 {
+		text += fmt.Sprintf(", keeping %d%% of unsynced writes", f.Keep)
+	}
+	return text
+}
+
+// rollingRestart keeps each target down for one turn, and then all up for one.
+var rollingRestart = kind{
+	takes: []string{"target", "every", "keep"},
 	impose: func(f *instance, w *world) {
-		for id := range f.targets.All() {
-			w.nodes[id].attacks = append(w.nodes[id].attacks, f.id)
+		if ids := f.targetsOrAll().IDs(); f.turn%2 == 0 {
+			w.takeDown(f, plan.SetOf(ids[f.turn/2%len(ids)]))
 		}
 	},
 	describe: func(f *instance) string {
-		if len(f.Groups) > 0 {
-			return fmt.Sprintf("%s: %s, towards %s", f.targetNames(), f.Kind, describeGroups(f.Groups))
+		return fmt.Sprintf("restart %s one by one, each down for %v", f.names(f.targetsOrAll()), f.Every)
+	},
+	check: func(_ *plan.Plan, f *plan.Fault) error { return needsEvery(f) },
+	draw: func(d *Dice, f *plan.Fault) {
+		turns := plan.Duration(2 * len(d.Plan.Nodes))
+		f.At, f.Every, f.Keep = d.Share(5, 40), d.Between(d.Share(10, 10)/turns, d.Share(55, 55)/turns), d.keep()
+		f.For = turns * f.Every
+	},
+}
+
+// crash kills the first target that reaches its point, before the writes of that
+// step are synced. If none has by the deadline, one dies wherever it is.
+var crash = kind{
+	takes: []string{"target", "point", "keep", "deadline"},
+	impose: func(f *instance, w *world) {
+		if f.victims != nil {
+			w.takeDown(f, f.victims)
+			return
 		}
-		return fmt.Sprintf("%s: %s", f.targetNames(), f.Kind)
+		for id := range f.targetsOrAll().All() {
+			w.nodes[id].trap = f
+		}
 	},
-	check: needsTarget,
-	draw: func(d *dice, f *plan.Fault) {
-		f.Target = d.corrupt
-		f.At, f.For = d.between(0, d.plan.Duration.Std()/20), 0
+	describe: func(f *instance) string {
+		if f.victims == nil {
+			return "crash at the point " + f.Point
+		}
+		if f.trapMissed {
+			return fmt.Sprintf("%s, as none reached the point %s", describeKill(f, f.victims), f.Point)
+		}
+		return fmt.Sprintf("%s, at the point %s", describeKill(f, f.victims), f.Point)
 	},
+	check: func(_ *plan.Plan, f *plan.Fault) error {
+		if f.Point == "" {
+			return errors.New(`it needs a point at which to crash; "faultline list" shows them`)
+		}
+		return nil
+	},
+	draw: func(d *Dice, f *plan.Fault) {
+		f.Point, f.Keep, f.Deadline = oneOf(d, d.Points...), d.keep(), min(f.At+d.Share(20, 20), d.Share(95, 95))
+		f.Target, f.For = d.someTargetsOrAll(), oneOf(d, f.For, d.Between(ms, 20*ms))
+	},
+}
+
+// wipe is a kill after which the disk is empty. A node that has forgotten its
+// votes may contradict them, so it counts as Byzantine.
+var wipe = kind{
+	takes: []string{"target"},
+	impose: func(f *instance, w *world) {
+		w.takeDown(f, f.targets)
+		for id := range f.targets.All() {
+			w.nodes[id].wipedBy = f
+		}
+	},
+	describe: func(f *instance) string { return "kill " + f.names(f.targets) + " and wipe the disk" },
+	check:    needsTarget,
+	draw:     func(d *Dice, f *plan.Fault) { f.Target, f.For = d.Corrupt, d.Between(ms, f.For) },
 	corrupts: true,
 }
 
-func needsTarget(f *plan.Fault) error {
+var pause = kind{
+	takes: []string{"target"},
+	impose: func(f *instance, w *world) {
+		for id := range f.targets.All() {
+			w.nodes[id].pausedBy = append(w.nodes[id].pausedBy, f)
+		}
+	},
+	describe: func(f *instance) string { return "pause " + f.names(f.targets) },
+	check:    needsTarget,
+	draw:     func(d *Dice, f *plan.Fault) { f.Target = oneOf(d, d.oneTarget(), d.pick(pickMinority)) },
+}
+
+const (
+	trueRate    = 100
+	fastestRate = 1000
+)
+
+// clockSkew makes its targets' clocks and timers run at Percent of true time.
+var clockSkew = kind{
+	takes:  []string{"target", "percent"},
+	impose: imposeClock,
+	describe: func(f *instance) string {
+		return fmt.Sprintf("run the clock of %s at %d%%", f.names(f.targets), f.Percent)
+	},
+	check: func(p *plan.Plan, f *plan.Fault) error {
+		if f.Percent < 1 || f.Percent > fastestRate || f.Percent == trueRate {
+			return fmt.Errorf("percent is %d; it must be from 1 to %d, and %d is a true clock", f.Percent, fastestRate, trueRate)
+		}
+		return needsTarget(p, f)
+	},
+	draw: func(d *Dice, f *plan.Fault) {
+		f.Target, f.Percent = oneOf(d, d.oneTarget(), d.pick(pickHalf)), oneOf(d, 10, 50, 90, 110, 200, 500, 1000)
+	},
+}
+
+// clockJump moves its targets' wall clocks, and moves them back when it is over.
+var clockJump = kind{
+	takes:  []string{"target", "jump"},
+	impose: imposeClock,
+	describe: func(f *instance) string {
+		return fmt.Sprintf("move the clock of %s by %v", f.names(f.targets), f.Jump)
+	},
+	check: func(p *plan.Plan, f *plan.Fault) error {
+		if f.Jump == 0 {
+			return errors.New(`it needs a jump, such as jump = "-30s"`)
+		}
+		return cmp.Or(f.Jump.Check("jump", -plan.MaxDuration), needsTarget(p, f))
+	},
+	draw: func(d *Dice, f *plan.Fault) {
+		f.Target = oneOf(d, d.oneTarget(), d.pick(pickHalf))
+		f.Jump = oneOf[plan.Duration](d, -1, 1) * d.Between(ms, oneOf(d, 500*ms, 10_000*ms, 3_600_000*ms))
+	},
+}
+
+func imposeClock(f *instance, w *world) {
+	for id := range f.targets.All() {
+		w.nodes[id].clocks = append(w.nodes[id].clocks, f)
+	}
+}
+
+func (w *world) takeDown(f *instance, nodes plan.Set) {
+	for id := range nodes.All() {
+		w.nodes[id].downBy = append(w.nodes[id].downBy, f)
+	}
+}
+
+func needsTarget(_ *plan.Plan, f *plan.Fault) error {
 	if len(f.Target) == 0 {
 		return errors.New(`it needs a target, such as target = "n1"`)
 	}

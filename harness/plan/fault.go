@@ -22,8 +22,25 @@ type Fault struct {
 	Target Names `toml:"target,omitempty"`
 	// Groups are the sides of a partition or of an equivocation.
 	Groups [][]string `toml:"groups,omitempty"`
-	Delay  Duration   `toml:"delay,omitempty"`
-	Jitter Duration   `toml:"jitter,omitempty"`
+	// Links are single directions to cut, each written "a -> b".
+	Links []string `toml:"links,omitempty"`
+	// Splits are partitions that take turns, each written "a b | c d"; an empty one cuts nothing.
+	Splits []string `toml:"splits,multiline,omitempty"`
+	// Every is the time from one turn of a repeating fault to the next.
+	Every  Duration `toml:"every,omitempty"`
+	Delay  Duration `toml:"delay,omitempty"`
+	Jitter Duration `toml:"jitter,omitempty"`
+	// Percent is a share of the traffic, or the rate of a clock.
+	Percent   int       `toml:"percent,omitempty"`
+	Bandwidth Bandwidth `toml:"bandwidth,omitempty"`
+	// Jump moves a clock, backwards if it is negative.
+	Jump Duration `toml:"jump,omitempty"`
+	// Point is where in the protocol a crash strikes.
+	Point string `toml:"point,omitempty"`
+	// Keep is the percentage of a dying node's unsynced writes that survive, oldest first.
+	Keep int `toml:"keep,omitempty"`
+	// Insist makes a fault that hits nothing, such as a cut of idle links, start again on other nodes.
+	Insist bool `toml:"insist,omitempty"`
 	// Quorum is the set that the named targets use in place of their own while the fault lasts.
 	Quorum *QuorumSet `toml:"quorum,omitempty"`
 	// Expect asks for commits, or for none, while the fault lasts.

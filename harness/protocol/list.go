@@ -35,7 +35,10 @@ func (l List) Find(name string) (*Protocol, error) {
 
 // Subject is the protocol as the nemesis sees it.
 func (p *Protocol) Subject() nemesis.Subject {
-	return nemesis.Subject{Points: p.Points, Roles: p.Roles, Attacks: p.Attacks}
+	return nemesis.Subject{
+		Points: p.Points, Roles: p.Roles, Attacks: p.Attacks, Suspects: p.Suspects,
+		Tactics: p.Tactics, Federated: p.Federated, NeedsSilence: p.NeedsSilence,
+	}
 }
 
 // DescribeMessage renders the Data of a Send, Receive or Drop event, whoever sent it.

@@ -3,6 +3,7 @@ package protocol
 import (
 	"time"
 
+	"github.com/faultline/faultline/checker/scpcheck"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/impl/scp"
 	"github.com/faultline/faultline/impl/scp/statement"
@@ -22,6 +23,9 @@ func SCP() Protocol {
 		Roles:         scp.Roles(),
 		ProgressBound: scpProgressBound,
 		NeedsSilence:  true,
+		Rare:          scp.RarePoints(),
+		Checkers:      scpcheck.Checkers(),
+		Federated:     true,
 		Attacks:       map[plan.FaultKind]byzantine.Attack{byzantine.Equivocate: scpattack.Equivocate},
 	}
 }

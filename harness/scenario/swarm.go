@@ -29,9 +29,14 @@ func drawChoices(seed uint64) choices {
 	}
 }
 
+const largestRandomTopology = 12
+
 // drawTopology favours 3f+1 nodes, where no vote is spare.
 func drawTopology(seed uint64, size *int, proto *protocol.Protocol) (topology.Topology, error) {
 	chance := plan.Stream(seed, "topology")
 	nodes := given(size, oneOf(chance, 4, 4, 4, 4, 5, 6, 7, 7, 7, 10))
+	if proto.Federated && nodes >= 4 && nodes <= largestRandomTopology {
+		return topology.Random(chance, nodes), nil
+	}
 	return topology.Builtin("flat", nodes)
 }

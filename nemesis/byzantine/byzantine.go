@@ -79,12 +79,13 @@ func (s Setup) Intercept(in node.Event, out *node.Effects, rewrite func(send rec
 	}
 }
 
-// Wrap builds a node with one layer for each of the plan's attacks on it.
+// Wrap builds a node with one layer for each of the plan's attacks on it, be
+// they general or among the protocol's own.
 func Wrap(env node.Env, honest node.Maker, attacks map[plan.FaultKind]Attack) node.Node {
 	wrapped := honest(env)
 	for i := range env.Plan.Faults {
 		fault := &env.Plan.Faults[i]
-		if attack := attacks[fault.Kind]; attack != nil && slices.Contains(fault.Target, env.Plan.Name(env.Self)) {
+		if attack := Find(fault.Kind, attacks); attack != nil && slices.Contains(fault.Target, env.Plan.Name(env.Self)) {
 			setup := Setup{Env: env, ID: plan.FaultID(i + 1), Fault: fault, Inner: wrapped, Honest: honest}
 			wrapped = &layer{Setup: setup, attack: attack}
 		}
