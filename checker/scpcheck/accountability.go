@@ -1,0 +1,65 @@
+package scpcheck
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/faultline/faultline/checker"
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/impl/scp/statement"
+)
+
+// Accountability names, after a fork, the nodes that signed two statements on
+// its slot which no honest node makes in either order. It goes by signatures
+// alone, and never by whom the plan made Byzantine.
+var Accountability = checker.Checker{Name: "accountability", Check: checkAccountability}
+
+func checkAccountability(rec *record.Record) finding.Finding {
+	fork := checker.Agreement.Check(rec)
+	if fork.Verdict != finding.Violation {
+		return checker.Passed("There was no fork to account for.")
+	}
+	l := newLedger(rec)
+	for i := range rec.Trace {
+		if betweenNodes(&rec.Trace[i]) {
+			l.read(i)
+		}
+	}
+	bySender := make([][]*signed, l.members)
+	for _, said := range l.slot(fork.Height).sayings {
+		for _, s := range said.statements {
+			bySender[s.sender] = append(bySender[s.sender], s)
+		}
+	}
+	f := finding.Finding{Verdict: finding.Violation, Cause: "fork with culprits", Height: fork.Height, At: fork.At}
+	for id, statements := range bySender {
+		if a, b := gravestConflict(statements); a != nil {
+			f.Nodes, f.Events = append(f.Nodes, plan.ID(id)), append(f.Events, a.event, b.event)
+			f.Detail += fmt.Sprintf("%s signed both\n  %v\n  %v\n", rec.Plan.Name(plan.ID(id)), a.Body, b.Body)
+		}
+	}
+	culprits := strings.Join(rec.Plan.Names(plan.SetOf(f.Nodes...)), ", ")
+	f.Summary = fmt.Sprintf("The fork at height %d has proven culprits: %s signed conflicting statements on that slot.", f.Height, culprits)
+	if len(f.Nodes) == 0 {
+		f.Cause = "fork without proof"
+		f.Summary = fmt.Sprintf("There is no proof against any node for the fork at height %d: none signed conflicting statements on that slot.", f.Height)
+	}
+	return f
+}
+
+// gravestConflict prefers statements of late phases, which are those that decide a slot.
+func gravestConflict(statements []*signed) (a, b *signed) {
+	phase := func(s *signed) int { return int(min(s.Kind, statement.Confirm)) }
+	slices.SortStableFunc(statements, func(a, b *signed) int { return phase(b) - phase(a) })
+	for i, b := range statements {
+		for _, a := range statements[:i] {
+			if a.contradicts(b.saying) != "" && b.contradicts(a.saying) != "" {
+				return a, b
+			}
+		}
+	}
+	return nil, nil
+}

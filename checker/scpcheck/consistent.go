@@ -1,0 +1,92 @@
+package scpcheck
+
+import (
+	"cmp"
+
+	"github.com/faultline/faultline/checker"
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/impl/scp/statement"
+)
+
+// Consistent demands that each statement of an honest node keeps the ballot
+// invariants and can follow all that the node said before, in any of its lives.
+var Consistent = checker.Checker{Name: "scp-consistent", Check: checkConsistent}
+
+func checkConsistent(rec *record.Record) finding.Finding {
+	judged := 0
+	for s, earlier := range newLedger(rec).allNews(honestMembers(rec)) {
+		judged++
+		if flaw := s.flaw(); flaw != "" {
+			return violation(rec, flaw, s.slot.index, []int{s.event}, "On slot %d %s broke an invariant (%s) with %v.",
+				s.slot.index, rec.Plan.Name(s.sender), flaw, s.Body)
+		}
+		for _, before := range earlier {
+			if cause := s.contradicts(before.saying); cause != "" {
+				return violation(rec, cause, s.slot.index, []int{before.event, s.event}, "On slot %d %s contradicted itself (%s): it said %v, and later %v.",
+					s.slot.index, rec.Plan.Name(s.sender), cause, before.Body, s.Body)
+			}
+		}
+	}
+	return checker.Passed("%d statements of honest nodes keep the invariants and contradict no earlier one.", judged)
+}
+
+// flaw names the invariant that a statement breaks by itself, if any.
+func (s *signed) flaw() string {
+	switch {
+	case !s.wellFormed() || s.trusts == nil:
+		return "ill-formed statement"
+	case !subset(s.Accepted, s.Votes):
+		return "accepted nominee is not among the votes"
+	case s.Kind != statement.Prepare || s.NH == 0:
+		return ""
+	case s.NH > s.B.N:
+		return "h is above b"
+	case !s.acceptsPrepare(s.h()):
+		return "h is not accepted as prepared"
+	case s.NC != 0 && s.acceptsAbort(s.h()):
+		return "c outlives the abort of h"
+	}
+	return ""
+}
+
+// contradicts names the reason for which no honest node makes the statement
+// after another on the same slot, if there is one. To accept against one's own
+// vote is no such reason, and neither is a lower b on entering CONFIRM.
+func (s *saying) contradicts(before *saying) string {
+	switch {
+	case s == before || (s.Kind == statement.Nominate) != (before.Kind == statement.Nominate):
+		return ""
+	case s.Kind == statement.Nominate:
+		if !subset(before.Votes, s.Votes) || !subset(before.Accepted, s.Accepted) {
+			return "nominee withdrawn"
+		}
+		return ""
+	case s.committed() && before.committed() && s.B.Value != before.B.Value:
+		return "commit accepted for two values"
+	case !s.follows(before):
+		return "ballot state went back"
+	case s.committed():
+		if before.acceptsAbort(s.c()) {
+			return "commit accepted after its abort"
+		}
+		return ""
+	case s.NC != 0 && aborts(before.B, s.c()):
+		return "vote to commit after a vote to abort"
+	case before.NC != 0 && !s.votesCommit(before.c(), before.NH) && !s.acceptsAbort(before.c()):
+		return "vote to commit withdrawn"
+	}
+	return ""
+}
+
+// follows reports whether a ballot statement is newer than another, and forgets no ballot accepted there.
+func (s *saying) follows(before *saying) bool {
+	if s.Kind != before.Kind || s.Kind == statement.Externalize {
+		return s.Kind > before.Kind
+	}
+	p := compare(s.p(), before.p())
+	if p < 0 || s.Kind == statement.Confirm && s.NH < before.NH {
+		return false
+	}
+	return cmp.Or(compare(s.B, before.B), p, compare(s.PPrime, before.PPrime), cmp.Compare(s.NH, before.NH)) > 0
+}

@@ -1,0 +1,76 @@
+package scpcheck
+
+import (
+	"github.com/faultline/faultline/checker"
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/impl/scp/statement"
+)
+
+// Intact demands of the nodes promised progress that no two accept contradictory
+// claims, and that what one confirmed before the heal all confirm in the end.
+var Intact = checker.Checker{Name: "scp-intact", Check: checkIntact}
+
+func checkIntact(rec *record.Record) finding.Finding {
+	intact := rec.Promise.Progress
+	// Outside the fault model the promised nodes may form several intact sets, which owe each other nothing.
+	if intact.Len() == 0 || rec.Promise.Broken != "" {
+		return checker.Passed("Not judged: under these faults the nodes are not sure to hold exactly one intact set.")
+	}
+	var confirmations []*signed
+	for s := range newLedger(rec).allNews(intact) {
+		if s.debut != s || s.Kind == statement.Nominate {
+			continue
+		}
+		for _, other := range s.slot.sayings {
+			if first := other.debut; first != nil && (other.opposes(s.saying) || s.opposes(other)) {
+				return violation(rec, "contradictory accepts", s.slot.index, []int{first.event, s.event},
+					"On slot %d intact nodes accepted contradictory claims: %s said %v, and %s said %v.",
+					s.slot.index, rec.Plan.Name(first.sender), first.Body, rec.Plan.Name(s.sender), s.Body)
+			}
+		}
+		if s.Kind != statement.Confirm && s.NH != 0 && rec.Trace[s.event].At <= rec.Healed {
+			confirmations = append(confirmations, s)
+		}
+	}
+	// The liveness checker knows whether the end has come, or the machine was merely slow.
+	if rec.Ended >= rec.Healed+rec.Promise.Within && checker.Liveness.Check(rec).Verdict == finding.Violation {
+		if s, laggard := unshared(rec, confirmations); s != nil {
+			f := violation(rec, "confirmation never spread", s.slot.index, []int{s.event}, "On slot %d %s said %v, but %s, which is intact too, never confirmed that.",
+				s.slot.index, rec.Plan.Name(s.sender), s.Body, rec.Plan.Name(laggard))
+			f.Nodes = append(f.Nodes, laggard)
+			return f
+		}
+	}
+	return checker.Passed("The %d intact nodes accepted no contradictory claims, and none was left behind on a confirmed one.", intact.Len())
+}
+
+// opposes reports whether the statement accepts the abort of a ballot that the other accepts as committed.
+func (s *saying) opposes(other *saying) bool {
+	return other.committed() && (s.acceptsAbort(other.c()) || s.committed() && s.B.Value != other.B.Value)
+}
+
+// unshared returns the first confirmation that an intact node lacks at the end, and that node.
+func unshared(rec *record.Record, confirmations []*signed) (*signed, plan.ID) {
+	heights := make([]uint64, len(rec.Plan.Nodes))
+	for _, d := range rec.Decisions {
+		heights[d.Node] = max(heights[d.Node], d.Height)
+	}
+	for _, s := range confirmations {
+		for id := range rec.Promise.Progress.All() {
+			if id != s.sender && heights[id] < s.slot.index && !latest(s.slot.said[id], false).shares(s.saying) {
+				return s, id
+			}
+		}
+	}
+	return nil, 0
+}
+
+// shares reports whether the last word of an undecided node shows that it has got as far as a confirmation.
+func (s *saying) shares(confirmation *saying) bool {
+	h := confirmation.h()
+	// h stays unset while b has another value, and then only p can show it.
+	hidden := s.B.Value != h.Value && compare(s.P, h) >= 0
+	return confirmation.Kind == statement.Prepare && (s.committed() || s.NH >= h.N || hidden)
+}

@@ -1,0 +1,102 @@
+package scpcheck
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/faultline/faultline/impl/scp/statement"
+)
+
+// This file says what a statement asserts.
+
+type (
+	ballot  = statement.Ballot
+	counter = statement.Counter
+	value   = statement.Value
+)
+
+func compare(a, b ballot) int { return cmp.Or(cmp.Compare(a.N, b.N), cmp.Compare(a.Value, b.Value)) }
+
+// implies reports whether to prepare b is to prepare a.
+func implies(b, a ballot) bool { return a.N <= b.N && a.Value == b.Value }
+
+// aborts reports whether to prepare b is to abort a.
+func aborts(b, a ballot) bool { return a.Value != b.Value && compare(a, b) < 0 }
+
+func (s *saying) wellFormed() bool {
+	switch s.Kind {
+	case statement.Nominate:
+		return len(s.Votes)+len(s.Accepted) > 0 && ascending(s.Votes) && ascending(s.Accepted)
+	case statement.Prepare:
+		if s.P.N != 0 && s.PPrime.N != 0 && !aborts(s.P, s.PPrime) {
+			return false
+		}
+		return s.B.N != 0 && s.NH <= s.P.N && (s.NC == 0 || s.NC <= s.NH && s.NH <= s.B.N)
+	case statement.Confirm:
+		return s.NC != 0 && s.NC <= s.NH && s.NH <= s.B.N
+	default:
+		return s.B.N != 0 && s.B.N <= s.NH
+	}
+}
+
+func ascending(values []value) bool {
+	for i := range max(0, len(values)-1) {
+		if values[i] >= values[i+1] {
+			return false
+		}
+	}
+	return true
+}
+
+func subset(some, all []value) bool {
+	return !slices.ContainsFunc(some, func(x value) bool { return !slices.Contains(all, x) })
+}
+
+// committed reports whether the statement accepts to commit some ballot.
+func (s *saying) committed() bool { return s.Kind >= statement.Confirm }
+
+// c is the lowest ballot that the statement votes or accepts to commit, and h the highest that it names.
+func (s *saying) c() ballot {
+	if s.Kind == statement.Externalize {
+		return s.B
+	}
+	return ballot{N: s.NC, Value: s.B.Value}
+}
+
+func (s *saying) h() ballot { return ballot{N: s.NH, Value: s.B.Value} }
+
+// p is the highest ballot that the statement accepts as prepared.
+func (s *saying) p() ballot {
+	switch s.Kind {
+	case statement.Confirm:
+		return ballot{N: s.NP, Value: s.B.Value}
+	case statement.Externalize:
+		return ballot{N: statement.Infinity, Value: s.B.Value}
+	}
+	return s.P
+}
+
+// counter is 0 for a nomination.
+func (s *saying) counter() counter {
+	if s.Kind == statement.Externalize {
+		return statement.Infinity
+	}
+	return s.B.N
+}
+
+func (s *saying) votesPrepare(a ballot) bool {
+	return implies(s.B, a) || s.committed() && s.B.Value == a.Value
+}
+
+func (s *saying) acceptsPrepare(a ballot) bool { return implies(s.p(), a) || implies(s.PPrime, a) }
+
+func (s *saying) acceptsAbort(a ballot) bool { return aborts(s.p(), a) || aborts(s.PPrime, a) }
+
+// votesCommit and acceptsCommit concern every ballot from c up to the counter hi.
+func (s *saying) votesCommit(c ballot, hi counter) bool {
+	return s.c().N != 0 && implies(c, s.c()) && (s.committed() || hi <= s.NH)
+}
+
+func (s *saying) acceptsCommit(c ballot, hi counter) bool {
+	return s.committed() && implies(c, s.c()) && (s.Kind == statement.Externalize || hi <= s.NH)
+}

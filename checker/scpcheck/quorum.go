@@ -1,0 +1,132 @@
+package scpcheck
+
+import (
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/impl/scp/statement"
+)
+
+type quorumSet struct {
+	threshold int
+	nodes     plan.Set
+	inner     []*quorumSet
+}
+
+// saneSet returns nil for a set that a node must refuse.
+func saneSet(claimed statement.QuorumSet, members int) *quorumSet {
+	var seen plan.Set
+	var build func(q statement.QuorumSet, depth int) *quorumSet
+	build = func(q statement.QuorumSet, depth int) *quorumSet {
+		if depth > plan.MaxQuorumDepth || q.Threshold < 1 || q.Threshold > len(q.Nodes)+len(q.Inner) {
+			return nil
+		}
+		for _, id := range q.Nodes {
+			if int(id) >= members || seen.Has(id) {
+				return nil
+			}
+			seen.Add(id)
+		}
+		set := &quorumSet{threshold: q.Threshold, nodes: plan.SetOf(q.Nodes...), inner: make([]*quorumSet, len(q.Inner))}
+		for i := range q.Inner {
+			if set.inner[i] = build(q.Inner[i], depth+1); set.inner[i] == nil {
+				return nil
+			}
+		}
+		return set
+	}
+	return build(claimed, 0)
+}
+
+func (q *quorumSet) metBy(nodes plan.Set) bool {
+	met := q.nodes.Shared(nodes)
+	for _, inner := range q.inner {
+		if inner.metBy(nodes) {
+			met++
+		}
+	}
+	return met >= q.threshold
+}
+
+// metWithout is false exactly if the nodes block the set.
+func (q *quorumSet) metWithout(nodes plan.Set) bool {
+	met := q.nodes.Len() - q.nodes.Shared(nodes)
+	for _, inner := range q.inner {
+		if inner.metWithout(nodes) {
+			met++
+		}
+	}
+	return met >= q.threshold
+}
+
+// claim tells whether a statement backs something.
+type claim func(*saying) bool
+
+// hearing is what one node has heard on one slot. It forgets nothing: a
+// statement counts even after a newer one or a restart, so that whatever an
+// honest node could know is in it. The node itself is taken to back every claim.
+type hearing struct {
+	node plan.ID
+	slot *slot
+	// sets holds each quorum set that the node was ever given.
+	sets []*quorumSet
+
+	backing        []*signed
+	nodes, staying plan.Set
+}
+
+func (h *hearing) gather(backs claim) {
+	h.backing = h.backing[:0]
+	clear(h.nodes)
+	for _, said := range h.slot.sayings {
+		if !backs(said) {
+			continue
+		}
+		for _, s := range said.statements {
+			if s.heardBy.Has(h.node) {
+				h.backing = append(h.backing, s)
+				h.nodes.Add(s.sender)
+			}
+		}
+	}
+}
+
+// blocked reports whether the peers who back the claim block the node.
+func (h *hearing) blocked(backs claim) bool {
+	h.gather(backs)
+	for _, own := range h.sets {
+		if !own.metWithout(h.nodes) {
+			return true
+		}
+	}
+	return false
+}
+
+// quorum reports whether the node forms a quorum with peers who back the claim.
+func (h *hearing) quorum(backs claim) bool {
+	h.gather(backs)
+	h.nodes.Add(h.node)
+	for size := 0; size != h.nodes.Len(); h.nodes, h.staying = h.staying, h.nodes {
+		size = h.nodes.Len()
+		clear(h.staying)
+		h.staying.Add(h.node)
+		var met *quorumSet
+		for _, s := range h.backing {
+			if s.Kind == statement.Externalize || s.trusts == met || s.trusts.metBy(h.nodes) {
+				h.staying.Add(s.sender)
+				if s.Kind != statement.Externalize {
+					met = s.trusts
+				}
+			}
+		}
+	}
+	for _, own := range h.sets {
+		if own.metBy(h.nodes) {
+			return true
+		}
+	}
+	return false
+}
+
+// mayAccept is federated acceptance.
+func (h *hearing) mayAccept(votes, accepts claim) bool {
+	return h.quorum(func(s *saying) bool { return votes(s) || accepts(s) }) || h.blocked(accepts)
+}
