@@ -68,11 +68,6 @@ func (p *pool) resize(ctx context.Context, count int) error {
 }
 
 func (p *pool) grow(ctx context.Context, count int) error {
-	image, err := p.engine.Image(ctx, p.status)
-	if err != nil {
-		return err
-	}
-	p.status(fmt.Sprintf("starting %d containers", count))
 	var mu sync.Mutex
 	first := !p.used
 	p.used = true
@@ -80,7 +75,7 @@ func (p *pool) grow(ctx context.Context, count int) error {
 		// Dead runs' networks may hold the addresses that ours needs. What cannot be removed is no reason to fail.
 		_, _ = p.engine.RemoveAbandoned(ctx)
 	}
-	err = p.fleet.Grow(ctx, image, count, func(ctx context.Context, c engine.Container) error {
+	err := p.fleet.Grow(ctx, count, p.status, func(ctx context.Context, c engine.Container) error {
 		r, err := greet(ctx, c, p.fleet.Token, p.reports)
 		if err == nil {
 			mu.Lock()

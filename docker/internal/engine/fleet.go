@@ -81,7 +81,7 @@ func (f *Fleet) open(ctx context.Context) error {
 
 // Grow starts so many containers, several at a time. Each is ready once greet,
 // which is retried, succeeds.
-func (f *Fleet) Grow(ctx context.Context, image string, count int, greet func(context.Context, Container) error) error {
+func (f *Fleet) Grow(ctx context.Context, count int, status func(string), greet func(context.Context, Container) error) error {
 	// A request that is cut off may still be carried out, after the clean-up has looked. So none is cut off.
 	uninterrupted := func(call func(context.Context) error) error {
 		if err := ctx.Err(); err != nil {
@@ -96,6 +96,12 @@ func (f *Fleet) Grow(ctx context.Context, image string, count int, greet func(co
 			return err
 		}
 	}
+	// The image is looked for each time, and last, since another run may prune it while no container uses it.
+	image, err := f.engine.Image(ctx, status)
+	if err != nil {
+		return err
+	}
+	status(fmt.Sprintf("starting %d containers", count))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(concurrentCalls)
 	for range count {
@@ -136,10 +142,10 @@ func (f *Fleet) request(image string) testcontainers.ContainerRequest {
 }
 
 func (f *Fleet) await(ctx context.Context, target wait.StrategyTarget, greet func(context.Context, Container) error) error {
-	const patience, pause = 30 * time.Second, 10 * time.Millisecond
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	const patience, pause = 30 * time.Second, 20 * time.Millisecond
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	for {
+	for began := time.Now(); ; {
 		found, err := target.Inspect(ctx)
 		if err != nil {
 			return err
@@ -149,13 +155,13 @@ func (f *Fleet) await(ctx context.Context, target wait.StrategyTarget, greet fun
 				found.State.ExitCode, f.lastWords(ctx, found.ID))
 		}
 		c, err := f.describe(found)
-		for attempt := 0; err == nil || (attempt > 0 && attempt < 20); attempt++ {
-			if err = greet(ctx, c); err == nil {
-				return nil
-			}
-			time.Sleep(pause)
+		if err == nil {
+			err = greet(ctx, c)
 		}
-		if deadline, _ := ctx.Deadline(); time.Until(deadline) < time.Second {
+		if err == nil {
+			return nil
+		}
+		if time.Since(began) > patience {
 			return fmt.Errorf("the agent does not answer on this machine's loopback, as happens when Faultline itself "+
 				"runs in a container without the host's network: %w", err)
 		}
