@@ -2,8 +2,6 @@ package quorums
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/go-air/gini"
@@ -120,48 +118,6 @@ func (f *formula) requireNoQuorum(nodes plan.Set, left choice) {
 		}
 	}
 	f.require(f.holdsAny(left, nodes).Not())
-}
-
-// requireSplit returns two disjoint quorums, each with a node of its part of around.
-func (f *formula) requireSplit(around [2]plan.Set, nodes plan.Set, deleted choice) [2]choice {
-	left, leftMeets := f.requireQuorum(nodes, deleted)
-	right, rightMeets := f.requireQuorum(nodes, deleted)
-	f.require(f.holdsAny(left, around[0]))
-	f.require(f.holdsAny(right, around[1]))
-	for id := range nodes.All() {
-		f.require(f.circuit.And(left[id], right[id]).Not())
-	}
-	// What follows is implied, but by the pigeonhole principle, which a solver is slow to find.
-	classes, doubled := f.classesOf(nodes), map[*level]z.Lit{}
-	for _, a := range classes {
-		for _, b := range classes {
-			if !f.isOversize() {
-				both := f.circuit.And(leftMeets(a.needs), rightMeets(b.needs))
-				f.require(f.circuit.Implies(both, f.canShare(a.needs, b.needs, deleted, doubled)))
-			}
-		}
-	}
-	for _, l := range slices.SortedFunc(maps.Keys(doubled), bySerial) {
-		f.require(f.circuit.Implies(f.circuit.And(leftMeets(l), rightMeets(l)), doubled[l]))
-	}
-	return [2]choice{left, right}
-}
-
-// canShare must be true if disjoint sets meet the two levels: what their
-// thresholds need beyond their distinct entries comes from entries that serve
-// both. Doubled remembers the answers for a level with itself.
-func (f *formula) canShare(a, b *level, deleted choice, doubled map[*level]z.Lit) z.Lit {
-	common, unmatched := deleted.of(a.nodes.Intersect(b.nodes)), b.inner
-	for _, inner := range a.inner {
-		if at := slices.Index(unmatched, inner); at >= 0 {
-			if doubled[inner] == z.LitNull {
-				doubled[inner] = f.canShare(inner, inner, deleted, doubled)
-			}
-			common, unmatched = append(common, doubled[inner]), unmatched[at+1:]
-		}
-	}
-	distinct := a.entries() + b.entries() - len(common)
-	return f.atLeast(a.threshold+b.threshold-distinct, common)
 }
 
 // solve reports whether all that is required and assumed can hold. The formula

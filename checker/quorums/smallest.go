@@ -1,8 +1,7 @@
 package quorums
 
 import (
-	"slices"
-
+	"github.com/go-air/gini/logic"
 	"github.com/go-air/gini/z"
 
 	"github.com/faultline/faultline/harness/plan"
@@ -59,9 +58,9 @@ func (n *Network) SmallestBlocking(by Unit) (plan.Set, error) {
 		return shared.cheapest(s.all, entriesToBlock), nil
 	}
 	f := s.newFormula()
-	down, count := f.someOf(units)
-	f.requireNoQuorum(s.all, f.choose(s.all, func(id plan.ID) z.Lit { return down[id].Not() }))
-	blocking, _, err := f.fewest(down, count)
+	down := f.someOf(units)
+	f.requireNoQuorum(s.all, f.choose(s.all, func(id plan.ID) z.Lit { return down.nodes[id].Not() }))
+	blocking, _, err := f.fewest(down)
 	return blocking, err
 }
 
@@ -80,9 +79,11 @@ func (n *Network) SmallestSplitting(by Unit) (*Split, error) {
 		}
 	}
 	f := s.newFormula()
-	lying, count := f.someOf(units)
-	f.requireSplit([2]plan.Set{s.all, s.all}, s.all, lying)
-	liars, found, err := f.fewest(lying, count)
+	lying := f.someOf(units)
+	if split := f.requireSplit([2]plan.Set{s.all, s.all}, s.all, lying.nodes); len(units) == s.all.Len() {
+		split.boundLiars(lying.count.Geq)
+	}
+	liars, found, err := f.fewest(lying)
 	if !found {
 		return nil, err
 	}
@@ -96,31 +97,36 @@ func (n *Network) searchCore() *search {
 	return core.newSearch()
 }
 
-// someOf returns a choice of whole units, and for each unit whether it is in.
-func (f *formula) someOf(units []plan.Set) (choice, []z.Lit) {
-	nodes, picked := f.constant(nil), make([]z.Lit, len(units))
-	for i, unit := range units {
-		picked[i] = f.circuit.Lit()
-		for id := range unit.All() {
-			nodes[id] = picked[i]
-		}
-	}
-	return nodes, picked
+// failure is a choice of whole units, and their count.
+type failure struct {
+	nodes choice
+	units []z.Lit
+	count *logic.CardSort
 }
 
-// fewest completes the formula and returns the choice in a solution that picks the fewest units.
-func (f *formula) fewest(nodes choice, picked []z.Lit) (best plan.Set, found bool, err error) {
-	count := f.circuit.CardSort(picked)
-	for most := len(picked); most >= 0; {
-		better, err := f.solve(count.Leq(most))
+func (f *formula) someOf(units []plan.Set) failure {
+	failed := failure{nodes: f.constant(nil), units: make([]z.Lit, len(units))}
+	for i, unit := range units {
+		failed.units[i] = f.circuit.Lit()
+		for id := range unit.All() {
+			failed.nodes[id] = failed.units[i]
+		}
+	}
+	failed.count = f.circuit.CardSort(failed.units)
+	return failed
+}
+
+// fewest returns the failed nodes of a solution in which the fewest units fail.
+func (f *formula) fewest(failed failure) (best plan.Set, found bool, err error) {
+	for most := len(failed.units); most >= 0; {
+		better, err := f.solve(failed.count.Leq(most))
 		if err != nil {
 			return nil, false, err
 		}
 		if !better {
 			break
 		}
-		best, found = f.value(nodes), true
-		most = len(slices.DeleteFunc(slices.Clone(picked), func(in z.Lit) bool { return !f.solver.Value(in) })) - 1
+		best, found, most = f.value(failed.nodes), true, f.value(failed.units).Len()-1
 	}
 	return best, found, nil
 }

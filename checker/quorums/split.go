@@ -134,7 +134,7 @@ func (n *Network) separate(around [2]plan.Set, left, right, deleted plan.Set) *S
 // solveSplit is splitAround by SAT.
 func (s *search) solveSplit(around [2]plan.Set, quorum, deleted plan.Set) (*Split, error) {
 	f := s.newFormula()
-	sides := f.requireSplit(around, quorum, f.constant(deleted))
+	sides := f.requireSplit(around, quorum, f.constant(deleted)).sides
 	if found, err := f.solve(); !found {
 		return nil, err
 	}

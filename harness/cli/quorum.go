@@ -29,7 +29,9 @@ type quorumAnswer struct {
 	File    string          `json:"file"`
 	Verdict finding.Verdict `json:"verdict"`
 	Summary string          `json:"summary"`
-	Nodes   int             `json:"nodes"`
+	// Assumption words what had to be guessed of the file.
+	Assumption string `json:"assumption,omitzero"`
+	Nodes      int    `json:"nodes"`
 	// InQuorum counts the nodes that are in some quorum.
 	InQuorum     int          `json:"nodes_in_a_quorum"`
 	By           quorums.Unit `json:"by"`
@@ -109,10 +111,13 @@ func (a *app) quorum(ctx context.Context, file string, o *quorumOptions) error {
 		questions = append(questions, survey.standing)
 	}
 	if o.only == "" {
-		questions = append(questions, survey.topTier, survey.splitting, survey.blocking)
+		questions = append(questions, survey.topTier, survey.blocking, survey.splitting)
 	}
 	inQuorum := survey.network.LargestQuorum(plan.FirstN(len(t.Nodes))).Len()
-	answer := quorumAnswer{File: file, Nodes: len(t.Nodes), InQuorum: inQuorum, By: survey.by, Summary: "quorum intersection is undecided"}
+	answer := quorumAnswer{
+		File: file, Summary: "quorum intersection is undecided", Assumption: t.Assumption,
+		Nodes: len(t.Nodes), InQuorum: inQuorum, By: survey.by,
+	}
 	if err := answer.ask(ctx, questions, o.budget.Std()); err != nil {
 		answer.Verdict, answer.Unfinished = finding.Worse(answer.Verdict, finding.Inconclusive), err.Error()
 	}

@@ -11,6 +11,9 @@ import (
 func (q *quorumAnswer) text() string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s: %s\n", printable(q.File), q.Summary)
+	if q.Assumption != "" {
+		fmt.Fprintf(&out, "Note: %s.\n", q.Assumption)
+	}
 	if q.InQuorum < q.Nodes {
 		fmt.Fprintf(&out, "%d of its %d nodes are in no quorum: their quorum sets are unknown, or cannot be met.\n", q.Nodes-q.InQuorum, q.Nodes)
 	}
