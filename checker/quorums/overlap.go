@@ -87,6 +87,43 @@ func (s *splitFormula) boundLiars(atLeast func(liars int) z.Lit) {
 	}
 }
 
+// orderPeers spares the solver the solutions that differ only by a swap of like
+// nodes: the deleted come first, then one side's, then the other's.
+func (s *splitFormula) orderPeers() {
+	for _, peers := range s.interchangeable(s.nodes) {
+		ids, rank := peers.IDs(), s.constant(nil)
+		for _, state := range []choice{s.deleted, s.sides[0], s.sides[1]} {
+			for i, id := range ids {
+				if rank[id] = s.circuit.Or(rank[id], state[id]); i > 0 {
+					s.require(s.circuit.Implies(rank[id], rank[ids[i-1]]))
+				}
+			}
+		}
+	}
+}
+
+// interchangeable groups the nodes that have the same quorum set and stand at the same levels of all others.
+func (n *Network) interchangeable(nodes plan.Set) (groups []plan.Set) {
+	var pending []*level
+	for _, c := range n.classesOf(nodes) {
+		groups, pending = append(groups, c.nodes.Intersect(nodes)), append(pending, c.needs)
+	}
+	for seen := map[*level]bool{}; len(pending) > 0; pending = pending[1:] {
+		l := pending[0]
+		if seen[l] {
+			continue
+		}
+		seen[l], pending = true, append(pending, l.inner...)
+		for i, group := range groups {
+			if group.Shared(l.nodes) > 0 && !group.Within(l.nodes) {
+				groups[i] = group.Intersect(l.nodes)
+				groups = append(groups, group.Without(l.nodes))
+			}
+		}
+	}
+	return groups
+}
+
 // pairs yields every two of the nodes' quorum sets, for as long as the formula has room.
 func (s *splitFormula) pairs() iter.Seq2[*level, *level] {
 	return func(yield func(a, b *level) bool) {

@@ -82,6 +82,7 @@ func (n *Network) SmallestSplitting(by Unit) (*Split, error) {
 	lying := f.someOf(units)
 	if split := f.requireSplit([2]plan.Set{s.all, s.all}, s.all, lying.nodes); len(units) == s.all.Len() {
 		split.boundLiars(lying.count.Geq)
+		split.orderPeers()
 	}
 	liars, found, err := f.fewest(lying)
 	if !found {
