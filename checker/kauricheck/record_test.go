@@ -1,0 +1,62 @@
+package kauricheck
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/impl/kauri/kauritest"
+	"github.com/faultline/faultline/impl/nodetest"
+)
+
+// starOfFour is led by n1, n2, n3 and n4 in turn.
+func starOfFour() *plan.Plan {
+	p := nodetest.Plan(4)
+	p.Settings = plan.Settings{"fanout": "3", "stretch": "2"}
+	return p
+}
+
+// write builds a record from lines, one a millisecond, with blocks and messages as package kauritest reads them:
+//
+//	block A2 parent=A1 | n4 gets n1 MESSAGE | n4 sends MESSAGE | n4 decides A1 | n4 restarts | n1 lies | all heal
+func write(t *testing.T, p *plan.Plan, script string) *record.Record {
+	t.Helper()
+	author := kauritest.New(t, p)
+	rec := &record.Record{Plan: p, Header: record.Header{Crypto: p.Crypto}}
+	rec.Trace = append(rec.Trace, record.Event{Kind: record.Boot})
+	for line := range strings.Lines(strings.TrimSpace(script)) {
+		words := strings.Fields(line)
+		actor, _ := p.Find(words[0])
+		e := record.Event{At: time.Duration(len(rec.Trace)) * time.Millisecond, Actor: actor}
+		switch rest := strings.Join(words[2:], " "); {
+		case words[0] == "block":
+			author.Define(strings.Join(words[1:], " "))
+		case words[1] == "lies":
+			rec.Promise.Byzantine.Add(actor)
+		case words[1] == "heal":
+			rec.Healed = e.At - 1
+		case words[1] == "restarts":
+			e.Kind = record.Boot
+		case words[1] == "sends":
+			e.Kind, e.Peer, e.Data = record.Send, (actor+1)%plan.ID(p.Members()), author.Message(actor, rest)
+		case words[1] == "gets":
+			e.Peer, _ = p.Find(words[2])
+			e.Kind, e.Data = record.Receive, author.Message(e.Peer, strings.Join(words[3:], " "))
+		case words[1] == "decides":
+			b := author.Block(rest)
+			e.Kind, e.Num, e.Data = record.Decide, b.Height, record.Entry{ID: b.Hash, Parent: b.Parent, Batch: b.Payload}.Encode()
+		default:
+			t.Fatalf("cannot read %q", line)
+		}
+		if e.Kind != 0 {
+			rec.Trace = append(rec.Trace, e)
+		}
+	}
+	rec.Promise.Progress = plan.FirstN(p.Members()).Without(rec.Promise.Byzantine)
+	if err := rec.Index(); err != nil {
+		t.Fatal(err)
+	}
+	return rec
+}

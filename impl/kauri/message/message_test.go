@@ -1,0 +1,137 @@
+package message
+
+import (
+	"bytes"
+	"flag"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"pgregory.net/rapid"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+)
+
+func init() {
+	_ = flag.Set("rapid.seed", "1") // The command line, parsed later, may choose another.
+}
+
+var (
+	numbers    = rapid.Uint64Range(0, MaxNumber)
+	signatures = rapid.SliceOfN(rapid.Byte(), 0, maxSignatureBytes)
+	hashes     = rapid.Make[record.Hash]()
+)
+
+func drawRef(t *rapid.T) Ref {
+	return Ref{Rank: Rank{View: numbers.Draw(t, "view"), Height: numbers.Draw(t, "height")}, Hash: hashes.Draw(t, "hash")}
+}
+
+func drawAggregate(t *rapid.T) Aggregate {
+	a := Aggregate{Signature: signatures.Draw(t, "signature")}
+	for _, id := range rapid.SliceOf(rapid.IntRange(0, plan.MaxNodes-1)).Draw(t, "signers") {
+		a.Signers.Add(plan.ID(id))
+	}
+	return a
+}
+
+func drawQC(t *rapid.T) QC { return QC{Block: drawRef(t), Aggregate: drawAggregate(t)} }
+
+func drawTC(t *rapid.T) TC { return TC{View: numbers.Draw(t, "view"), Aggregate: drawAggregate(t)} }
+
+func drawBlock(t *rapid.T) *Block {
+	draft := Block{Ref: drawRef(t), Parent: hashes.Draw(t, "parent"), Justify: drawQC(t), Payload: rapid.SliceOf(rapid.Byte()).Draw(t, "payload")}
+	return draft.Seal(func(Ref) []byte { return signatures.Draw(t, "signature") })
+}
+
+var messages = rapid.Custom(func(t *rapid.T) Message {
+	view, certificates := numbers.Draw(t, "view"), Certificates{HighQC: drawQC(t), TC: drawTC(t)}
+	switch rapid.ByteRange(proposalKind, blocksKind).Draw(t, "kind") {
+	case proposalKind:
+		return Proposal{Block: drawBlock(t), TC: certificates.TC}
+	case votesKind:
+		return Votes(certificates.HighQC)
+	case timeoutKind:
+		return Timeout{View: view, Share: signatures.Draw(t, "share"), Certificates: certificates}
+	case newViewKind:
+		return NewView{View: view, Certificates: certificates}
+	case updateKind:
+		return Update{Certificates: certificates}
+	case fetchKind:
+		return Fetch{From: view, Height: numbers.Draw(t, "height"), Hash: hashes.Draw(t, "hash")}
+	}
+	return Blocks(rapid.SliceOfN(rapid.Custom(drawBlock), 0, 3).Draw(t, "blocks"))
+})
+
+func TestMessagesSurviveEncoding(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		sent := messages.Draw(t, "message")
+		data := sent.Encode()
+		got, err := Decode(data)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(sent, got, cmpopts.EquateEmpty()); diff != "" {
+			t.Fatal(diff)
+		}
+		if _, err := Decode(data[:rapid.IntRange(0, len(data)-1).Draw(t, "cut")]); err == nil {
+			t.Fatal("a message that is cut short decodes")
+		}
+		if _, err := Decode(append(data, 0)); err == nil {
+			t.Fatal("a padded message decodes")
+		}
+	})
+}
+
+func TestABlocksHashCoversAllButItsSignature(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		b := drawBlock(t)
+		raw, at := bytes.Clone(b.Raw), rapid.IntRange(0, len(b.Raw)-1).Draw(t, "at")
+		raw[at] ^= rapid.ByteRange(1, 255).Draw(t, "bits")
+		if changed, err := DecodeBlock(raw); err == nil && (changed.Hash == b.Hash) != (at >= len(raw)-len(b.Signature)) {
+			t.Fatalf("changing byte %d of %d turned the hash %v into %v", at, len(raw), b.Hash, changed.Hash)
+		}
+	})
+}
+
+func TestRoundChangesWithEachBlockAndEachView(t *testing.T) {
+	round := func(view, height uint64) uint64 {
+		b := Block{Ref: Ref{Rank: Rank{View: view, Height: height}}}.Seal(func(Ref) []byte { return nil })
+		down, proposalHasOne := Round(Proposal{Block: b}.Encode())
+		up, votesHaveOne := Round(Votes{Block: b.Ref}.Encode())
+		if !proposalHasOne || !votesHaveOne || down != up {
+			t.Errorf("%v is proposed in round %d and voted for in round %d", b.Rank, down, up)
+		}
+		return down
+	}
+	if first := round(3, 7); round(3, 8) != first+1 || round(4, 7) != first+1 {
+		t.Error("the next block, or the next try at a block, is not in the next round")
+	}
+	if _, has := Round(Timeout{View: 1}.Encode()); has {
+		t.Error("a timeout belongs to a round")
+	}
+}
+
+// FuzzDecode demands that whatever decodes has just one encoding.
+func FuzzDecode(f *testing.F) {
+	for seed := range 30 {
+		f.Add(messages.Example(seed).Encode())
+	}
+	f.Add([]byte{blocksKind, MaxRange})
+	f.Fuzz(func(t *testing.T, data []byte) {
+		m, err := Decode(data)
+		if Describe(data) == "" {
+			t.Error("no description")
+		}
+		if err != nil {
+			return
+		}
+		if again := m.Encode(); !bytes.Equal(again, data) {
+			t.Errorf("%v encodes as %x", m, again)
+		}
+		timeout, isTimeout := m.(Timeout)
+		if view, ok := TimeoutView(data); ok != isTimeout || view != timeout.View {
+			t.Errorf("%v is taken for a timeout of view %d: %v", m, view, ok)
+		}
+	})
+}

@@ -1,0 +1,48 @@
+package kauri_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/impl/kauri"
+	"github.com/faultline/faultline/impl/kauri/kauritest"
+	"github.com/faultline/faultline/impl/node"
+	"github.com/faultline/faultline/impl/nodetest"
+)
+
+// TestScripts adds two commands, whose input lines package kauritest reads:
+//
+//	blocks                   each line defines a block
+//	say NODES [to=(NODES)]   each of the nodes delivers each line's message at once
+func TestScripts(t *testing.T) {
+	var author *kauritest.Author
+	nodetest.Scripts{
+		Prepare: func(p *plan.Plan) (node.Maker, error) {
+			maker, err := kauri.Prepare(p)
+			if err == nil {
+				author = kauritest.New(t, p)
+			}
+			return maker, err
+		},
+		Describe: func(_ *plan.Plan, data []byte) string { return author.Describe(data) },
+		Commands: map[string]nodetest.Command{
+			"blocks": func(l nodetest.Line) string {
+				for text := range strings.Lines(l.Input) {
+					author.Define(text)
+				}
+				return ""
+			},
+			"say": func(l nodetest.Line) string {
+				for text := range strings.Lines(l.Input) {
+					for sender := range l.Nodes().All() {
+						for to := range l.NodesOf("to").Without(plan.SetOf(sender)).All() {
+							l.Bed.Receive(sender, to, author.Message(sender, text))
+						}
+					}
+				}
+				return ""
+			},
+		},
+	}.Walk(t, "testdata")
+}
