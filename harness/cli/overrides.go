@@ -37,6 +37,7 @@ var overrides = []override{
 	{"clients", "`number` of clients", func(s *scenario.Scenario, v string) error { return setNumber(&s.Clients, v) }},
 	{"rate", "`number` of operations a second, over all clients", func(s *scenario.Scenario, v string) error { return setNumber(&s.Rate, v) }},
 	{"keys", "`number` of keys", func(s *scenario.Scenario, v string) error { return setNumber(&s.Keys, v) }},
+	{"skew", "`percentage` of operations that go to the hot tenth of the keys", func(s *scenario.Scenario, v string) error { return setNumber(&s.Skew, v) }},
 	{"duration", "`time` for which faults and workload last, such as 20s", func(s *scenario.Scenario, v string) error {
 		s.Duration = new(plan.Duration)
 		return s.Duration.UnmarshalText([]byte(v))

@@ -60,7 +60,7 @@ func (s *Scenario) Plan(protocols protocol.List, seed uint64) (*plan.Plan, error
 		},
 		Workload: plan.Workload{
 			Name: cmp.Or(s.Workload, open.workload.Name), Keys: given(s.Keys, open.workload.Keys), LocalReads: s.LocalReads,
-			Timeout: given(s.Timeout, open.workload.Timeout), Retry: given(s.Retry, open.workload.Retry),
+			Skew: given(s.Skew, open.workload.Skew), Timeout: given(s.Timeout, open.workload.Timeout), Retry: given(s.Retry, open.workload.Retry),
 		},
 	}
 	if err := cmp.Or(s.addNodes(p, proto), s.addClients(p, open)); err != nil {

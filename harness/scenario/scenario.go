@@ -38,6 +38,7 @@ type Scenario struct {
 	Clients    *int           `toml:"clients,omitempty"`
 	Rate       *int           `toml:"rate,omitempty"`
 	Keys       *int           `toml:"keys,omitempty"`
+	Skew       *int           `toml:"skew,omitempty"`
 	Timeout    *plan.Duration `toml:"timeout,omitempty"`
 	Retry      *plan.Duration `toml:"retry,omitempty"`
 	LocalReads bool           `toml:"local_reads,omitempty"`
