@@ -52,29 +52,31 @@ func (m *model[State, Op]) counterexample(s study[Op], suspects []int, steps int
 	if suspects == nil {
 		return nil
 	}
-	if example := s.project(m.shrink(s, suspects, steps)); m.search(example, &budget{steps}) == invalid {
+	if example := m.shrink(s, suspects, steps); m.search(example, &budget{steps}) == invalid {
 		return example
 	}
 	return nil
 }
 
 // shrink drops ever shorter runs from a subset for as long as its projection
-// stays invalid and the budget lasts. Late operations go first, which leaves the
-// earliest violation.
-func (m *model[State, Op]) shrink(s study[Op], subset []int, steps int) []int {
-	b := &budget{steps}
+// stays invalid and the budget lasts, and returns that projection. Late
+// operations go first, which leaves the earliest violation.
+func (m *model[State, Op]) shrink(s study[Op], subset []int, steps int) history[Op] {
+	b, current := &budget{steps}, s.project(subset)
+	same := func(a, b entry[Op]) bool { return a.id == b.id && a.taken == b.taken }
 	for run := (len(subset) + 1) / 2; run > 0; {
 		before := len(subset)
 		for end := before; end > 0 && b.spend(len(subset)); end -= run {
-			if rest := slices.Concat(subset[:max(0, end-run)], subset[end:]); m.plainlyInvalid(s.project(rest), b) {
-				subset = rest
+			rest := slices.Concat(subset[:max(0, end-run)], subset[end:])
+			if h := s.project(rest); slices.EqualFunc(h, current, same) || m.plainlyInvalid(h, b) {
+				subset, current = rest, h
 			}
 		}
 		if run > 1 || len(subset) == before {
 			run /= 2
 		}
 	}
-	return subset
+	return current
 }
 
 // plainlyInvalid looks only briefly: a subset that is hard to refute would use up

@@ -1,0 +1,194 @@
+package jepsen
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// ednReader reads EDN and the other forms that Clojure prints. The EDN libraries
+// give no line for a value and set no bound on nesting.
+type ednReader struct {
+	*source
+	// rest is the unread text, which ends at the offset end.
+	rest string
+	end  int
+}
+
+var ednCollections = map[string]struct {
+	kind   kind
+	closer byte
+}{"[": {listKind, ']'}, "(": {listKind, ')'}, "{": {mapKind, '}'}, "#{": {setKind, '}'}}
+
+// readEDN takes maps one after another, or in vectors or lists.
+func readEDN(s *source, take sink) error {
+	r := &ednReader{source: s, rest: s.text, end: len(s.text)}
+	event := func() error {
+		line := r.line(r.offset())
+		v, err := r.value(1)
+		if err != nil {
+			return err
+		}
+		return take(line, v)
+	}
+	for {
+		err := r.skip(0)
+		switch {
+		case err != nil || r.rest == "":
+			return err
+		case r.rest[0] == '[' || r.rest[0] == '(':
+			err = r.each(r.rest[:1], 0, event)
+		default:
+			err = event()
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (r *ednReader) offset() int { return r.end - len(r.rest) }
+
+// skip passes over spaces, comments and discarded values.
+func (r *ednReader) skip(depth int) error {
+	for r.rest != "" {
+		switch c := r.rest[0]; {
+		case c <= ' ' && c != 0 || c == ',':
+			r.rest = r.rest[1:]
+		case c == ';':
+			_, r.rest, _ = strings.Cut(r.rest, "\n")
+		case strings.HasPrefix(r.rest, "#_"):
+			r.rest = r.rest[2:]
+			if _, err := r.value(depth + 1); err != nil {
+				return err
+			}
+		default:
+			return nil
+		}
+	}
+	return nil
+}
+
+// each calls item at every element of the collection that begins here.
+func (r *ednReader) each(opener string, depth int, item func() error) error {
+	start, closer := r.offset(), ednCollections[opener].closer
+	for r.rest = r.rest[len(opener):]; ; {
+		err := r.skip(depth)
+		switch {
+		case err != nil:
+			return err
+		case r.rest == "":
+			return malformed(r.line(start), "this %s is never closed; is the file cut short?", opener)
+		case r.rest[0] == closer:
+			r.rest = r.rest[1:]
+			return nil
+		case strings.IndexByte(")]}", r.rest[0]) >= 0:
+			return malformed(r.line(start), "this %s is closed by the %c on line %d", opener, r.rest[0], r.line(r.offset()))
+		}
+		if err := item(); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *ednReader) value(depth int) (value, error) {
+	if err := r.admit(r.offset(), depth); err != nil {
+		return value{}, err
+	}
+	if err := r.skip(depth); err != nil {
+		return value{}, err
+	}
+	if r.rest == "" {
+		return value{}, malformed(r.line(r.offset()), "a value is missing")
+	}
+	switch r.rest[0] {
+	case '[', '(', '{':
+		return r.collection(r.rest[:1], depth)
+	case ']', ')', '}':
+		return value{}, malformed(r.line(r.offset()), "this %c closes nothing", r.rest[0])
+	case '"':
+		return r.string()
+	case '#':
+		return r.dispatch(depth)
+	case ':':
+		return value{kind: keywordKind, text: r.word(1)[1:]}, nil
+	case '\\':
+		return atom(r.word(2)), nil
+	}
+	if word := r.word(1); word != "nil" {
+		return atom(word), nil
+	}
+	return value{}, nil
+}
+
+// word takes at least so many bytes, and then all up to a delimiter.
+func (r *ednReader) word(least int) (word string) {
+	end := min(least, len(r.rest))
+	for end < len(r.rest) && r.rest[end] > ' ' && strings.IndexByte(`,;"[](){}`, r.rest[end]) < 0 {
+		end++
+	}
+	word, r.rest = r.rest[:end], r.rest[end:]
+	return word
+}
+
+func (r *ednReader) collection(opener string, depth int) (value, error) {
+	start, v := r.offset(), value{kind: ednCollections[opener].kind}
+	if depth == 1 {
+		const usualFields = 6
+		v.items = make([]value, 0, 2*usualFields)
+	}
+	err := r.each(opener, depth, func() error {
+		item, err := r.value(depth + 1)
+		v.items = append(v.items, item)
+		return err
+	})
+	if err == nil && v.kind == mapKind && len(v.items)%2 == 1 {
+		err = malformed(r.line(start), "this map has a key without a value")
+	}
+	return v, err
+}
+
+// dispatch reads what begins with #. A tag, such as #jepsen.history.Op, is passed over.
+func (r *ednReader) dispatch(depth int) (value, error) {
+	switch r.rest[:min(2, len(r.rest))] {
+	case "#{":
+		return r.collection("#{", depth)
+	case "##", "#'":
+		return atom(r.word(2)), nil
+	case "#<":
+		var object string
+		object, r.rest, _ = strings.Cut(r.rest, ">")
+		return atom(object + ">"), nil
+	}
+	r.word(1)
+	return r.value(depth + 1)
+}
+
+func (r *ednReader) string() (value, error) {
+	for end := 1; end < len(r.rest); end++ {
+		if r.rest[end] == '\\' {
+			end++
+		} else if r.rest[end] == '"' {
+			text := r.rest[1:end]
+			r.rest = r.rest[end+1:]
+			return value{kind: stringKind, text: unescape(text)}, nil
+		}
+	}
+	return value{}, malformed(r.line(r.offset()), "this string is never closed")
+}
+
+// unescape leaves alone what it does not know, as in a regular expression.
+func unescape(text string) string {
+	if !strings.Contains(text, `\`) {
+		return text
+	}
+	var plain []byte
+	for text != "" {
+		if c, _, rest, err := strconv.UnquoteChar(text, '"'); text[0] == '\\' && err == nil {
+			plain, text = utf8.AppendRune(plain, c), rest
+		} else {
+			plain, text = append(plain, text[0]), text[1:]
+		}
+	}
+	return string(plain)
+}

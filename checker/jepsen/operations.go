@@ -1,0 +1,167 @@
+package jepsen
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/faultline/faultline/checker/linear"
+	"github.com/faultline/faultline/harness/record"
+)
+
+// The fields that an export adds to a completion, for what Jepsen has no word for.
+const (
+	// refusedField marks a failure that is the store's own answer, and so is checked.
+	refusedField = "faultline/refused"
+	// replyField holds the numbers that came back from anything but a read.
+	replyField = "faultline/reply"
+	// loggedField is the operation's place in the committed log, which is only a hint.
+	loggedField = "faultline/logged"
+)
+
+// operation is an invocation and the next event of its process.
+type operation struct {
+	linear.Call
+	f       string
+	outcome record.Outcome
+	// void says that it failed in Jepsen's sense: it had no effect, and shows nothing.
+	void bool
+	// argument is the invocation's value, and result the completion's.
+	key, argument, result value
+	reply                 []value
+	// logged counts from 1, and lastLine is 0 without a completion.
+	logged, line, lastLine int
+}
+
+// pairing gathers operations from events.
+type pairing struct {
+	model      *Model
+	operations []operation
+	open       map[int64]int
+	events     int
+}
+
+func (p *pairing) take(line int, event value) error {
+	fields, err := requiredFields(line, event)
+	if err != nil {
+		return err
+	}
+	process, numbered := fields[0].integer()
+	stage, f := fields[1].name(), fields[2].name()
+	at, isOpen := p.open[process]
+	switch known := slices.Contains(p.model.functions, f); {
+	case !numbered && known && fields[0].name() != "nemesis":
+		return malformed(line, "the process %s is no integer; only the nemesis may have a name", brief(fields[0].String()))
+	case !numbered:
+		return nil
+	case !slices.Contains([]string{"invoke", "ok", "fail", "info"}, stage):
+		return malformed(line, "the type %s is none of invoke, ok, fail and info", brief(fields[1].String()))
+	case !known:
+		return malformed(line, "the model %s has no operation %s, only %s; is it the right model?",
+			p.model.Name, brief(fields[2].String()), strings.Join(p.model.functions, ", "))
+	case stage == "invoke" && isOpen:
+		return malformed(line, "process %d invokes again, while its operation of line %d is open", process, p.operations[at].line)
+	case stage == "invoke":
+		o := operation{Call: linear.Call{Process: int(process), Call: p.events, Unknown: true}, f: f, line: line}
+		o.argument, _ = event.field("value")
+		o.key, _ = event.field("key")
+		o.annotate(event)
+		p.open[process], p.operations = len(p.operations), append(p.operations, o)
+	case !isOpen:
+		return malformed(line, "process %d completes an operation that it never invoked", process)
+	case p.operations[at].f != f:
+		return malformed(line, "process %d completes a %s, but invoked a %s on line %d", process, f, p.operations[at].f, p.operations[at].line)
+	default:
+		delete(p.open, process)
+		o := &p.operations[at]
+		o.Return, o.lastLine = p.events, line
+		o.complete(stage, event)
+	}
+	p.events++
+	return nil
+}
+
+// requiredFields returns an event's process, type and f.
+func requiredFields(line int, event value) (fields [3]value, err error) {
+	if event.kind != mapKind {
+		return fields, malformed(line, "%s is not an event, which is a map with a process, a type and an f", brief(event.String()))
+	}
+	for i, name := range [...]string{"process", "type", "f"} {
+		var found bool
+		if fields[i], found = event.field(name); !found {
+			return fields, malformed(line, "this event has no %s", name)
+		}
+	}
+	return fields, nil
+}
+
+func (o *operation) annotate(event value) {
+	logged, _ := event.field(loggedField)
+	if logged.kind == integerKind {
+		place, _ := logged.integer()
+		o.logged = int(place)
+	}
+}
+
+func (o *operation) complete(stage string, event value) {
+	switch refused, _ := event.field(refusedField); {
+	case stage == "info":
+		return
+	case stage == "ok":
+		o.outcome = record.OK
+	default:
+		o.outcome, o.void = record.Failed, refused.text != "true"
+	}
+	reply, _ := event.field(replyField)
+	o.Unknown, o.reply = false, reply.items
+	o.result, _ = event.field("value")
+}
+
+// untuple takes the keys out of the values, if those are Jepsen's [key value]
+// tuples. A register can hold pairs too, so only the model can tell.
+func untuple(model *Model, operations []operation) error {
+	first := slices.IndexFunc(operations, func(o operation) bool { return o.argument.isPair() && model.tuple(o.f, o.argument) })
+	if first < 0 {
+		return nil
+	}
+	for i := range operations {
+		o := &operations[i]
+		if !o.argument.isPair() {
+			return malformed(o.line, "%s is no [key value] tuple, as the value on line %d is", brief(o.argument.String()), operations[first].line)
+		}
+		o.key, o.argument = o.argument.items[0], o.argument.items[1]
+		switch {
+		case o.result.isPair() && o.result.items[0].String() == o.key.String():
+			o.result = o.result.items[1]
+		case o.outcome == record.OK && o.returnsValue():
+			return malformed(o.lastLine, "%s is no [key value] tuple for the key %s", brief(o.result.String()), brief(o.key.String()))
+		}
+	}
+	return nil
+}
+
+func (o *operation) returnsValue() bool { return o.f == "read" || o.f == "get" || o.f == "txn" }
+
+func (o *operation) label() string {
+	text := fmt.Sprintf("process %d: %s", o.Process, o.f)
+	switch {
+	case o.outcome == record.OK && o.returnsValue():
+		return text + " → " + brief(o.result.String())
+	case o.argument.kind != nilKind:
+		text += " " + brief(o.argument.String())
+	}
+	if text += " → " + o.outcome.String(); o.reply != nil {
+		text += " " + brief(value{kind: listKind, items: o.reply}.String())
+	}
+	return text
+}
+
+func (o *operation) source() string {
+	switch {
+	case o.Unknown:
+		return fmt.Sprintf("from line %d on", o.line)
+	case o.line == o.lastLine:
+		return fmt.Sprintf("line %d, events %d to %d", o.line, o.Call.Call+1, o.Return+1)
+	}
+	return fmt.Sprintf("lines %d to %d", o.line, o.lastLine)
+}

@@ -1,0 +1,89 @@
+package jepsen
+
+import (
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Limits on a file, well above real use.
+const (
+	mostBytes  = 512 << 20
+	mostValues = 64 << 20
+	mostDepth  = 100
+)
+
+// MalformedError says where and why a file is not a history.
+type MalformedError struct {
+	Line   int
+	Reason string
+}
+
+func (e *MalformedError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Reason) }
+
+func malformed(line int, format string, args ...any) error {
+	return &MalformedError{Line: line, Reason: fmt.Sprintf(format, args...)}
+}
+
+// source is the text of a file, which keeps count of its lines and of the limits.
+type source struct {
+	text string
+	// counted is an offset that follows so many newlines.
+	counted, newlines int
+	values            int
+}
+
+func readSource(r io.Reader) (*source, error) {
+	var text strings.Builder
+	if _, err := io.Copy(&text, io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), mostBytes+1)); err != nil {
+		return nil, err
+	}
+	if text.Len() > mostBytes {
+		return nil, fmt.Errorf("it is larger than %d MiB; split the history by key", mostBytes>>20)
+	}
+	return &source{text: strings.ReplaceAll(strings.ReplaceAll(text.String(), "\r\n", "\n"), "\r", "\n")}, nil
+}
+
+// line is quick for offsets that rise.
+func (s *source) line(offset int) int {
+	if offset = min(offset, len(s.text)); offset < s.counted {
+		s.counted, s.newlines = 0, 0
+	}
+	s.newlines += strings.Count(s.text[s.counted:offset], "\n")
+	s.counted = offset
+	return s.newlines + 1
+}
+
+// admit counts one more value, which begins at an offset and lies so deep.
+func (s *source) admit(offset, depth int) error {
+	if s.values++; s.values > mostValues {
+		return malformed(s.line(offset), "the file holds more than %d values; split the history by key", mostValues)
+	}
+	if depth > mostDepth {
+		return malformed(s.line(offset), "values are nested more than %d deep", mostDepth)
+	}
+	return nil
+}
+
+// sink takes each event of a file, as a map, with the line on which it begins.
+type sink func(line int, event value) error
+
+var (
+	jsonStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
+	ednStart  = regexp.MustCompile(`^(\s|,|;.*\n)*([\[(](\s|,|;.*\n)*)?(\{|#[^\s#])`)
+)
+
+// events tells the format by the first characters, since file names say little.
+func (s *source) events(take sink) error {
+	switch {
+	case jsonStart.MatchString(s.text):
+		return readJSON(s, take)
+	case ednStart.MatchString(s.text):
+		return readEDN(s, take)
+	}
+	return readLog(s, take)
+}

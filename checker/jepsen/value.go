@@ -1,0 +1,115 @@
+package jepsen
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// value is a piece of EDN or JSON. The zero value is nil.
+type value struct {
+	kind kind
+	// text is a string's contents, a keyword's name, or an integer in its shortest form.
+	text string
+	// items are the elements of a list or a set, or a map's keys and values in turn.
+	items []value
+}
+
+type kind uint8
+
+const (
+	nilKind kind = iota
+	integerKind
+	stringKind
+	keywordKind
+	// atomKind is any other number, a boolean, a character or a symbol.
+	atomKind
+	listKind
+	setKind
+	mapKind
+)
+
+// atom classifies a word that is neither a string nor a keyword.
+func atom(word string) value {
+	if first := word[0]; first == '-' || first == '+' || '0' <= first && first <= '9' {
+		if n, err := strconv.ParseInt(strings.TrimSuffix(word, "N"), 10, 64); err == nil {
+			if first < '1' || word[len(word)-1] == 'N' {
+				word = strconv.FormatInt(n, 10)
+			}
+			return value{kind: integerKind, text: word}
+		}
+	}
+	return value{kind: atomKind, text: word}
+}
+
+// name returns a keyword's name, which JSON writes as a string.
+func (v value) name() string {
+	if v.kind != keywordKind && v.kind != stringKind {
+		return ""
+	}
+	return strings.TrimPrefix(v.text, ":")
+}
+
+func (v value) integer() (int64, bool) {
+	n, err := strconv.ParseInt(v.text, 10, 64)
+	return n, err == nil
+}
+
+func (v value) isPair() bool { return v.kind == listKind && len(v.items) == 2 }
+
+func (v value) isCollection() bool { return v.kind >= listKind }
+
+// field looks a name up in a map.
+func (v value) field(name string) (value, bool) {
+	for i := 0; v.kind == mapKind && i < len(v.items); i += 2 {
+		if v.items[i].name() == name {
+			return v.items[i+1], true
+		}
+	}
+	return value{}, false
+}
+
+// String gives EDN that is the same for equal values, and holds no control character.
+func (v value) String() string {
+	switch v.kind {
+	case nilKind:
+		return "nil"
+	case integerKind:
+		return v.text
+	case stringKind:
+		return strconv.Quote(v.text)
+	case keywordKind:
+		return ":" + printable(v.text)
+	case atomKind:
+		return printable(v.text)
+	}
+	var parts []string
+	for i, item := range v.items {
+		if v.kind == mapKind && i%2 == 1 {
+			parts[i/2] += " " + item.String()
+		} else {
+			parts = append(parts, item.String())
+		}
+	}
+	if v.kind == listKind {
+		return "[" + strings.Join(parts, " ") + "]"
+	}
+	if slices.Sort(parts); v.kind == setKind {
+		return "#{" + strings.Join(parts, " ") + "}"
+	}
+	return "{" + strings.Join(parts, ", ") + "}"
+}
+
+func printable(text string) string {
+	quoted := strconv.Quote(text)
+	return quoted[1 : len(quoted)-1]
+}
+
+// brief shortens a text for a sentence. It keeps the end, where a growing value differs.
+func brief(text string) string {
+	const longest = 80
+	if len(text) <= longest {
+		return text
+	}
+	return strings.ToValidUTF8(text[:longest/4]+"…"+text[len(text)-longest/2:], "")
+}

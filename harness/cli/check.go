@@ -1,0 +1,193 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/faultline/faultline/checker/jepsen"
+	"github.com/faultline/faultline/harness"
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/folder"
+	"github.com/faultline/faultline/reports"
+)
+
+// checked is the object that check --json prints.
+type checked struct {
+	File     string            `json:"file"`
+	Verdict  finding.Verdict   `json:"verdict"`
+	Dir      string            `json:"dir"`
+	Ops      finding.Ops       `json:"ops"`
+	Findings []finding.Finding `json:"findings"`
+	Command  string            `json:"command"`
+}
+
+// checking is one use of the check command.
+type checking struct {
+	*app
+	// model is nil if none was named.
+	model  *jepsen.Model
+	budget int
+	// latest is the last folder that was made for a file.
+	latest string
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	c := checking{app: a}
+	var model string
+	cmd := &cobra.Command{
+		Use:   "check RUN... | FILE... --model NAME",
+		Short: "Check a saved run again, or a Jepsen history for linearizability",
+		Long: `Run every checker again on a run folder, or check files for linearizability.
+A file may be Jepsen's EDN, JSON, JSON Lines or text log. Each gets a report.`,
+		Example: `  faultline check faultline-out/latest
+  faultline check store/latest/history.edn --model cas-register`,
+		RunE: func(cmd *cobra.Command, paths []string) (err error) {
+			switch given := cmd.Flags().Changed; {
+			case len(paths) == 0:
+				return errors.New("check takes run folders or history files; write " + cmd.UseLine())
+			case given("check-budget") && c.budget < 1:
+				return errors.New("--check-budget must be at least 1")
+			case given("model"):
+				if c.model, err = jepsen.FindModel(model); err != nil {
+					return fmt.Errorf("--model: %w", err)
+				}
+			}
+			return interruptibly(cmd, func() error { return c.checkAll(paths) })
+		},
+	}
+	cmd.Flags().StringVar(&model, "model", "", "`name` of the files' model: "+strings.Join(jepsen.Models(), ", "))
+	cmd.Flags().IntVar(&c.budget, "check-budget", 0, "`steps` that the linearizability search may take for one key")
+	offer(cmd, "model", jepsen.Models()...)
+	a.addOutFlag(cmd)
+	a.addJSONFlag(cmd)
+	return cmd
+}
+
+// interruptibly abandons work that cannot be cancelled, and leaves nothing to clean up.
+func interruptibly(cmd *cobra.Command, work func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	select {
+	case err := <-done:
+		return err
+	case <-cmd.Context().Done():
+		return blameEnvironment(errors.New("interrupted"))
+	}
+}
+
+// checkAll goes on past a bad file, so that one does not hide the verdicts of the rest.
+func (c *checking) checkAll(paths []string) (err error) {
+	for _, path := range paths {
+		check := c.checkFile
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			check = c.checkRun
+		}
+		run, problem := check(path)
+		if problem == nil {
+			c.verdict = finding.Worse(c.verdict, run.Standing())
+			problem = c.tell(path, &run)
+		}
+		err = errors.Join(err, problem)
+	}
+	if c.latest != "" {
+		err = errors.Join(err, blameEnvironment(errors.Join(folder.MarkLatest(c.latest), c.writeIndex())))
+	}
+	return err
+}
+
+// checkRun renews the run's summary and report only if they no longer hold.
+func (c *checking) checkRun(dir string) (finding.Run, error) {
+	if c.model != nil {
+		return finding.Run{}, fmt.Errorf("%s is a folder, and --model is for files; name the history in it, or leave --model out for a run", dir)
+	}
+	rec, err := folder.LoadRecord(dir)
+	if err != nil {
+		return finding.Run{}, err
+	}
+	run, err := c.harness.Judge(rec, harness.Scrutiny{Independent: true, Budget: c.budget})
+	if err != nil {
+		return run, fmt.Errorf("%s: %w", dir, err)
+	}
+	saved, err := folder.LoadResult(dir)
+	if run.Dir, run.Notes, run.Command = dir, saved.Notes, saved.Command; err != nil {
+		run.Command = c.command(dir)
+	} else if slices.EqualFunc(saved.Findings, run.Findings, func(a, b finding.Finding) bool { return a.Summary == b.Summary }) {
+		return run, nil
+	}
+	return run, blameEnvironment(publish(c.harness, rec, &run))
+}
+
+func (c *checking) checkFile(path string) (finding.Run, error) {
+	history, err := c.read(path)
+	if err != nil {
+		return finding.Run{}, fmt.Errorf("%s: %w", printable(path), err)
+	}
+	f := history.Check(harness.Scrutiny{Budget: c.budget})
+	run := finding.Run{
+		Scenario: path, Protocol: c.model.Name, Runtime: "file", Verdict: f.Verdict, Ops: history.Ops,
+		Findings: []finding.Finding{f}, Build: c.harness.Build, Command: c.command(path),
+	}
+	if f.Verdict == finding.Pass {
+		run.Findings, run.Passed = []finding.Finding{}, run.Findings
+	}
+	if run.Dir, err = folder.Create(c.out, "check-"+filepath.Base(path)); err != nil {
+		return run, fmt.Errorf("--out: %w", err)
+	}
+	c.latest = run.Dir
+	var page bytes.Buffer
+	if err = reports.WriteHistory(&page, run); err == nil {
+		err = errors.Join(folder.WriteFile(filepath.Join(run.Dir, folder.ReportFile), page.Bytes()), folder.SaveResult(&run))
+	}
+	return run, blameEnvironment(err)
+}
+
+func (c *checking) read(path string) (*jepsen.History, error) {
+	file, err := os.Open(path)
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, cause.Err
+	}
+	defer func() { _ = file.Close() }() // It was only read.
+	if c.model == nil {
+		return nil, fmt.Errorf("a file needs --model, one of %s", strings.Join(jepsen.Models(), ", "))
+	}
+	return c.model.Read(file)
+}
+
+func (c *checking) command(path string) string {
+	args := []string{"check", path}
+	if c.model != nil {
+		args = append(args, "--model", c.model.Name)
+	}
+	if c.budget > 0 {
+		args = append(args, "--check-budget", strconv.Itoa(c.budget))
+	}
+	return commandLine(args...)
+}
+
+func (c *checking) tell(path string, run *finding.Run) error {
+	if c.json {
+		return printJSON(c.stdout, checked{path, run.Verdict, run.Dir, run.Ops, run.Findings, run.Command})
+	}
+	c.sayf("%s: %s", printable(path), verdictOf(run))
+	for _, f := range slices.Concat(run.Findings, run.Passed) {
+		c.sayf("  %s: %s", f.Checker, printable(f.Summary))
+		const mostLinesOfDetail = 12
+		if len(f.Operations) > 0 && strings.Count(f.Detail, "\n") <= mostLinesOfDetail {
+			c.sayf("    %s", strings.ReplaceAll(printable(strings.TrimSpace(f.Detail)), "\n", "\n    "))
+		}
+	}
+	c.sayf("  Report: %s", printable(filepath.Join(run.Dir, folder.ReportFile)))
+	if run.Standing() != finding.Pass {
+		c.sayf("  Repeat, on commit %s: %s", run.Build, printable(run.Command))
+	}
+	return nil
+}

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/faultline/faultline/checker/jepsen"
+	"github.com/faultline/faultline/harness/folder"
+)
+
+const exportFile = "history.edn"
+
+func (a *app) exportCommand() *cobra.Command {
+	var out string
+	cmd := &cobra.Command{
+		Use:   "export RUN",
+		Short: "Print the history of a saved run as Jepsen's EDN",
+		Example: `  faultline export faultline-out/latest > history.edn
+  faultline check history.edn --model cas-register`,
+		Args: needsOne("a run folder"),
+		RunE: func(_ *cobra.Command, dirs []string) error {
+			rec, err := folder.LoadRecord(dirs[0])
+			if err != nil {
+				return err
+			}
+			if out == "" {
+				return blameEnvironment(jepsen.Export(a.stdout, rec))
+			}
+			if err := os.MkdirAll(out, 0o777); err != nil {
+				return fmt.Errorf("--out: %w", err)
+			}
+			var text bytes.Buffer
+			path := filepath.Join(out, exportFile)
+			model, err := jepsen.ModelOf(rec.Plan.Workload.Name)
+			if err = errors.Join(err, jepsen.Export(&text, rec)); err == nil {
+				err = folder.WriteFile(path, text.Bytes())
+			}
+			if err == nil {
+				a.sayf("Wrote %s. To check it: %s", printable(path), printable(commandLine("check", path, "--model", model.Name)))
+			}
+			return blameEnvironment(err)
+		},
+	}
+	cmd.Flags().StringVar(&out, "out", "", "`folder` to write "+exportFile+" in (default: standard output)")
+	return cmd
+}
