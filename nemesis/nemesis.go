@@ -32,6 +32,7 @@ func New(p *plan.Plan, subject Subject) *Nemesis {
 		if f.kind.arrival {
 			n.begin(f, 0)
 			f.kind.impose(f, &n.world)
+			f.count("nodes absent at the start", uint64(f.targets.Len()))
 		}
 	}
 	return n

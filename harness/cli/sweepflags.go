@@ -37,6 +37,8 @@ type sweepOptions struct {
 	jobs        int
 	failFast    bool
 	checkBudget int
+	// shrinkBudget bounds the shrinking of each first failure.
+	shrinkBudget plan.Duration
 }
 
 func (a *app) addSweepFlags(cmd *cobra.Command, o *sweepOptions) {
@@ -49,6 +51,7 @@ func (a *app) addSweepFlags(cmd *cobra.Command, o *sweepOptions) {
 	flags.IntVar(&o.jobs, "jobs", 0, "`number` of runs at once (default: every core in the simulator, 1 in containers)")
 	flags.BoolVar(&o.failFast, "fail-fast", false, "stop at the first violation")
 	flags.IntVar(&o.checkBudget, "check-budget", 0, "`steps` that the linearizability search may take for one key")
+	textFlag(cmd, "shrink-budget", &o.shrinkBudget, "`time` for shrinking the first failure of each kind in a sweep; 0s shrinks nothing")
 	offer(cmd, "runtime", runtimeNames...)
 	a.addOutFlag(cmd)
 	a.addJSONFlag(cmd)

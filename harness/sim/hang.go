@@ -33,7 +33,8 @@ func (c *cluster) runningAway() bool {
 		c.pulse.stepsAtThisInstant = 0
 		return true
 	}
-	return c.tasks.len() > queueCapacity/4
+	const mostQueuedForALink = 2000
+	return c.tasks.len() > min(queueCapacity/4, mostQueuedForALink*len(c.actors)*len(c.plan.Nodes))
 }
 
 // Watch implements runtime.Hangable. It goes by CPU time, so a busy machine is no hang.

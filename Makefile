@@ -1,0 +1,64 @@
+# Keep this file to what GNU Make 3.81 and BSD tools can do.
+
+COMMIT := $(shell git describe --always --dirty --abbrev=12 --exclude '*' 2>/dev/null || echo unknown)
+LDFLAGS := -s -w -X github.com/faultline/faultline/harness/cli.commit=$(COMMIT)
+MUTANTS := go run ./harness/mutants -commit $(COMMIT)
+
+# A static program also runs in the nodes' containers, which hold nothing else.
+export CGO_ENABLED := 0
+
+ifdef MUTANT
+PROGRAM := bin/faultline-$(MUTANT)
+BUILD := $(MUTANTS) -o $(PROGRAM) build $(MUTANT)
+else
+PROGRAM := bin/faultline
+BUILD := go build -ldflags '$(LDFLAGS)' -o $(PROGRAM) ./cmd/faultline
+endif
+
+# Commands that a run prints start with this, so that they work in a fresh clone.
+FAULTLINE := FAULTLINE_COMMAND='make -s build $(if $(MUTANT),MUTANT=$(MUTANT) )&& $(PROGRAM)' $(PROGRAM)
+
+quote = '$(subst ','\'',$(1))'
+option = $(if $(2),$(1) $(call quote,$(2)))
+SWEEP := $(call option,--seed,$(SEED)) $(call option,--seeds,$(SEEDS)) $(call option,--runtime,$(RUNTIME))
+RUN ?= faultline-out/latest
+
+.PHONY: chaos build demo replay test lint mutants mutants-refresh mutants-check clean
+
+ifeq ($(if $(SCENARIO),,$(MUTANT)),)
+chaos: build
+	@$(FAULTLINE) run $(SCENARIO) $(call option,--protocol,$(PROTOCOL)) $(SWEEP) $(ARGS)
+else
+# A mutant on its own gets the sweep that is meant to catch it.
+chaos: build
+	@$(FAULTLINE) run $$($(MUTANTS) sweep $(MUTANT)) --fail-fast $(if $(SEED)$(SEEDS),,--time-budget 60s) \
+		$(if $(RUNTIME),,--runtime sim) $(SWEEP) $(ARGS)
+endif
+
+build:
+	@$(BUILD)
+
+demo: build
+	@$(FAULTLINE) run $(or $(SCENARIO),kauri-fork) $(SWEEP) $(ARGS)
+
+replay: build
+	@$(FAULTLINE) replay $(call quote,$(RUN)) $(SWEEP) $(ARGS)
+
+test:
+	go test ./...
+
+lint:
+	go vet ./...
+	golangci-lint run
+
+mutants:
+	@$(MUTANTS) $(ARGS) table $(MUTANT)
+
+mutants-refresh:
+	@$(MUTANTS) $(ARGS) refresh $(MUTANT)
+
+mutants-check:
+	@$(MUTANTS) check $(MUTANT)
+
+clean:
+	rm -rf bin dist

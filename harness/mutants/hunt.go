@@ -1,0 +1,74 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/faultline/faultline/harness/finding"
+)
+
+// program is a built Faultline, and a folder for its output.
+type program struct{ binary, out string }
+
+// run returns the runs that a command reports, and the CPU time of it and its workers.
+func (p program) run(args ...string) (runs []finding.Run, cpu time.Duration, err error) {
+	command := exec.Command(p.binary, append(args, "--json", "--out", p.out)...)
+	var stderr bytes.Buffer
+	command.Stderr = &stderr
+	stdout, err := command.Output()
+	for decoder := json.NewDecoder(bytes.NewReader(stdout)); decoder.More(); {
+		var run finding.Run
+		if err := decoder.Decode(&run); err != nil {
+			return nil, 0, err
+		}
+		runs = append(runs, run)
+	}
+	if len(runs) == 0 {
+		return nil, 0, fmt.Errorf("faultline %v reported no run (%v): %s", args, err, stderr.Bytes())
+	}
+	return runs, command.ProcessState.UserTime() + command.ProcessState.SystemTime(), nil
+}
+
+// hunt is one sweep from a starting seed to the first violation.
+type hunt struct {
+	// caught is nil if the time ran out.
+	caught *finding.Run
+	seeds  int
+	cpu    time.Duration
+}
+
+func (m *mutant) swarm(seed uint64, more ...string) []string {
+	flags := []string{"--runtime", "sim", "--jobs", "1", "--shrink-budget", "0s", "--seed", strconv.FormatUint(seed, 10)}
+	return slices.Concat([]string{"run"}, m.scenario(), flags, more)
+}
+
+func (m *mutant) scenario() []string {
+	if m.Crypto != "" {
+		return []string{m.Protocol + "-swarm", "--crypto", m.Crypto}
+	}
+	return []string{m.Protocol + "-swarm"}
+}
+
+// hunt runs the ordinary sweep on the mutated program. A catch counts only if
+// the sound program has no violation on the same seed.
+func (m *mutant) hunt(mutated, sound program, start uint64, budget time.Duration) (hunt, error) {
+	runs, cpu, err := mutated.run(m.swarm(start, "--fail-fast", "--time-budget", budget.String())...)
+	if err != nil {
+		return hunt{}, err
+	}
+	h, last := hunt{seeds: len(runs), cpu: cpu}, runs[len(runs)-1]
+	if last.Verdict != finding.Violation {
+		return h, nil
+	}
+	control, _, err := sound.run(m.swarm(last.Seed)...)
+	if err == nil && control[0].Verdict == finding.Violation {
+		err = fmt.Errorf("seed %d of %s-swarm fails without the mutant too: %s", last.Seed, m.Protocol, control[0].Findings[0].Summary)
+	}
+	h.caught = &last
+	return h, err
+}

@@ -1,0 +1,128 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/faultline/faultline/internal/suggest"
+	"github.com/faultline/faultline/internal/tomlfile"
+)
+
+// Paths are from the root of the repository.
+const (
+	catalogDir = "harness/mutants/catalog"
+	plansDir   = "harness/mutants/plans"
+	extension  = ".toml"
+)
+
+// mutant is one seeded bug.
+type mutant struct {
+	name string
+	// Protocol names the swarm that is to catch it.
+	Protocol string `toml:"protocol"`
+	Summary  string `toml:"summary"`
+	// Replaces says which known fault it stands in for, and why that one cannot show here.
+	Replaces string `toml:"replaces"`
+	Crypto   string `toml:"crypto"`
+	Edits    []edit `toml:"edit"`
+}
+
+type edit struct {
+	File string `toml:"file"`
+	Old  string `toml:"old"`
+	New  string `toml:"new"`
+}
+
+// load reads the named mutants, or without names all of them.
+func load(names []string) ([]mutant, error) {
+	files, err := os.ReadDir(catalogDir)
+	if err != nil {
+		return nil, fmt.Errorf("run this from the root of the repository: %w", err)
+	}
+	var known []string
+	for _, file := range files {
+		known = append(known, strings.TrimSuffix(file.Name(), extension))
+	}
+	if len(names) == 0 {
+		names = known
+	}
+	mutants := make([]mutant, len(names))
+	for i, name := range names {
+		if !slices.Contains(known, name) {
+			return nil, suggest.Unknown("mutant", name, known)
+		}
+		text, err := os.ReadFile(filepath.Join(catalogDir, name+extension))
+		if err == nil {
+			err = tomlfile.Decode(text, &mutants[i])
+		}
+		if err != nil {
+			return nil, fmt.Errorf("mutant %s: %w", name, err)
+		}
+		mutants[i].name = name
+	}
+	return mutants, nil
+}
+
+func (m *mutant) planFile() string { return filepath.Join(plansDir, m.name+extension) }
+
+// patched returns the new text of each file that the mutant edits.
+func (m *mutant) patched() (map[string]string, error) {
+	files := map[string]string{}
+	for _, e := range m.Edits {
+		if _, read := files[e.File]; !read {
+			text, err := os.ReadFile(e.File)
+			if err != nil {
+				return nil, fmt.Errorf("mutant %s: %w", m.name, err)
+			}
+			files[e.File] = string(text)
+		}
+		if n := strings.Count(files[e.File], e.Old); n != 1 {
+			return nil, fmt.Errorf("mutant %s no longer applies: %s holds this text %d times, not once:\n%s", m.name, e.File, n, e.Old)
+		}
+		files[e.File] = strings.Replace(files[e.File], e.Old, e.New, 1)
+	}
+	return files, nil
+}
+
+// build compiles Faultline with the mutant's edits laid over the source, which stays as it is.
+func (m *mutant) build(binary, commit string) error {
+	files, err := m.patched()
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "faultline-mutant-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	overlay := struct{ Replace map[string]string }{map[string]string{}}
+	for file, text := range files {
+		overlay.Replace[file] = filepath.Join(dir, strings.ReplaceAll(file, "/", "_"))
+		if err := os.WriteFile(overlay.Replace[file], []byte(text), 0o600); err != nil {
+			return err
+		}
+	}
+	text, err := json.Marshal(overlay)
+	if err != nil {
+		return err
+	}
+	overlayFile := filepath.Join(dir, "overlay.json")
+	if err := os.WriteFile(overlayFile, text, 0o600); err != nil {
+		return err
+	}
+	if m.name != "" {
+		commit += "+" + m.name
+	}
+	build := exec.Command("go", "build", "-overlay", overlayFile, "-o", binary,
+		"-ldflags", "-s -w -X github.com/faultline/faultline/harness/cli.commit="+commit, "./cmd/faultline")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
+		return fmt.Errorf("mutant %s does not build: %w\n%s", m.name, err, output)
+	}
+	return nil
+}

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/folder"
+	"github.com/faultline/faultline/harness/plan"
+)
+
+func check(m *mutant, mutated, sound program) error {
+	replay := []string{"replay", m.planFile(), "--runtime", "sim"}
+	with, _, err := mutated.run(replay...)
+	if err != nil {
+		return err
+	}
+	without, _, err := sound.run(replay...)
+	switch {
+	case err != nil:
+		return err
+	case with[0].Verdict != finding.Violation:
+		return fmt.Errorf("%s no longer catches its mutant; run make mutants-refresh", m.planFile())
+	case without[0].Verdict == finding.Violation:
+		return fmt.Errorf("%s fails without its mutant: %s", m.planFile(), without[0].Findings[0].Summary)
+	}
+	fmt.Printf("%-30s caught by %s\n", m.name, with[0].Findings[0].Checker)
+	return nil
+}
+
+func (o *options) refresh(m *mutant, mutated, sound program) error {
+	if check(m, mutated, sound) == nil {
+		return nil
+	}
+	for n := range o.starts {
+		h, err := m.hunt(mutated, sound, startingSeed(n), o.budget)
+		if err != nil {
+			return fmt.Errorf("mutant %s: %w", m.name, err)
+		}
+		if h.caught == nil {
+			continue
+		}
+		shrunk, cpu, err := mutated.run("shrink", h.caught.Dir)
+		if err != nil {
+			return err
+		}
+		rec, err := folder.LoadRecord(shrunk[0].Dir)
+		if err != nil {
+			return err
+		}
+		operations := 0
+		for _, client := range rec.Plan.Clients {
+			operations += len(client.Script)
+		}
+		fmt.Printf("%-30s shrunk to %d faults and %d operations in %v of CPU\n", m.name, len(rec.Plan.Faults), operations, cpu.Round(10*time.Millisecond))
+		text, err := plan.Marshal(rec.Plan)
+		if err == nil {
+			err = folder.WriteFile(m.planFile(), text)
+		}
+		if err != nil {
+			return err
+		}
+		return check(m, mutated, sound)
+	}
+	return fmt.Errorf("mutant %s escaped every sweep", m.name)
+}
