@@ -1,13 +1,15 @@
 package protocol
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/faultline/faultline/checker/scpcheck"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/impl/scp"
 	"github.com/faultline/faultline/impl/scp/statement"
-	"github.com/faultline/faultline/nemesis/byzantine"
+	"github.com/faultline/faultline/nemesis"
 	"github.com/faultline/faultline/nemesis/scpattack"
 )
 
@@ -15,7 +17,7 @@ import (
 func SCP() Protocol {
 	return Protocol{
 		Name:          "scp",
-		Complete:      scp.Complete,
+		Complete:      completeSCP,
 		Prepare:       scp.Prepare,
 		Describe:      statement.Describe,
 		Round:         statement.Slot,
@@ -26,8 +28,21 @@ func SCP() Protocol {
 		Rare:          scp.RarePoints(),
 		Checkers:      scpcheck.Checkers(),
 		Federated:     true,
-		Attacks:       map[plan.FaultKind]byzantine.Attack{byzantine.Equivocate: scpattack.Equivocate},
+		Attacks:       scpattack.All(),
+		Vary:          varySCP,
+		Suspects:      mostTrustedFirst,
+		Tactics:       []nemesis.Tactic{befoul},
 	}
+}
+
+// completeSCP also makes a Sybil crowd heard, since by default a node speaks only to those who trust it.
+func completeSCP(p *plan.Plan) error {
+	for _, f := range p.Faults {
+		if f.Kind == nemesis.Sybil {
+			scp.TellEveryone(p, p.SetOf(f.Target))
+		}
+	}
+	return scp.Complete(p)
 }
 
 // scpProgressBound adds up the worst case of each stage that follows a heal.
@@ -43,19 +58,23 @@ func scpProgressBound(p *plan.Plan, delay time.Duration) time.Duration {
 		// Vote and accept a nomination, vote and accept a prepare, vote and accept a commit, externalize.
 		exchanges = 7
 	)
-	timing, shortestSlot := scp.SlowestTiming(p)
 	// Without a full mesh, a statement may have to cross every node, and a laggard to flood each request.
-	crossing, perWindow := delay, 2*delay
-	for _, neighbours := range p.Neighbours() {
-		if neighbours.Len() < p.Members()-1 {
-			crossing = time.Duration(p.Members()-1) * delay
-			perWindow = 2*timing.Rebroadcast + 2*crossing
-		}
+	crossing, floods := delay, time.Duration(0)
+	if slices.ContainsFunc(p.Neighbours(), func(peers plan.Set) bool { return peers.Len() < p.Members()-1 }) {
+		crossing, floods = time.Duration(p.Members()-1)*delay, 1
 	}
-	// A node may idle before it notices, and floods its request at the second rebroadcast.
-	resend := max(timing.IdleInterval, timing.SlotInterval) + 2*timing.Rebroadcast + 2*crossing
-	catchUp := (p.Duration.Std()/shortestSlot/scp.Window + 1) * perWindow
-	timeouts := time.Duration(min(p.Members(), mostRounds) + ballots)
-	slot := timing.SlotInterval + timeouts*timing.TimeoutCap + ballots*exchanges*crossing
+	var resend, catchUp, slot time.Duration
+	timings := scp.Timings(p)
+	fastest := slices.MinFunc(timings, func(a, b scp.Timing) int { return cmp.Compare(a.SlotInterval, b.SlotInterval) })
+	for _, t := range timings {
+		// A node may idle before it notices, and floods its request at the second rebroadcast.
+		resend = max(resend, max(t.IdleInterval, t.SlotInterval)+2*t.Rebroadcast+2*crossing)
+		catchUp = max(catchUp, (p.Duration.Std()/fastest.SlotInterval/scp.Window+1)*2*(floods*t.Rebroadcast+crossing))
+		// Ballots fail until their timeout has grown to hold all the exchanges.
+		enough := min(exchanges*crossing, t.TimeoutCap)
+		growth := max(0, enough-t.Timeout) / t.TimeoutStep * (enough + crossing)
+		timeouts := time.Duration(min(p.Members(), mostRounds) + ballots)
+		slot = max(slot, t.SlotInterval+growth+timeouts*t.TimeoutCap+ballots*exchanges*crossing)
+	}
 	return resend + catchUp + slots*slot
 }

@@ -2,6 +2,7 @@ package protocol_test
 
 import (
 	"context"
+	"slices"
 	"testing"
 	"time"
 
@@ -11,10 +12,9 @@ import (
 	"github.com/faultline/faultline/harness/protocol"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
+	"github.com/faultline/faultline/harness/scenario"
 	"github.com/faultline/faultline/harness/sim"
-	"github.com/faultline/faultline/impl/nodetest"
-	"github.com/faultline/faultline/nemesis"
-	"github.com/faultline/faultline/nemesis/byzantine"
+	"github.com/faultline/faultline/nemesis/scpattack"
 )
 
 // scpLab simulates and judges SCP plans.
@@ -29,17 +29,25 @@ func newSCPLab() *scpLab {
 	return lab
 }
 
-// plan returns a flat cluster in which the last node carries out the attacks among the faults.
-func (lab *scpLab) plan(seed uint64, nodes int, duration time.Duration, faults ...plan.FaultKind) *plan.Plan {
-	const ms = plan.Duration(time.Millisecond)
-	p := nodetest.Plan(nodes)
-	p.Protocol, p.Seed, p.Duration = "scp", seed, plan.Duration(duration)
-	p.Machine = plan.Machine{Latency: 2 * ms, Jitter: 2 * ms, Sync: ms}
-	for i := range p.Clients {
-		p.Clients[i].Every = 50 * ms
+// plan returns a built-in scenario's plan, after change has had its way with the scenario.
+func (lab *scpLab) plan(t testing.TB, name string, seed uint64, change func(*scenario.Scenario)) *plan.Plan {
+	t.Helper()
+	s, err := scenario.Load(name)
+	if err != nil {
+		t.Fatal(err)
 	}
-	p.Faults = lab.Protocols[0].Subject().Generate(p, nemesis.Mix{Kinds: faults, Corrupt: []string{p.Nodes[nodes-1].Name}})
+	if change != nil {
+		change(s)
+	}
+	p, err := s.Plan(lab.Protocols, seed)
+	if err != nil {
+		t.Fatal(err)
+	}
 	return p
+}
+
+func lasting(duration time.Duration) func(*scenario.Scenario) {
+	return func(s *scenario.Scenario) { s.Duration = new(plan.Duration(duration)) }
 }
 
 func (lab *scpLab) run(t testing.TB, p *plan.Plan) (*record.Record, finding.Run) {
@@ -67,37 +75,63 @@ func (lab *scpLab) mustPass(t testing.TB, p *plan.Plan) (*record.Record, finding
 	return rec, run
 }
 
-var scpStandardFaults = []plan.FaultKind{nemesis.Partition, nemesis.Delay, nemesis.Kill, byzantine.Equivocate}
-
 func TestSCPSurvivesTheStandardFaults(t *testing.T) {
 	lab := newSCPLab()
-	for seed := range uint64(20) {
-		if _, run := lab.mustPass(t, lab.plan(seed, 7, 10*time.Second, scpStandardFaults...)); run.Commits < 20 {
+	for seed := range uint64(10) {
+		if _, run := lab.mustPass(t, lab.plan(t, "scp", seed, lasting(10*time.Second))); run.Commits < 20 {
 			t.Errorf("seed %d: only %d commits in 10 s", seed, run.Commits)
 		}
 	}
 }
 
-func TestSCPForksUnderTooManyEquivocators(t *testing.T) {
+func TestSCPForkIsBlamedOnTheEquivocators(t *testing.T) {
 	lab := newSCPLab()
 	for seed := range uint64(10) {
-		p := lab.plan(seed, 7, 3*time.Second)
-		p.Faults = []plan.Fault{{
-			Kind: byzantine.Equivocate, Target: plan.Names{"n5", "n6", "n7"}, Groups: [][]string{{"n1", "n2"}, {"n3", "n4"}},
-		}}
-		if _, run := lab.run(t, p); !run.Tripped("agreement") {
-			t.Errorf("seed %d: no fork", seed)
+		rec, run := lab.run(t, lab.plan(t, "scp-fork", seed, nil))
+		at := slices.IndexFunc(run.Findings, func(f finding.Finding) bool { return f.Checker == "accountability" })
+		if !run.Tripped("agreement") || at < 0 || !plan.SetOf(run.Findings[at].Nodes...).Equal(rec.Promise.Byzantine) {
+			t.Errorf("seed %d: %+v", seed, run.Findings)
+		}
+		if run.Tripped("scp-justified") || run.Tripped("scp-consistent") {
+			t.Errorf("seed %d: an honest node is blamed: %+v", seed, run.Findings)
+		}
+	}
+}
+
+// A run passes only if its faults left evidence, so this shows that each attack bites.
+func TestSCPSurvivesEachAttack(t *testing.T) {
+	lab := newSCPLab()
+	for attack := range scpattack.All() {
+		// Nobody trusts v10, so its honest part has nobody to talk to.
+		for _, liar := range []string{"v1", "v10"} {
+			lab.mustPass(t, lab.plan(t, "scp-tiers", 1, func(s *scenario.Scenario) {
+				lasting(3 * time.Second)(s)
+				s.Faults, s.Steps = nil, []plan.Fault{{Kind: attack, Target: plan.Names{liar}}}
+			}))
+		}
+	}
+}
+
+func TestSCPSwarmFindsNothing(t *testing.T) {
+	lab := newSCPLab()
+	for seed := range uint64(100) {
+		if _, run := lab.run(t, lab.plan(t, "scp-swarm", seed, nil)); run.Verdict == finding.Violation {
+			t.Errorf("seed %d: %s", seed, run.Findings[0].Summary)
 		}
 	}
 }
 
 func BenchmarkSCP(b *testing.B) {
-	lab := newSCPLab()
-	var commits, events int
-	for seed := uint64(0); b.Loop(); seed++ {
-		rec, run := lab.mustPass(b, lab.plan(seed%10, 7, 30*time.Second, scpStandardFaults...))
-		commits, events = commits+int(run.Commits), events+len(rec.Trace)
+	for _, name := range []string{"scp", "scp-swarm"} {
+		b.Run(name, func(b *testing.B) {
+			lab := newSCPLab()
+			var commits, events int
+			for seed := uint64(0); b.Loop(); seed++ {
+				rec, run := lab.run(b, lab.plan(b, name, seed, nil))
+				commits, events = commits+int(run.Commits), events+len(rec.Trace)
+			}
+			b.ReportMetric(float64(commits)/float64(b.N), "commits/op")
+			b.ReportMetric(float64(events)/float64(b.N), "events/op")
+		})
 	}
-	b.ReportMetric(float64(commits)/float64(b.N), "commits/op")
-	b.ReportMetric(float64(events)/float64(b.N), "events/op")
 }

@@ -47,6 +47,9 @@ func newNetwork(p *plan.Plan) (*network, error) {
 		if err := net.checkOwnSet(id, net.sets[id]); err != nil {
 			return nil, fmt.Errorf("node %s: %w", p.Name(id), err)
 		}
+		if net.settings[id].tellEveryone {
+			net.audiences[id] = net.neighbours[id].Clone()
+		}
 		for trusted := range reachable(net.sets[id], net.sets).Intersect(net.neighbours[id]).All() {
 			net.audiences[trusted].Add(id)
 		}

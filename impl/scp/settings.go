@@ -11,7 +11,10 @@ import (
 	"github.com/faultline/faultline/impl/quorum"
 )
 
-const unsafeQuorumKey = "unsafe_quorum"
+const (
+	unsafeQuorumKey = "unsafe_quorum"
+	tellEveryoneKey = "tell_everyone"
+)
 
 // Timing holds a node's timers.
 type Timing struct {
@@ -68,6 +71,8 @@ type settings struct {
 	Timing
 	quality      quality
 	unsafeQuorum bool
+	// tellEveryone sends the node's statements to neighbours that do not trust it too.
+	tellEveryone bool
 }
 
 // readSettings reads the plan's settings under a node's own.
@@ -88,11 +93,16 @@ func readSettings(p *plan.Plan, own plan.Settings) (settings, error) {
 	} else {
 		r.Reject("quality", "critical, high, medium or low")
 	}
-	mark := r.Text(unsafeQuorumKey, "false")
-	if s.unsafeQuorum = mark == "true"; !s.unsafeQuorum && mark != "false" {
-		r.Reject(unsafeQuorumKey, "true or false")
-	}
+	s.unsafeQuorum, s.tellEveryone = readFlag(r, unsafeQuorumKey), readFlag(r, tellEveryoneKey)
 	return s, r.Finish()
+}
+
+func readFlag(r *plan.SettingsReader, key string) bool {
+	text := strings.ToLower(r.Text(key, "false"))
+	if text != "true" && text != "false" {
+		r.Reject(key, "true or false")
+	}
+	return text == "true"
 }
 
 // Complete writes each timer that the plan leaves open into it. It also marks
@@ -114,6 +124,13 @@ func Complete(p *plan.Plan) error {
 	return nil
 }
 
+// TellEveryone has the nodes speak to all their neighbours, unless their settings say otherwise.
+func TellEveryone(p *plan.Plan, nodes plan.Set) {
+	for id := range nodes.All() {
+		p.Nodes[id].Settings = withDefault(p.Nodes[id].Settings, tellEveryoneKey, "true")
+	}
+}
+
 // withDefault copies, because the plans of a sweep may share their scenario's map.
 func withDefault(s plan.Settings, key, value string) plan.Settings {
 	completed := plan.Settings{key: plan.Setting(value)}
@@ -121,17 +138,12 @@ func withDefault(s plan.Settings, key, value string) plan.Settings {
 	return completed
 }
 
-// SlowestTiming returns the greatest value that any member has for each timer,
-// and the least SlotInterval. The plan must be one that Prepare accepts.
-func SlowestTiming(p *plan.Plan) (slowest Timing, shortestSlot time.Duration) {
-	shortestSlot = time.Hour
-	longest := slowest.settings(p.Machine)
-	for _, member := range p.Nodes[:p.Members()] {
-		s, _ := readSettings(p, member.Settings) // Prepare has reported any error.
-		shortestSlot = min(shortestSlot, s.SlotInterval)
-		for i, timer := range s.settings(p.Machine) {
-			*longest[i].value = max(*longest[i].value, *timer.value)
-		}
+// Timings returns each member's timers. The plan must be one that Prepare accepts.
+func Timings(p *plan.Plan) []Timing {
+	timings := make([]Timing, p.Members())
+	for i := range timings {
+		s, _ := readSettings(p, p.Nodes[i].Settings) // Prepare has reported any error.
+		timings[i] = s.Timing
 	}
-	return slowest, shortestSlot
+	return timings
 }
