@@ -154,18 +154,24 @@ func finalStates(rec *record.Record, heights []uint64) string {
 	return states.String()
 }
 
-// unlessStarved withdraws a finding about timing if the machine kept an actor
-// waiting for a tenth of the span, since the protocol was then not to blame.
+// unlessStarved withdraws a finding about timing if the machine, and so not the protocol, may be to blame.
 func unlessStarved(rec *record.Record, f finding.Finding, from, to time.Duration) finding.Finding {
+	if Starved(rec, from, to) {
+		f.Verdict, f.Cause = finding.Inconclusive, finding.Starved
+		f.Summary += " The machine was too busy to blame the protocol for that."
+	}
+	return f
+}
+
+// Starved reports whether the machine kept an actor waiting for a tenth of the span.
+func Starved(rec *record.Record, from, to time.Duration) bool {
 	lags := map[plan.ID]time.Duration{}
 	for i := range rec.Trace {
 		if e := &rec.Trace[i]; e.Kind == record.Lag && e.At >= from && e.At-time.Duration(e.Num) <= to {
 			if lags[e.Actor] += time.Duration(e.Num); lags[e.Actor] > (to-from)/10 {
-				f.Verdict, f.Cause = finding.Inconclusive, "starved"
-				f.Summary += " The machine was too busy to blame the protocol for that."
-				break
+				return true
 			}
 		}
 	}
-	return f
+	return false
 }

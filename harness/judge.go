@@ -49,6 +49,13 @@ func (h *Harness) Judge(rec *record.Record, scrutiny Scrutiny) (finding.Run, err
 			run.Verdict = finding.Worse(run.Verdict, f.Verdict)
 		}
 	}
+	if p.Expect != "" && !run.Tripped(p.Expect) && checker.Starved(rec, 0, rec.Healed) {
+		run.Verdict = finding.Worse(run.Verdict, finding.Inconclusive)
+		run.Findings = append(run.Findings, finding.Finding{
+			Checker: checker.Activity.Name, Verdict: finding.Inconclusive, Cause: finding.Starved,
+			Summary: "The machine was too busy for this control to do its work.",
+		})
+	}
 	run.SortFindings()
 	return run, nil
 }

@@ -72,6 +72,8 @@ func verdictOf(run *finding.Run) string {
 		return string(run.Verdict)
 	case run.Standing() == finding.Pass:
 		return "violation, as expected"
+	case run.Standing() == finding.Inconclusive:
+		return string(finding.Inconclusive)
 	}
 	return "control missed"
 }

@@ -56,14 +56,19 @@ func (r *Run) Cause() string {
 	return r.Findings[0].Checker + ": " + r.Findings[0].Cause
 }
 
+// Starved is the Cause of an inconclusive finding that a busy machine explains.
+const Starved = "starved"
+
 // Standing is the verdict as it counts towards the exit code: a control passes
-// by tripping its checker, and is a violation if it does not.
+// by tripping its checker, and is a violation if it does not though it had the time.
 func (r *Run) Standing() Verdict {
 	switch {
 	case r.Expect == "" || r.Verdict == Error:
 		return r.Verdict
 	case r.Tripped(r.Expect):
 		return Pass
+	case slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Cause == Starved }):
+		return Inconclusive
 	}
 	return Violation
 }
