@@ -16,41 +16,46 @@ import (
 )
 
 func (c *cluster) Apply(ctx context.Context, action runtime.Action) error {
-	if links, ok := action.(runtime.SetLinks); ok {
-		return c.setLinks(ctx, links.Rules)
+	switch action := action.(type) {
+	case runtime.SetLinks:
+		return c.setLinks(ctx, action.Rules)
+	case runtime.Feed:
+		c.feed(action.Input)
+		return nil
+	case runtime.Kill:
+		return c.applyTo(ctx, action.Node, func(m *member) { c.kill(m, action) })
+	case runtime.Boot:
+		return c.applyTo(ctx, action.Node, func(m *member) { c.boot(m, action) })
+	case runtime.Pause:
+		return c.applyTo(ctx, action.Node, func(m *member) { c.pause(m, action.Fault) })
+	case runtime.Resume:
+		return c.applyTo(ctx, action.Node, c.resume)
+	case runtime.ResetConnections:
+		return c.applyTo(ctx, action.Node, func(m *member) { c.resetConnections(m, action.Fault) })
 	}
+	return fmt.Errorf("containers cannot apply a %T", action)
+}
+
+// applyTo changes a node that is neither booting nor dying, and waits until it is so again.
+func (c *cluster) applyTo(ctx context.Context, id plan.ID, change func(*member)) error {
 	c.begin()
-	// An action follows the boot of its node, and must know of a death that was announced.
-	if err := c.awaitAll(ctx, func(l *life) bool { return l.booted && l.down == nil }); err != nil {
+	m := c.members[id]
+	steady := func() bool { return m.life == nil || (m.booted && m.down == nil) }
+	if err := c.pool.await(ctx, steady); err != nil {
 		return err
 	}
-	switch action := action.(type) {
-	case runtime.Kill:
-		if m := c.members[action.Node]; m.life != nil {
-			m.down = &record.Event{Kind: record.Down, Actor: m.id, Fault: action.Fault, Num: action.KeepPercent}
-			m.agent.send(control.Request{Verb: control.Kill})
-		}
-	case runtime.Boot:
-		if m := c.members[action.Node]; m.life == nil {
-			return c.boot(ctx, m, action)
-		}
-	case runtime.Pause:
-		if m := c.members[action.Node]; m.life != nil && !m.paused {
-			m.paused, m.pausedAt, m.resumedAt = true, c.Now(), 0
-			m.agent.send(control.Request{Verb: control.Pause})
-			c.tally(action.Fault, runtime.ProcessesPaused, 1)
-		}
-	case runtime.Resume:
-		c.resume(c.members[action.Node])
-	case runtime.ResetConnections:
-		c.resetConnections(c.members[action.Node], action.Fault)
-	case runtime.Feed:
-		action.Input.At = c.Now()
-		tell(c.members[action.Input.Actor], host.Order{Kind: host.Feed, Input: action.Input})
-	default:
-		return fmt.Errorf("containers cannot apply a %T", action)
+	change(m)
+	return c.pool.await(ctx, steady)
+}
+
+func (c *cluster) feed(input record.Event) {
+	input.At = c.Now()
+	m, order := c.members[input.Actor], host.Order{Kind: host.Feed, Input: input}
+	if c.clock == nil && m.life != nil {
+		m.early = append(m.early, order)
+	} else {
+		tell(m, order)
 	}
-	return c.pool.settle(ctx)
 }
 
 // setLinks changes the packet rules first, so that a node which then calls again gets through.
@@ -92,13 +97,29 @@ func (c *cluster) spawn(m *member, wipe bool) {
 func (c *cluster) launch(m *member, fault plan.FaultID) {
 	boot := record.Event{Kind: record.Boot, At: m.lastStamp(), Num: m.lives, Fault: fault}
 	m.lives++
-	tell(m, host.Launch{Epoch: c.epoch, Boot: boot, Rules: c.rules})
+	tell(m, host.Launch{Epoch: c.epoch, Boot: boot, Rules: c.rules, Orders: m.early})
 }
 
-func (c *cluster) boot(ctx context.Context, m *member, action runtime.Boot) error {
-	c.spawn(m, action.Wipe)
-	c.launch(m, action.Fault)
-	return c.awaitAll(ctx, func(l *life) bool { return l.booted })
+func (c *cluster) boot(m *member, action runtime.Boot) {
+	if m.life == nil {
+		c.spawn(m, action.Wipe)
+		c.launch(m, action.Fault)
+	}
+}
+
+func (c *cluster) kill(m *member, action runtime.Kill) {
+	if m.life != nil {
+		m.down = &record.Event{Kind: record.Down, Actor: m.id, Fault: action.Fault, Num: action.KeepPercent}
+		m.agent.send(control.Request{Verb: control.Kill})
+	}
+}
+
+func (c *cluster) pause(m *member, fault plan.FaultID) {
+	if m.life != nil && !m.paused {
+		m.paused, m.pausedAt, m.resumedAt = true, c.Now(), 0
+		m.agent.send(control.Request{Verb: control.Pause})
+		c.tally(fault, runtime.ProcessesPaused, 1)
+	}
 }
 
 func (c *cluster) resume(m *member) {

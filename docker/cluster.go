@@ -33,8 +33,8 @@ type cluster struct {
 	addresses []netip.Addr
 	clients   *clients
 
-	// clock is nil until the cluster first has to run. Link rules set before then
-	// are thus in force from the first message, as they are in the simulator.
+	// clock is nil until the cluster first has to run. Link rules and attacks set
+	// before then are thus in force from the first message, as they are in the simulator.
 	clock *host.Clock
 	// skew is the engine's clock less ours, and epoch the start on the engine's.
 	skew, epoch time.Duration

@@ -36,6 +36,8 @@ type life struct {
 	instructions *gob.Encoder
 	encoded      bytes.Buffer
 
+	// early holds the orders that came before the cluster began.
+	early          []host.Order
 	booted, paused bool
 	// pausedAt and resumedAt bound the last pause.
 	pausedAt, resumedAt time.Duration

@@ -37,6 +37,8 @@ type Launch struct {
 	Epoch time.Duration
 	Boot  record.Event
 	Rules []runtime.LinkRule
+	// Orders are obeyed right after the boot, before any message.
+	Orders []Order
 }
 
 // Serve is the whole life of a node's process. It reads a gob stream of one
@@ -60,6 +62,9 @@ func Serve(program node.Program, instructions io.Reader, journal Journal) error 
 		return fmt.Errorf("waiting for the launch: %w", err)
 	}
 	h.Journal, h.Clock = journal, NewClock(launch.Epoch)
+	for _, order := range launch.Orders {
+		h.Orders.Put(order)
+	}
 	h.Transport.Dial(setup.Peers)
 	go func() {
 		for {
