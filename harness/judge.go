@@ -17,7 +17,7 @@ type Scrutiny = linear.Options
 // checkers lists causes before their symptoms, since the first finding leads the report.
 func checkers(proto *protocol.Protocol, scrutiny Scrutiny) []checker.Checker {
 	return slices.Concat(
-		[]checker.Checker{checker.Agreement, ledger.Validity, ledger.State, checker.Crash},
+		[]checker.Checker{checker.Agreement, checker.Chain, checker.Durability, ledger.Validity, ledger.State, checker.Crash},
 		proto.Checkers,
 		[]checker.Checker{linear.Checker(scrutiny), checker.Expectation, checker.Liveness, checker.Activity},
 	)
