@@ -29,6 +29,7 @@ func Kauri() Protocol {
 		Attacks:       kauriattack.All(),
 		Register:      kauriattack.Register,
 		Suspects:      kauriSuspects,
+		Tactics:       kauriattack.Tactics(),
 		Checkers:      []checker.Checker{kauricheck.Accountability, kauricheck.Rules, kauricheck.Reconfiguration},
 	}
 }

@@ -14,6 +14,11 @@ import (
 	"github.com/faultline/faultline/nemesis/byzantine"
 )
 
+const (
+	staleQC  plan.FaultKind = "stale-qc"
+	rogueKey plan.FaultKind = "rogue-key"
+)
+
 // All returns the attacks by name.
 func All() map[plan.FaultKind]byzantine.Attack {
 	return map[plan.FaultKind]byzantine.Attack{
@@ -23,7 +28,7 @@ func All() map[plan.FaultKind]byzantine.Attack {
 		"repeat-votes":       RepeatVotes,
 		"garble-votes":       GarbleVotes,
 		"forge-qc":           ForgeQC,
-		"stale-qc":           StaleQC,
+		staleQC:              StaleQC,
 		"censor":             Censor,
 		rogueKey:             RogueKey,
 	}
@@ -49,6 +54,9 @@ type attacker struct {
 	// restraint makes it take one chance in so many, so that some runs get further between its blows.
 	restraint int
 
+	// ration is how many more forgeries it may send before the next tick. Without
+	// one, two attackers could answer each other's with ever more.
+	ration int
 	// out belongs to the running step.
 	out *node.Effects
 	// recent holds the latest proposed blocks, oldest first, and is never empty.
@@ -91,7 +99,10 @@ func (a *attacker) play(t tactic) byzantine.Step {
 		_, ownTimer := a.Owns(in.Timer)
 		switch {
 		case ownTimer || in.Fault == a.ID:
-			out.SetTimer(a.Timer(0), a.config.ViewTimeout/2)
+			const forgeriesPerBlockAndPeer = 4
+			period := a.config.ViewTimeout / 2
+			a.ration = forgeriesPerBlockAndPeer * a.config.Members * int(1+period/a.config.BlockInterval)
+			out.SetTimer(a.Timer(0), period)
 			t.tick()
 			return
 		case in.Kind != node.Message:
@@ -124,6 +135,10 @@ func (a *attacker) latest() *message.Block { return a.recent[len(a.recent)-1] }
 func (a *attacker) anyRecent() *message.Block { return a.recent[a.Rand.IntN(len(a.recent))] }
 
 func (a *attacker) forge(to plan.Set, m message.Message) {
+	if a.ration <= 0 {
+		return
+	}
+	a.ration -= to.Len()
 	data := m.Encode()
 	for id := range to.All() {
 		a.Forge(id, data, a.out)
@@ -139,6 +154,16 @@ func (a *attacker) upward(view uint64) plan.Set {
 		return shape.Children(a.Self)
 	}
 	return plan.SetOf(shape.Parent(a.Self))
+}
+
+// merge adds votes to a sum for the same block, unless that would count a signer twice.
+func (a *attacker) merge(sum *message.QC, votes message.Votes) {
+	if votes.Block != sum.Block || votes.Signers.Shared(sum.Signers) > 0 {
+		return
+	}
+	if signature, ok := a.Keys.Add(sum.Signature, votes.Signature); ok {
+		sum.Aggregate = message.Aggregate{Signers: sum.Signers.Union(votes.Signers), Signature: signature}
+	}
 }
 
 func (a *attacker) oneIn(n int) bool { return a.Rand.IntN(n) == 0 }

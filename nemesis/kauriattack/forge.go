@@ -39,14 +39,10 @@ func (f *forger) gather(votes message.Votes) {
 	if votes.Block != f.short.Block {
 		f.short = message.QC(f.signer.Vote(votes.Block))
 	}
-	signers := f.short.Signers.Union(votes.Signers)
-	if votes.Signers.Shared(f.short.Signers) > 0 || signers.Len() >= f.config.Quorum {
+	if f.short.Signers.Len()+votes.Signers.Len() >= f.config.Quorum {
 		return
 	}
-	if sum, ok := f.Keys.Add(f.short.Signature, votes.Signature); ok {
-		f.short.Aggregate = message.Aggregate{Signers: signers, Signature: sum}
-	}
-	if signers.Len() == f.config.Quorum-1 && f.strikes() {
+	if f.merge(&f.short, votes); f.short.Signers.Len() == f.config.Quorum-1 && f.strikes() {
 		f.forge(f.others, message.Update{Certificates: message.Certificates{HighQC: f.short}})
 	}
 }

@@ -11,8 +11,6 @@ import (
 	"github.com/faultline/faultline/nemesis/byzantine"
 )
 
-const rogueKey plan.FaultKind = "rogue-key"
-
 // RogueKey forges certificates with the key that Register has given its node. They
 // verify, unless replicas refuse a key that comes with no proof of possession.
 func RogueKey(s byzantine.Setup) byzantine.Step {

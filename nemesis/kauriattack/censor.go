@@ -1,0 +1,22 @@
+package kauriattack
+
+import (
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/impl/node"
+	"github.com/faultline/faultline/nemesis/byzantine"
+)
+
+// Censor ignores the commands of the first client that it hears from, or in half
+// of its lives those of all. As leader it thus keeps a view that serves them nothing.
+func Censor(s byzantine.Setup) byzantine.Step {
+	everyone := s.Rand.IntN(2) == 0
+	var victim plan.ID
+	return func(in node.Event, out *node.Effects) {
+		if in.Kind == node.Message && in.From.IsClient() && (everyone || !victim.IsClient() || in.From == victim) {
+			victim = in.From
+			s.Tally("commands ignored", out)
+			return
+		}
+		s.Pass(in, out)
+	}
+}
