@@ -31,6 +31,13 @@ type Options struct {
 	Budget int
 }
 
+// secondOpinion is the budget of the search without hints. It is less than the
+// whole, since no verdict waits on it and unknown appends would always use it up.
+func (o Options) secondOpinion(operations int) *budget {
+	const share, stepsPerOperation = 20, 200
+	return &budget{min(o.Budget, o.Budget/share+stepsPerOperation*operations)}
+}
+
 // Checker returns the linearizability checker.
 func Checker(o Options) checker.Checker {
 	return checker.Checker{Name: Name, Check: func(rec *record.Record) finding.Finding {
@@ -60,7 +67,7 @@ func check[State comparable, Op any](m *model[State, Op], s subject[Op], o Optio
 		}
 		// One violation is reported, so a second opinion on further ones would be wasted.
 		if o.Independent && d.method != bySearch && earliest == nil {
-			switch second := m.search(k.history, &budget{o.Budget}); second {
+			switch second := m.search(k.history, o.secondOpinion(len(k.history))); second {
 			case undecided:
 				t.unconfirmed = append(t.unconfirmed, s.name(k.key))
 			case d.verdict:
