@@ -142,51 +142,6 @@ func (n *Network) shrink(nodes, deleted plan.Set) plan.Set {
 	return nodes
 }
 
-// Core returns the union of the strongly connected components of the trust
-// graph that hold a quorum. Every minimal quorum lies in one of them.
-func (n *Network) Core() plan.Set {
-	var core plan.Set
-	for _, component := range n.components(n.LargestQuorum(n.all)) {
-		if !isEmpty(n.LargestQuorum(component)) {
-			core = core.Union(component)
-		}
-	}
-	return core
-}
-
-// components returns the strongly connected components of the trust among the nodes.
-func (n *Network) components(nodes plan.Set) []plan.Set {
-	var components []plan.Set
-	for !isEmpty(nodes) {
-		root := lowest(nodes)
-		component := reach(root, reach(root, nodes, n.trusting), n.trustedBy)
-		components, nodes = append(components, component), nodes.Without(component)
-	}
-	return components
-}
-
-// trustedBy returns the nodes that the quorum sets of these name.
-func (n *Network) trustedBy(from plan.Set) plan.Set {
-	to := make(plan.Set, len(n.all))
-	for _, c := range n.classes {
-		if c.nodes.Shared(from) > 0 {
-			addAll(to, c.needs.everyone)
-		}
-	}
-	return to
-}
-
-// trusting returns the nodes whose quorum sets name one of these.
-func (n *Network) trusting(to plan.Set) plan.Set {
-	from := make(plan.Set, len(n.all))
-	for _, c := range n.classes {
-		if c.needs.everyone.Shared(to) > 0 {
-			addAll(from, c.nodes)
-		}
-	}
-	return from
-}
-
 // RandomBlocking returns a minimal set of other nodes that blocks the node's
 // quorum set: without them it decides nothing, and if they lie it believes them.
 // The set is empty if the node needs nobody else.

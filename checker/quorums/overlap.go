@@ -124,13 +124,15 @@ func (n *Network) interchangeable(nodes plan.Set) (groups []plan.Set) {
 	return groups
 }
 
-// pairs yields every two of the nodes' quorum sets, for as long as the formula has room.
+// pairs yields every two of the nodes' quorum sets, or of as many as leave the formula room.
 func (s *splitFormula) pairs() iter.Seq2[*level, *level] {
 	return func(yield func(a, b *level) bool) {
+		const mostPaired = 200
 		classes := s.classesOf(s.nodes)
+		classes = classes[:min(len(classes), mostPaired)]
 		for _, a := range classes {
 			for _, b := range classes {
-				if s.isOversize() || !yield(a.needs, b.needs) {
+				if s.circuit.Len() > maxGates/2 || !yield(a.needs, b.needs) {
 					return
 				}
 			}
