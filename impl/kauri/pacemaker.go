@@ -23,6 +23,16 @@ type pacemaker struct {
 	share []byte
 }
 
+// steadyClock measures how long commands wait. On the node's own clock, a jump back
+// would let a leader censor until the clock had caught up.
+type steadyClock struct{ now, wall time.Duration }
+
+// advance follows the node's clock, but never back, and by at most the limit in one step.
+func (c *steadyClock) advance(wall, limit time.Duration) time.Duration {
+	c.now, c.wall = c.now+min(max(wall-c.wall, 0), limit), wall
+	return c.now
+}
+
 // certificates returns what proves the replica's view, once it is durable.
 func (r *replica) certificates() message.Certificates {
 	if r.unsaved {
@@ -88,7 +98,7 @@ func (r *replica) takeSeat() {
 	r.parked = slices.Delete(r.parked, 0, len(r.parked))
 	r.forgetVotes()
 	r.pacemaker = pacemaker{
-		timeout: r.pacemaker.timeout, entered: r.now,
+		timeout: r.pacemaker.timeout, entered: r.clock.now,
 		timeouts: collection{tag: message.TimeoutTag, signed: r.config.Cluster.ViewBytes(r.view)},
 	}
 	r.leader = leader{}
@@ -124,7 +134,7 @@ func (r *replica) reviewLeader(certified *block) {
 		return
 	}
 	since, waiting := r.store.WaitingSince()
-	if waiting && r.now-max(since, r.pacemaker.entered) > Patience*r.pacemaker.timeout {
+	if waiting && r.clock.now-max(since, r.pacemaker.entered) > Patience*r.pacemaker.timeout {
 		r.out.Point(PointCensorship, r.view)
 		r.timeOut()
 	} else if r.endsView(certified) {

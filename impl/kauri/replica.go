@@ -6,7 +6,6 @@ package kauri
 import (
 	"fmt"
 	"sync"
-	"time"
 
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/impl/kauri/message"
@@ -47,9 +46,9 @@ type replica struct {
 	signer   message.Signer
 	verifier verifier
 
-	// out and now belong to the running step.
-	out *node.Effects
-	now time.Duration
+	// out belongs to the running step.
+	out   *node.Effects
+	clock steadyClock
 
 	durable
 	journal journal
@@ -76,7 +75,7 @@ func (r *replica) Step(in node.Event, out *node.Effects) {
 	if r.halted {
 		return
 	}
-	r.out, r.now = out, in.Now
+	r.out, in.Now = out, r.clock.advance(in.Now, r.config.ViewTimeout)
 	r.chain.tidy(r.config.window())
 	switch {
 	case in.Kind == node.Start:
