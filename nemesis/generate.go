@@ -167,7 +167,7 @@ func (d *Dice) addEpisodes(name plan.FaultKind, kinds int) {
 			if f.At += i * span; f.Deadline != 0 {
 				f.Deadline += i * span
 			}
-			if f.Insist = !k.corrupts && !k.arrival && !f.Permanent && f.Point == ""; d.swarm {
+			if f.Insist = k != &attack && k != &wipe && !k.arrival && !f.Permanent && f.Point == ""; d.swarm {
 				d.maybeTrigger(k, &f)
 			}
 			if f.Kind != "" {

@@ -102,7 +102,11 @@ func (f *instance) sides() (from, to plan.Set) {
 	if len(f.groups) == 2 {
 		return f.groups[0], f.groups[1]
 	}
-	return f.targets, f.everyone().Without(f.targets)
+	// Where the targets are everybody, they are cut off from each other.
+	if rest := f.everyone().Without(f.targets); rest.Len() > 0 {
+		return f.targets, rest
+	}
+	return f.targets, f.targets
 }
 
 // flap makes and heals a partition in turn, or goes through its splits.
@@ -167,7 +171,12 @@ func imposeCut(f *instance, w *world) {
 			w.rules = append(w.rules, cut)
 		}
 	default:
-		w.separate(cut, []plan.Set{f.targets})
+		cut.From, cut.To = f.sides()
+		w.rules = append(w.rules, cut)
+		if !cut.From.Equal(cut.To) {
+			cut.From, cut.To = cut.To, cut.From
+			w.rules = append(w.rules, cut)
+		}
 	}
 }
 
