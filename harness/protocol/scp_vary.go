@@ -120,7 +120,7 @@ func befoul(d *nemesis.Dice) []plan.Fault {
 	attack := plan.Fault{Kind: attacks[d.IntN(len(attacks))], Target: d.Corrupt}
 	everybody := plan.QuorumSet{Threshold: members.Len(), Nodes: p.Names(members)}
 	for _, i := range d.Perm(p.Members()) {
-		change := plan.Fault{Kind: nemesis.QuorumChange, Target: plan.Names{p.Nodes[i].Name}, Quorum: &everybody, At: d.Share(1, 30), For: d.Share(20, 60)}
+		change := plan.Fault{Kind: nemesis.QuorumChange, Target: plan.Names{p.Nodes[i].Name}, Quorum: &everybody, For: d.Share(20, 60)}
 		trial := *p
 		trial.Faults = append(slices.Clip(p.Faults), attack, change)
 		corrupt, lost := d.Faulty(&trial)
