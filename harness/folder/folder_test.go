@@ -1,0 +1,97 @@
+package folder
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func saved(t *testing.T) (*record.Record, string) {
+	const ms = plan.Duration(1e6)
+	rec := &record.Record{
+		Header: record.Header{Runtime: "docker", Build: "abc", Ended: 5, Promise: record.Promise{Progress: plan.SetOf(0)}},
+		Plan: &plan.Plan{
+			Format: plan.Format, Duration: ms, Crypto: plan.ModelCrypto, Nodes: []plan.Node{{Name: "a"}}, Quorum: plan.ByzantineQuorum([]string{"a"}),
+			Machine: plan.Machine{Latency: ms}, Workload: plan.Workload{Keys: 1, Timeout: ms, Retry: ms},
+		},
+	}
+	for height := range uint64(3000) {
+		rec.Trace = append(rec.Trace, record.Event{Kind: record.Decide, Num: height + 1, Data: record.Entry{State: height}.Encode()})
+	}
+	must(t, rec.Index())
+	dir, err := Create(t.TempDir(), "run")
+	must(t, err)
+	must(t, SaveRecord(dir, rec))
+	return rec, dir
+}
+
+func TestARecordReadsBack(t *testing.T) {
+	want, dir := saved(t)
+	got, err := LoadRecord(dir)
+	must(t, err)
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestADamagedFolderIsRefusedByTheFilesName(t *testing.T) {
+	for _, name := range append(recordFiles, manifestFile) {
+		for damage, apply := range map[string]func(path string, content []byte) error{
+			"missing":   func(path string, _ []byte) error { return os.Remove(path) },
+			"empty":     func(path string, _ []byte) error { return WriteFile(path, nil) },
+			"truncated": func(path string, b []byte) error { return WriteFile(path, b[:len(b)/2]) },
+			"flipped":   func(path string, b []byte) error { b[len(b)/2] ^= 1; return WriteFile(path, b) },
+		} {
+			_, dir := saved(t)
+			content, err := os.ReadFile(filepath.Join(dir, name))
+			must(t, err)
+			must(t, apply(filepath.Join(dir, name), content))
+			if _, err := LoadRecord(dir); err == nil || !strings.Contains(err.Error(), name) {
+				t.Errorf("%s %s: got %v", damage, name, err)
+			}
+		}
+	}
+}
+
+func TestANewerFormatAsksForANewerBuild(t *testing.T) {
+	_, dir := saved(t)
+	path := filepath.Join(dir, headerFile)
+	text, err := os.ReadFile(path)
+	must(t, err)
+	must(t, WriteFile(path, bytes.Replace(text, []byte(`"format": 1`), []byte(`"format": 99`), 1)))
+	if _, err := LoadRecord(dir); err == nil || !strings.Contains(err.Error(), "newer faultline") {
+		t.Error(err)
+	}
+}
+
+func TestRunsNeverShareAFolderOrLeaveTheirs(t *testing.T) {
+	out := t.TempDir()
+	for seed := range uint64(3) {
+		dir, err := Create(out, "../../a b")
+		must(t, err)
+		must(t, SaveResult(&finding.Run{Dir: dir, Seed: seed, Verdict: finding.Pass}))
+		must(t, MarkLatest(dir))
+	}
+	must(t, WriteFile(filepath.Join(out, latestLink, resultFile), []byte("{")))
+	runs, err := Results(out)
+	must(t, err)
+	if len(runs) != 3 || runs[0].Verdict != finding.Error || runs[1].Seed != 1 || runs[2].Seed != 0 {
+		t.Errorf("got %+v", runs)
+	}
+}
