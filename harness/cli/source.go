@@ -17,8 +17,9 @@ import (
 // source gives a plan for each seed. It is text, so that it can go to a worker.
 type source struct {
 	// Label names it in messages.
-	Label    string
-	Scenario string
+	Label string
+	// Either a scenario, whose seeds give different plans, or one plan, of which they vary only the timing.
+	Scenario, Plan string
 	// Args are those of a command that makes the same runs, but for the runtime and the seed.
 	Args []string
 }
@@ -27,12 +28,12 @@ type source struct {
 type planner func(seed uint64) (*plan.Plan, error)
 
 func (s *source) open(h *harness.Harness) (planner, error) {
-	parsed, err := scenario.Parse([]byte(s.Scenario))
+	draw, err := s.parse(h)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Label, err)
 	}
 	return func(seed uint64) (*plan.Plan, error) {
-		p, err := parsed.Plan(h.Protocols, seed)
+		p, err := draw(seed)
 		if err == nil {
 			err = h.Validate(p)
 		}
@@ -41,6 +42,19 @@ func (s *source) open(h *harness.Harness) (planner, error) {
 		}
 		return p, nil
 	}, nil
+}
+
+func (s *source) parse(h *harness.Harness) (planner, error) {
+	if s.Plan == "" {
+		parsed, err := scenario.Parse([]byte(s.Scenario))
+		return func(seed uint64) (*plan.Plan, error) { return parsed.Plan(h.Protocols, seed) }, err
+	}
+	saved, err := plan.Unmarshal([]byte(s.Plan))
+	return func(timing uint64) (*plan.Plan, error) {
+		varied := *saved
+		varied.Timing = timing
+		return &varied, nil
+	}, err
 }
 
 func (s *source) command(runtime string, seed uint64) string {

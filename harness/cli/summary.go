@@ -12,6 +12,7 @@ import (
 
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/folder"
+	"github.com/faultline/faultline/harness/runtime"
 	"github.com/faultline/faultline/harness/sweep"
 )
 
@@ -61,9 +62,16 @@ func tabulateRuns(table *tabwriter.Writer, runs []finding.Run) {
 		for _, kind := range slices.Sorted(maps.Keys(run.Faults)) {
 			faults = append(faults, fmt.Sprintf("%s %d", kind, run.Faults[kind]))
 		}
-		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%d\t%d\t%d\t%d\t%s\n", printable(run.Scenario), run.Runtime, run.Seed, verdictOf(&run),
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%d\t%d\t%d\t%s\n", printable(run.Scenario), run.Runtime, seedOf(&run), verdictOf(&run),
 			run.Commits, run.Ops.OK, run.Ops.Failed, run.Ops.Unknown, strings.Join(faults, ", "))
 	}
+}
+
+func seedOf(run *finding.Run) string {
+	if run.Timing == 0 {
+		return fmt.Sprint(run.Seed)
+	}
+	return fmt.Sprintf("%d, timing %d", run.Seed, run.Timing)
 }
 
 func verdictOf(run *finding.Run) string {
@@ -111,7 +119,9 @@ func (a *app) tellReach(row *sweep.Row) {
 func (a *app) tellGroup(group *sweep.Group) {
 	run := &group.First
 	a.tellRun(run)
-	if group.Runs > 1 {
+	if group.Runs > 1 && group.Seeds[0] == group.Seeds[1] {
+		a.sayf("  %d runs of this plan went this way.", group.Runs)
+	} else if group.Runs > 1 {
 		seeds := strings.Trim(fmt.Sprint(group.Seeds), "[]")
 		if group.Runs > len(group.Seeds) {
 			seeds += " ..."
@@ -122,7 +132,7 @@ func (a *app) tellGroup(group *sweep.Group) {
 
 // tellRun says what went wrong in a run, and how to see it again.
 func (a *app) tellRun(run *finding.Run) {
-	a.sayf("\n%s, seed %d: %s", printable(run.Scenario), run.Seed, verdictOf(run))
+	a.sayf("\n%s, seed %s: %s", printable(run.Scenario), seedOf(run), verdictOf(run))
 	if run.Expect != "" && !run.Tripped(run.Expect) {
 		a.sayf("  This control must trip the %s checker, and did not.", run.Expect)
 	}
@@ -136,4 +146,7 @@ func (a *app) tellRun(run *finding.Run) {
 		a.sayf("  Report: %s", filepath.Join(run.Dir, folder.ReportFile))
 	}
 	a.sayf("  Repeat, on commit %s: %s", run.Build, printable(run.Command))
+	if run.Runtime == runtime.Docker && run.Replay != "" {
+		a.sayf("  Replay it exactly, without Docker: %s", printable(run.Replay))
+	}
 }

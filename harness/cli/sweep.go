@@ -90,13 +90,17 @@ func (a *app) hire(ctx context.Context, b *batch, o *sweepOptions, view *console
 }
 
 func (o *sweepOptions) describeSeeds() string {
+	noun := "seed"
+	if o.timings {
+		noun = "timing"
+	}
 	switch {
 	case o.timeBudget > 0:
-		return fmt.Sprintf("from seed %d for %v", o.seed, o.timeBudget)
+		return fmt.Sprintf("from %s %d for %v", noun, o.seed, o.timeBudget)
 	case o.seeds > 1:
-		return fmt.Sprintf("seeds %d to %d", o.seed, o.seed+o.seeds-1)
+		return fmt.Sprintf("%ss %d to %d", noun, o.seed, o.seed+o.seeds-1)
 	}
-	return fmt.Sprintf("seed %d", o.seed)
+	return fmt.Sprintf("%s %d", noun, o.seed)
 }
 
 func (a *app) collect(ctx context.Context, workers []sweep.Worker, b *batch, o *sweepOptions, samples []*plan.Plan, view *console) (err error) {
@@ -130,6 +134,9 @@ func (a *app) failedRun(b *batch, sample *plan.Plan, outcome sweep.Outcome) find
 	run := finding.Run{
 		Scenario: sample.Scenario, Protocol: sample.Protocol, Runtime: b.Runtime, Seed: outcome.Job.Seed, Faults: map[string]int{},
 		Build: a.harness.Build, Command: b.Sources[outcome.Job.Source].command(b.Runtime, outcome.Job.Seed),
+	}
+	if b.Sources[outcome.Job.Source].Plan != "" {
+		run.Seed, run.Timing = sample.Seed, outcome.Job.Seed
 	}
 	run.Fail(outcome.Err)
 	return run

@@ -39,6 +39,8 @@ type sweepOptions struct {
 	checkBudget int
 	// shrinkBudget bounds the shrinking of each first failure.
 	shrinkBudget plan.Duration
+	// timings says that the seeds vary the timing of one plan, and that seed holds that plan's own.
+	timings bool
 }
 
 func (a *app) addSweepFlags(cmd *cobra.Command, o *sweepOptions) {
@@ -60,7 +62,7 @@ func (a *app) addSweepFlags(cmd *cobra.Command, o *sweepOptions) {
 // complete checks the options, and fills in those that were left out.
 func (o *sweepOptions) complete(cmd *cobra.Command) error {
 	given := cmd.Flags().Changed
-	if !given("seed") {
+	if !given("seed") && !o.timings {
 		o.seed = freshSeed()
 	}
 	if given("time-budget") && !given("seeds") {
@@ -80,7 +82,7 @@ func (o *sweepOptions) complete(cmd *cobra.Command) error {
 		return fmt.Errorf("--jobs is %d; it must be from 1 to %d", o.jobs, maxJobs)
 	case given("check-budget") && o.checkBudget < 1:
 		return errors.New("--check-budget must be at least 1")
-	case o.shard.of > 1 && !given("seed"):
+	case o.shard.of > 1 && !given("seed") && !o.timings:
 		return errors.New("--shard needs --seed, so that all shards split the same seeds")
 	case o.shard.index >= o.seeds:
 		return fmt.Errorf("--shard %d/%d gets none of the %d seeds; raise --seeds", o.shard.index, o.shard.of, o.seeds)

@@ -119,6 +119,7 @@ func publish(h *harness.Harness, rec *record.Record, run *finding.Run) error {
 	if err != nil {
 		return err
 	}
+	run.Replay = commandLine("replay", run.Dir)
 	if err := folder.SaveResult(run); err != nil {
 		return err
 	}

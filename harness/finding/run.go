@@ -4,11 +4,13 @@ import "slices"
 
 // Run sums up one run. It is the object that --json prints and result.json holds.
 type Run struct {
-	Scenario string  `json:"scenario"`
-	Protocol string  `json:"protocol"`
-	Runtime  string  `json:"runtime"`
-	Seed     uint64  `json:"seed"`
-	Verdict  Verdict `json:"verdict"`
+	Scenario string `json:"scenario"`
+	Protocol string `json:"protocol"`
+	Runtime  string `json:"runtime"`
+	Seed     uint64 `json:"seed"`
+	// Timing is the plan's, which a replay may vary.
+	Timing  uint64  `json:"timing,omitempty"`
+	Verdict Verdict `json:"verdict"`
 	// Dir is the run folder; a passing seed of a sweep has none.
 	Dir       string `json:"dir"`
 	TraceHash string `json:"trace_hash"`
@@ -26,6 +28,8 @@ type Run struct {
 	// Command repeats the run on the commit Build.
 	Command string `json:"command"`
 	Build   string `json:"build"`
+	// Replay feeds the run folder's record to the code again, step for step.
+	Replay string `json:"replay,omitempty"`
 	// Notes tell the reader what they might not assume, such as that Docker was absent.
 	Notes []string `json:"notes,omitempty"`
 }

@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/faultline/faultline/harness/folder"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/harness/runtime"
+)
+
+func (a *app) replayCommand() *cobra.Command {
+	options := sweepOptions{timings: true}
+	var look inspection
+	cmd := &cobra.Command{
+		Use:   "replay RUN",
+		Short: "Replay a run folder exactly, or run a plan afresh",
+		Long: `Given a run folder, feed its record to this build and check every step against it. That
+needs no Docker, even for a container run. If the code now behaves differently, the first
+step that differs is shown, and the exit code is 3.
+
+Given a plan file, or --runtime or --seeds, run the plan afresh. Seeds keep the plan's
+faults and operations, and vary its timing.`,
+		Example: `  faultline replay faultline-out/latest
+  faultline replay faultline-out/latest --seeds 1000
+  faultline replay faultline-out/latest --trace | grep decide
+  faultline replay faultline-out/latest --node n3 --until 1200
+  faultline replay plan.toml --runtime docker`,
+		Args: needsOne("a run folder or a plan file"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			s, err := a.openSaved(args[0])
+			if err != nil {
+				return err
+			}
+			afresh := slices.IndexFunc(freshFlags, cmd.Flags().Changed)
+			look.bounded = cmd.Flags().Changed("until")
+			switch {
+			case look.wanted() && afresh >= 0:
+				return fmt.Errorf("--trace, --node and --until look into a recorded run, and --%s makes a new one; run it first, and then name its folder", freshFlags[afresh])
+			case look.wanted():
+				return a.inspect(cmd.Context(), s, &look)
+			case afresh >= 0 || s.record == nil:
+				return a.replayAfresh(cmd, s, &options)
+			}
+			return a.replayExactly(cmd.Context(), s, options.checkBudget)
+		},
+	}
+	a.addSweepFlags(cmd, &options)
+	flags := cmd.Flags()
+	options.runtime, flags.Lookup("runtime").DefValue = runtime.Sim, ""
+	flags.Lookup("runtime").Usage = "run the plan afresh in `sim|docker|auto`"
+	flags.Lookup("seed").Usage = "first timing `number` (default: the plan's own)"
+	flags.Lookup("seeds").Usage = "run the plan afresh with this `number` of timings"
+	flags.BoolVar(&look.trace, "trace", false, "print one decoded event a line")
+	flags.StringVar(&look.node, "node", "", "print the state of the node or client of this `name`; with --trace, only its events")
+	flags.IntVar(&look.until, "until", 0, "stop after this `step`, a number from the trace's first column")
+	return cmd
+}
+
+// freshFlags make sense only for a new run of the plan.
+var freshFlags = []string{"runtime", "seed", "seeds", "time-budget", "shard"}
+
+// saved is a run folder or a plan file.
+type saved struct {
+	path string
+	plan *plan.Plan
+	// record is nil for a plan file.
+	record *record.Record
+}
+
+func (a *app) openSaved(path string) (*saved, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, fmt.Errorf("%w; name a run folder, such as faultline-out/latest, or a plan file", err)
+	}
+	s := new(saved)
+	// The link "latest" moves on, and the commands that we print must not move with it.
+	if s.path, err = filepath.EvalSymlinks(path); err != nil {
+		s.path = path // A pipe has no name to resolve.
+	}
+	if info.IsDir() {
+		if s.record, err = folder.LoadRecord(s.path); err != nil {
+			return nil, err
+		}
+		s.plan = s.record.Plan
+	} else {
+		s.plan, err = readPlan(path)
+	}
+	if err == nil {
+		err = a.harness.Validate(s.plan)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return s, nil
+}
+
+func readPlan(path string) (*plan.Plan, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Unmarshal(text)
+}
+
+func (a *app) replayAfresh(cmd *cobra.Command, s *saved, o *sweepOptions) error {
+	text, err := plan.Marshal(s.plan)
+	if err != nil {
+		return err
+	}
+	if !cmd.Flags().Changed("seed") {
+		o.seed = s.plan.Timing
+	}
+	return a.sweep(cmd, []source{{Label: s.path, Plan: string(text), Args: []string{"replay", s.path}}}, o)
+}

@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/faultline/faultline/harness"
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/harness/replay"
+	"github.com/faultline/faultline/internal/suggest"
+)
+
+// inspection holds the flags that look into a record.
+type inspection struct {
+	trace bool
+	node  string
+	until int
+	// bounded says that until was given.
+	bounded bool
+}
+
+func (i *inspection) wanted() bool { return i.trace || i.node != "" || i.bounded }
+
+// actors returns the one that was asked for, or else all nodes.
+func (i *inspection) actors(p *plan.Plan) ([]plan.ID, error) {
+	actors := plan.FirstN(len(p.Nodes)).IDs()
+	if i.node == "" {
+		return actors, nil
+	}
+	for n := range p.Clients {
+		actors = append(actors, plan.FirstClient+plan.ID(n))
+	}
+	var names []string
+	for _, id := range actors {
+		if names = append(names, p.Name(id)); p.Name(id) == i.node {
+			return []plan.ID{id}, nil
+		}
+	}
+	return nil, fmt.Errorf("--node: %w", suggest.Unknown("node or client", i.node, names))
+}
+
+// inspect prints a record's events or its nodes' states. The exit code is that of the record's verdict.
+func (a *app) inspect(ctx context.Context, s *saved, look *inspection) error {
+	actors, err := look.actors(s.plan)
+	if err != nil {
+		return err
+	}
+	rec := s.record
+	if rec == nil {
+		if rec, err = a.simulate(ctx, s.plan); err != nil {
+			return err
+		}
+	}
+	if last := len(rec.Trace) - 1; !look.bounded {
+		look.until = last
+	} else if look.until < 0 || look.until > last {
+		return fmt.Errorf("--until is %d, but this run's steps go from 0 to %d", look.until, last)
+	}
+	player, err := a.player(rec)
+	if err != nil {
+		return err
+	}
+	run, err := a.harness.Judge(rec, harness.Scrutiny{})
+	if err != nil {
+		return blameEnvironment(err)
+	}
+	a.verdict = run.Standing()
+	out := bufio.NewWriter(a.stdout)
+	if look.trace {
+		a.printTrace(out, player, look, actors[0])
+	} else {
+		err = a.printStates(ctx, out, player, actors, look.until)
+	}
+	// A reader such as head may leave early, which is no failure of ours.
+	_ = out.Flush()
+	return blameEnvironment(err)
+}
+
+func (a *app) printTrace(out io.Writer, player *replay.Player, look *inspection, only plan.ID) {
+	var err error
+	for step := 0; step <= look.until && err == nil; step++ {
+		switch e := &player.Record.Trace[step]; {
+		case look.node != "" && e.Actor != only:
+		case a.json:
+			err = printJSON(out, newTraceLine(player, step))
+		default:
+			_, err = fmt.Fprintln(out, step, printable(player.Line(e)))
+		}
+	}
+}
+
+type traceLine struct {
+	Step  int          `json:"step"`
+	At    int64        `json:"at_ns"`
+	Node  string       `json:"node"`
+	Kind  string       `json:"kind"`
+	Peer  string       `json:"peer,omitempty"`
+	Fault plan.FaultID `json:"fault,omitempty"`
+	Text  string       `json:"text"`
+}
+
+func newTraceLine(player *replay.Player, step int) traceLine {
+	p, e := player.Record.Plan, &player.Record.Trace[step]
+	line := traceLine{Step: step, At: int64(e.At), Node: p.Name(e.Actor), Kind: e.Kind.String(), Fault: e.Fault, Text: e.Describe(p, player.Message)}
+	if e.Kind.IsMessage() {
+		line.Peer = p.Name(e.Peer)
+	}
+	return line
+}
+
+func (a *app) printStates(ctx context.Context, out io.Writer, player *replay.Player, actors []plan.ID, until int) error {
+	p := player.Record.Plan
+	for _, actor := range actors {
+		state, divergence, err := player.State(ctx, actor, until)
+		if err != nil {
+			return err
+		}
+		step := until
+		if divergence != nil {
+			f := divergence.Finding(p)
+			fmt.Fprintf(a.stderr, "%s\n%s\n", printable(f.Summary), printableBlock(f.Detail))
+			a.verdict, step = finding.Inconclusive, divergence.Step
+		}
+		if a.json {
+			_ = printJSON(out, struct { // Flush meets the same error.
+				Step  int    `json:"step"`
+				Node  string `json:"node"`
+				State string `json:"state"`
+			}{step, p.Name(actor), state})
+		} else {
+			fmt.Fprintf(out, "%s after step %d, at %v:\n%s\n", p.Name(actor), step, timeOf(player.Record, step), printableBlock(state))
+		}
+	}
+	return nil
+}
+
+func timeOf(rec *record.Record, step int) plan.Duration {
+	if step < 0 {
+		return 0
+	}
+	return plan.Duration(rec.Trace[step].At)
+}
+
+// printableBlock indents lines of preformatted text.
+func printableBlock(text string) string {
+	// go-cmp strews no-break spaces over its diffs.
+	text = strings.NewReplacer("\t", "  ", "\u00a0", " ", "\n", "\n  ").Replace(strings.TrimRight(text, "\n"))
+	return "  " + printable(text)
+}
