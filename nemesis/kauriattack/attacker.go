@@ -156,6 +156,12 @@ func (a *attacker) upward(view uint64) plan.Set {
 	return plan.SetOf(shape.Parent(a.Self))
 }
 
+// bystanders returns the node's way up in the latest view and one member more, in case a fault bars that way.
+func (a *attacker) bystanders() plan.Set {
+	drawn := plan.SetOf(plan.ID(a.Rand.IntN(a.config.Members)))
+	return a.upward(a.latest().View).Union(drawn.Intersect(a.others))
+}
+
 // merge adds votes to a sum for the same block, unless that would count a signer twice.
 func (a *attacker) merge(sum *message.QC, votes message.Votes) {
 	if votes.Block != sum.Block || votes.Signers.Shared(sum.Signers) > 0 {

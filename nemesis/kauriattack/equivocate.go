@@ -91,7 +91,7 @@ func (e *equivocator) growRival(p message.Proposal) bool {
 
 func (e *equivocator) voteBothWays(block message.Ref) {
 	e.out.Multicast(e.upward(block.View), e.signer.Vote(block).Encode())
-	witnesses := e.upward(block.View)
+	witnesses := e.bystanders()
 	if leader := e.config.Shape(max(block.View, 1)).Leader; leader != e.Self {
 		witnesses.Add(leader)
 	}

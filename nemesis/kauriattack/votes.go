@@ -29,7 +29,7 @@ func DropVotes(s byzantine.Setup) byzantine.Step {
 		},
 		tick: func() {
 			if !dropped {
-				a.forge(a.upward(a.latest().View), message.Votes{Block: a.latest().Ref})
+				a.forge(a.bystanders(), message.Votes{Block: a.latest().Ref})
 			}
 		},
 	})
@@ -56,7 +56,7 @@ func RepeatVotes(s byzantine.Setup) byzantine.Step {
 			return repeat(from, m)
 		},
 		say:  repeat,
-		tick: func() { a.forge(a.upward(a.latest().View), a.signer.Vote(a.latest().Ref)) },
+		tick: func() { a.forge(a.bystanders(), a.signer.Vote(a.latest().Ref)) },
 	})
 }
 
@@ -64,11 +64,10 @@ func RepeatVotes(s byzantine.Setup) byzantine.Step {
 // child could answer and some in place of the true one.
 func GarbleVotes(s byzantine.Setup) byzantine.Step {
 	a := newAttacker(s)
-	hasten := func(block message.Ref) { a.forge(a.upward(block.View), a.garble(a.signer.Vote(block))) }
 	return a.play(tactic{
 		hear: func(_ plan.ID, m message.Message) bool {
 			if p, isProposal := m.(message.Proposal); isProposal && a.strikes() {
-				hasten(p.Block.Ref)
+				a.forge(a.upward(p.Block.View), a.garble(a.signer.Vote(p.Block.Ref)))
 			}
 			return false
 		},
@@ -80,7 +79,7 @@ func GarbleVotes(s byzantine.Setup) byzantine.Step {
 			a.forge(plan.SetOf(to), a.garble(votes))
 			return true
 		},
-		tick: func() { hasten(a.latest().Ref) },
+		tick: func() { a.forge(a.bystanders(), a.garble(a.signer.Vote(a.latest().Ref))) },
 	})
 }
 
