@@ -30,7 +30,8 @@ type operation struct {
 	key, argument, result value
 	reply                 []value
 	// logged counts from 1, and lastLine is 0 without a completion.
-	logged, line, lastLine int
+	logged         int64
+	line, lastLine int
 }
 
 // pairing gathers operations from events.
@@ -63,9 +64,9 @@ func (p *pairing) take(line int, event value) error {
 		return malformed(line, "process %d invokes again, while its operation of line %d is open", process, p.operations[at].line)
 	case stage == "invoke":
 		o := operation{Call: linear.Call{Process: int(process), Call: p.events, Unknown: true}, f: f, line: line}
-		o.argument, _ = event.field("value")
-		o.key, _ = event.field("key")
-		o.annotate(event)
+		if err := o.invoke(event); err != nil {
+			return err
+		}
 		p.open[process], p.operations = len(p.operations), append(p.operations, o)
 	case !isOpen:
 		return malformed(line, "process %d completes an operation that it never invoked", process)
@@ -86,21 +87,36 @@ func requiredFields(line int, event value) (fields [3]value, err error) {
 	if event.kind != mapKind {
 		return fields, malformed(line, "%s is not an event, which is a map with a process, a type and an f", brief(event.String()))
 	}
-	for i, name := range [...]string{"process", "type", "f"} {
-		var found bool
-		if fields[i], found = event.field(name); !found {
-			return fields, malformed(line, "this event has no %s", name)
+	names := []string{"process", "type", "f", "value", "key"}
+	var found [5]bool
+	for i := 0; i < len(event.items); i += 2 {
+		switch at := slices.Index(names, event.items[i].name()); {
+		case at < 0:
+		case found[at]:
+			return fields, malformed(line, "this event has two of %s", names[at])
+		case at < len(fields):
+			fields[at] = event.items[i+1]
+			fallthrough
+		default:
+			found[at] = true
 		}
+	}
+	if at := slices.Index(found[:len(fields)], false); at >= 0 {
+		return fields, malformed(line, "this event has no %s", names[at])
 	}
 	return fields, nil
 }
 
-func (o *operation) annotate(event value) {
-	logged, _ := event.field(loggedField)
-	if logged.kind == integerKind {
-		place, _ := logged.integer()
-		o.logged = int(place)
+func (o *operation) invoke(event value) error {
+	var found bool
+	if o.argument, found = event.field("value"); !found && !slices.Contains([]string{"read", "get", "acquire", "release"}, o.f) {
+		return malformed(o.line, "this %s has no value", o.f)
 	}
+	o.key, _ = event.field("key")
+	if logged, found := event.field(loggedField); found {
+		o.logged, _ = logged.integer()
+	}
+	return nil
 }
 
 func (o *operation) complete(stage string, event value) {

@@ -81,7 +81,7 @@ func (c *chains) order() (order, suspects []int) {
 	if suspects := c.link(); suspects != nil {
 		return nil, suspects
 	}
-	var all []chain
+	all := make([]chain, 0, len(c.study.firstWriter)+1)
 	reached := make([]bool, len(c.versions))
 	for head := range c.versions {
 		if c.versions[head].certain && (head == c.initial() || c.h[head].op.Op.Kind == plan.Write) {

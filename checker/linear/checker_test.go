@@ -53,7 +53,7 @@ func TestRejects(t *testing.T) {
 		{"wrongly refused compare-and-set", []int{1, 2}, []string{"1-2 write k0 4 = ok", "3-4 write k0 5 = ok", "5-6 cas k0 5 6 = failed"}},
 		{"wrongly refused compare-and-set", []int{1, 2, 3}, []string{"1-2 write k0 4 = ?", "3-4 write k0 5 = ok", "5-6 cas k0 5 6 = failed", "7-8 read k0 = 5"}},
 		{"no legal order", []int{0, 1}, []string{"1-4 cas k0 5 6 = ok", "2-3 cas k0 6 5 = ok"}},
-		{"no legal order", []int{0, 1, 2}, []string{"1-2 write k0 5 = ok", "3-4 write k0 6 = ok", "5-6 read k0 = 5", "7-8 write k0 5 = ok"}},
+		{"stale read", []int{0, 1, 2}, []string{"1-2 write k0 5 = ok", "3-4 write k0 6 = ok", "5-6 read k0 = 5", "7-8 write k0 5 = ok"}},
 	} {
 		rec := parse(t, c.lines...)
 		commit(rec, 0, []int{0, 1, 2, 3, 4}[:len(c.lines)])
@@ -117,6 +117,7 @@ func (u unsound) project(subset []int) history[storeOp] { return u.h.pick(subset
 
 func TestIndependentSearchCatchesAnUnsoundStudy(t *testing.T) {
 	m := register(0)
+	m.excerpt = nil
 	m.study = func(h history[storeOp]) study[storeOp] { return unsound{studyRegister(h)} }
 	rec := parse(t, "1-2 write k0 5 = ok", "3-4 read k0 = 5")
 	if f := check(m, recorded(rec), Options{Independent: true}); f.Verdict != finding.Error {

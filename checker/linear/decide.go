@@ -26,6 +26,13 @@ func (m *model[State, Op]) decide(h history[Op], hint []int, steps int) decision
 	if m.replays(h, hint) {
 		return decision[Op]{verdict: valid, method: byHint}
 	}
+	if m.excerpt != nil {
+		s := m.study(m.excerpt(h, hint))
+		_, suspects := s.guess(&budget{steps})
+		if example := m.counterexample(s, suspects, steps); example != nil {
+			return decision[Op]{verdict: invalid, method: byStudy, example: example}
+		}
+	}
 	s := m.study(h)
 	order, suspects := s.guess(&budget{steps})
 	if order != nil && m.replays(h, order) {

@@ -39,14 +39,11 @@ func (im *Import) CheckStore(workload string, ops []record.Operation, value func
 }
 
 func imported[Op any](im *Import, op func(id int) Op, observes func(Op) bool) subject[Op] {
-	all := make(history[Op], len(im.Calls))
-	for id, c := range im.Calls {
-		if all[id] = (entry[Op]{id: id, call: c.Call, ret: c.Return, op: op(id)}); c.Unknown {
-			all[id].ret = never
-		}
-	}
 	return subject[Op]{
-		keys: split(all, func(id int) int64 { return int64(im.Calls[id].Key) }, observes, im.Hint),
+		keys: split(len(im.Calls), func(id int) (int64, entry[Op]) {
+			c := &im.Calls[id]
+			return int64(c.Key), newEntry(id, c.Call, c.Return, c.Unknown, op(id))
+		}, observes, im.Hint),
 		name: func(key int64) string { return im.Keys[key] },
 		captions: captions[Op]{
 			label:  func(e entry[Op]) string { return im.Label(e.id) },

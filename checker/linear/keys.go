@@ -2,7 +2,6 @@ package linear
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/faultline/faultline/harness/plan"
@@ -19,62 +18,79 @@ type keyHistory[Op any] struct {
 	hint []int
 }
 
-// split sorts the entries, whose ids are their places, into keys in ascending
-// order. It leaves out reads without an answer, which neither change nor show anything.
-func split[Op any](all history[Op], keyOf func(id int) int64, observes func(Op) bool, hint []int) []*keyHistory[Op] {
-	sizes := map[int64]int{}
-	for id := range all {
-		sizes[keyOf(id)]++
-	}
-	slices.SortFunc(all, func(a, b entry[Op]) int { return cmp.Or(a.call-b.call, a.id-b.id) })
-	byKey, places := map[int64]*keyHistory[Op]{}, make([]int, len(all))
-	for _, e := range all {
-		if places[e.id] = none; e.ret == never && observes(e.op) {
+// split sorts operations, whose ids run from 0, into keys in ascending order. It
+// leaves out reads without an answer, which neither change nor show anything.
+func split[Op any](count int, operation func(id int) (key int64, e entry[Op]), observes func(Op) bool, hint []int) []*keyHistory[Op] {
+	// The operations are large and may be millions, so each is visited only twice.
+	type location struct{ key, place int32 }
+	var keys []*keyHistory[Op]
+	var sizes []int32
+	index, locations := map[int64]int32{}, make([]location, count)
+	for id := range count {
+		key, e := operation(id)
+		if locations[id].place = none; e.ret == never && observes(e.op) {
 			continue
 		}
-		key := keyOf(e.id)
-		k := byKey[key]
-		if k == nil {
-			k = &keyHistory[Op]{key: key, history: make(history[Op], 0, sizes[key]), hint: make([]int, 0, sizes[key])}
-			byKey[key] = k
+		k, known := index[key]
+		if !known {
+			k = int32(len(keys))
+			index[key], keys, sizes = k, append(keys, &keyHistory[Op]{key: key}), append(sizes, 0)
 		}
-		places[e.id], k.history = len(k.history), append(k.history, e)
+		locations[id] = location{k, sizes[k]}
+		sizes[k]++
+	}
+	for i, k := range keys {
+		k.history, k.hint = make(history[Op], sizes[i]), make([]int, 0, min(len(hint), int(sizes[i])))
+	}
+	for id, at := range locations {
+		if at.place != none {
+			_, keys[at.key].history[at.place] = operation(id)
+		}
+	}
+	byCall := func(a, b entry[Op]) int { return a.call - b.call }
+	for _, k := range keys {
+		if !slices.IsSortedFunc(k.history, byCall) {
+			slices.SortStableFunc(k.history, byCall)
+			for place, e := range k.history {
+				locations[e.id].place = int32(place)
+			}
+		}
 	}
 	for _, id := range hint {
-		if places[id] != none {
-			k := byKey[keyOf(id)]
-			k.hint = append(k.hint, places[id])
+		if at := locations[id]; at.place != none {
+			keys[at.key].hint = append(keys[at.key].hint, int(at.place))
 		}
 	}
-	return slices.SortedFunc(maps.Values(byKey), func(a, b *keyHistory[Op]) int { return cmp.Compare(a.key, b.key) })
+	slices.SortFunc(keys, func(a, b *keyHistory[Op]) int { return cmp.Compare(a.key, b.key) })
+	return keys
 }
 
 func splitByKey(rec *record.Record) []*keyHistory[storeOp] {
-	all := make(history[storeOp], len(rec.History))
-	for id := range all {
+	return split(len(rec.History), func(id int) (int64, entry[storeOp]) {
 		o := &rec.History[id]
-		if all[id] = (entry[storeOp]{id: id, call: o.Call, ret: o.Return, op: o}); o.Result.Outcome == record.Unknown {
-			all[id].ret = never
-		}
-	}
-	return split(all, func(id int) int64 { return rec.History[id].Op.Key }, observes, LogOrder(rec))
+		return o.Op.Key, newEntry(id, o.Call, o.Return, o.Result.Outcome == record.Unknown, o)
+	}, observes, LogOrder(rec))
 }
 
 // LogOrder lists places in the record's history, in the order in which the
 // committed log applies them. It is only a hint, and nothing in it need be right.
 func LogOrder(rec *record.Record) []int {
-	bySeq := make([][]int, len(rec.Plan.Clients))
-	for id := range rec.History {
-		if client := int(rec.History[id].Client - plan.FirstClient); client < len(bySeq) {
-			bySeq[client] = append(bySeq[client], id)
+	// upcoming is each client's first operation that the log has not passed, and next links the rest.
+	upcoming, next := slices.Repeat([]int32{none}, len(rec.Plan.Clients)), make([]int32, len(rec.History))
+	for id := len(next) - 1; id >= 0; id-- {
+		if client := int(rec.History[id].Client - plan.FirstClient); client < len(upcoming) {
+			next[id], upcoming[client] = upcoming[client], int32(id)
 		}
 	}
-	order, applied := make([]int, 0, len(rec.History)), make([]uint64, len(bySeq))
+	order, passed := make([]int, 0, len(rec.History)), make([]uint64, len(upcoming))
 	for _, decision := range committedLog(rec) {
 		for c, err := range command.Batch(decision.Batch).All() {
 			client := int(c.Client - plan.FirstClient)
-			if err == nil && client < len(bySeq) && applied[client] < c.Seq && c.Seq <= uint64(len(bySeq[client])) {
-				order, applied[client] = append(order, bySeq[client][c.Seq-1]), c.Seq
+			for err == nil && client < len(upcoming) && upcoming[client] != none && passed[client] < c.Seq {
+				if passed[client]++; passed[client] == c.Seq {
+					order = append(order, int(upcoming[client]))
+				}
+				upcoming[client] = next[upcoming[client]]
 			}
 		}
 	}
@@ -84,20 +100,17 @@ func LogOrder(rec *record.Record) []int {
 // committedLog is the log of the honest node that got furthest. The others fill
 // the heights that it did not report across a crash.
 func committedLog(rec *record.Record) []*record.Decision {
-	var honest []*record.Decision
-	var top *record.Decision
+	var top record.Decision
 	for i := range rec.Decisions {
-		if d := &rec.Decisions[i]; rec.Honest(d.Node) {
-			if honest = append(honest, d); top == nil || d.Height > top.Height {
-				top = d
-			}
+		if d := &rec.Decisions[i]; rec.Honest(d.Node) && d.Height > top.Height {
+			top = *d
 		}
 	}
-	byHeight := map[uint64]*record.Decision{}
-	for _, d := range honest {
-		if byHeight[d.Height] == nil || d.Node == top.Node {
-			byHeight[d.Height] = d
+	log := make([]*record.Decision, 1+min(top.Height, 2*uint64(len(rec.Decisions))))
+	for i := range rec.Decisions {
+		if d := &rec.Decisions[i]; rec.Honest(d.Node) && d.Height < uint64(len(log)) && (log[d.Height] == nil || d.Node == top.Node) {
+			log[d.Height] = d
 		}
 	}
-	return slices.SortedFunc(maps.Values(byHeight), func(a, b *record.Decision) int { return cmp.Compare(a.Height, b.Height) })
+	return slices.DeleteFunc(log, func(d *record.Decision) bool { return d == nil })
 }

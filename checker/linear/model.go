@@ -18,6 +18,13 @@ type entry[Op any] struct {
 	taken     reading
 }
 
+func newEntry[Op any](id, call, ret int, unknown bool, op Op) entry[Op] {
+	if unknown {
+		ret = never
+	}
+	return entry[Op]{id: id, call: call, ret: ret, op: op}
+}
+
 // reading is the way in which a projection has weakened an operation.
 type reading uint8
 
@@ -94,6 +101,8 @@ type model[State comparable, Op any] struct {
 	// weight, if not nil, is the memory that a state takes beside itself, in steps.
 	weight func(State) int
 	show   func(State) string
+	// excerpt, if not nil, returns a small projection of the places where a hint goes wrong.
+	excerpt func(h history[Op], hint []int) history[Op]
 	// study analyses a history with whatever is known of this kind of object.
 	study func(history[Op]) study[Op]
 }

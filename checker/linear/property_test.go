@@ -116,6 +116,9 @@ func probe[State comparable, Op any](r *rand.Rand, m *model[State, Op], h histor
 	if m.search(s.project(subset), &budget{never}) != valid {
 		flaw = fmt.Sprint("the projection of ", subset, " is invalid")
 	}
+	if m.excerpt != nil && m.search(m.excerpt(h, r.Perm(len(h))), &budget{never}) != valid {
+		flaw = "an excerpt is invalid"
+	}
 	if v, order, _ := m.scout(h, &budget{DefaultBudget}); v != valid || !m.replays(h, order) {
 		flaw = "the scout finds no order"
 	}

@@ -9,6 +9,7 @@ import (
 // register is the model of one key that starts out holding the value.
 func register(holding int64) *model[int64, storeOp] {
 	m := storeModel(holding, workloads.StepRegister)
+	m.excerpt = registerExcerpt
 	m.study = func(h history[storeOp]) study[storeOp] { return studyRegister(h) }
 	return m
 }
@@ -112,16 +113,20 @@ func (s *registerStudy) project(subset []int) history[storeOp] {
 		case absurd(e.op) || s.explained(place):
 			projection = append(projection, e)
 		case writes(e.op):
-			weakened := *e.op
-			weakened.Op.Kind, weakened.Op.Old = plan.Write, 0
-			e.op, e.taken = &weakened, asWrite
-			projection = append(projection, e)
+			projection = append(projection, takenAsWrite(e))
 		}
 	}
 	for _, place := range subset {
 		s.kept[place] = false
 	}
 	return projection
+}
+
+func takenAsWrite(e entry[storeOp]) entry[storeOp] {
+	weakened := *e.op
+	weakened.Op.Kind, weakened.Op.Old = plan.Write, 0
+	e.op, e.taken = &weakened, asWrite
+	return e
 }
 
 // explained reports whether every write that could account for the operation's result is kept.

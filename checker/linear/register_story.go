@@ -11,8 +11,8 @@ import (
 // registerStory words a counterexample on a register.
 type registerStory struct {
 	story
-	// whole is the study of the key's whole history.
-	whole *registerStudy
+	// unique says that no value of the example is written twice in it.
+	unique bool
 }
 
 func (s registerStory) diagnose() diagnosis {
@@ -31,7 +31,7 @@ func (s registerStory) culprit() entry[storeOp] {
 		switch {
 		case absurd(e.op):
 			return 3
-		case refused(e.op) && s.whole.unique:
+		case refused(e.op) && s.unique:
 			return 2
 		case e.ret != never && e.op.Op.Kind != plan.Write:
 			return 1
@@ -49,14 +49,14 @@ func (s registerStory) culprit() entry[storeOp] {
 // flaw returns the kind of violation and the clause that ends its sentence.
 func (s registerStory) flaw(culprit entry[storeOp]) (cause, why string) {
 	value, observes := needs(culprit.op)
-	writer := s.whole.writerOf(value)
+	writer := slices.IndexFunc(s.whole, func(e entry[storeOp]) bool { return writes(e.op) && e.op.Op.Value == value })
 	switch {
 	case observes && value != 0 && writer == none:
 		return "value never written", fmt.Sprintf("but no operation wrote %d", value)
-	case observes && value != 0 && s.whole.h[writer].call > culprit.ret:
-		early := s.whole.h[writer]
+	case observes && value != 0 && s.whole[writer].call > culprit.ret:
+		early := s.whole[writer]
 		return "value from the future", fmt.Sprintf("before %s began at %v", s.noun(early), brief(early.op.Start))
-	case !s.whole.unique:
+	case !s.unique:
 	case refused(culprit.op) && s.only(refused):
 		return "wrongly refused compare-and-set", "though the key was " + valueText(culprit.op.Op.Old) + " throughout"
 	case observes:

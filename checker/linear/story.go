@@ -43,7 +43,7 @@ func (s story) tell() finding.Finding {
 	var d diagnosis
 	switch s.rec.Plan.Workload.Name {
 	case workloads.Register:
-		d = registerStory{s, studyRegister(s.whole)}.diagnose()
+		d = registerStory{s, studyRegister(s.example).unique}.diagnose()
 	case workloads.Bank:
 		d = s.diagnoseBank()
 	default:

@@ -1,0 +1,70 @@
+package jepsen
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/faultline/faultline/checker/linear"
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/plan"
+)
+
+var cases = flag.Uint64("cases", 4000, "random histories for the property test")
+
+// requests holds what a process may ask of each model. A # becomes a random digit,
+// and a ? becomes nil in the invocation and a guess in the completion.
+var requests = map[string][]string{
+	"cas-register":   {":read ?", ":write #", ":write #", ":cas [# #]"},
+	"kv":             {":get ?", `:put "#"`, `:put "#"`, `:append "#"`},
+	"mutex":          {":acquire nil", ":release nil"},
+	"multi-register": {":txn [[:read :x ?] [:read :y ?]]", ":txn [[:write :x #]]", ":txn [[:write :y #] [:write :x #]]", ":txn [[:read :x ?] [:write :y #]]"},
+}
+
+func randomLog(r *rand.Rand, model string) string {
+	digits := func(text, mark string) string {
+		for strings.Contains(text, mark) {
+			text = strings.Replace(text, mark, fmt.Sprint(r.IntN(2)), 1)
+		}
+		return text
+	}
+	var log strings.Builder
+	open := make([]string, 1+r.IntN(4))
+	for range 1 + r.IntN(24) {
+		process := r.IntN(len(open))
+		if open[process] == "" {
+			open[process] = digits(requests[model][r.IntN(len(requests[model]))], "#")
+			fmt.Fprintln(&log, process, ":invoke", strings.ReplaceAll(open[process], "?", "nil"))
+		} else {
+			fmt.Fprintln(&log, process, []string{":ok", ":ok", ":ok", ":ok", ":info", ":fail"}[r.IntN(6)], digits(open[process], "?"))
+			open[process] = ""
+		}
+	}
+	return log.String()
+}
+
+func TestAgreesWithPlainPorcupine(t *testing.T) {
+	for model := range requests {
+		var violations uint64
+		each := *cases / uint64(len(requests))
+		for seed := range each {
+			text := randomLog(plan.Stream(seed, model), model)
+			h, err := mustFind(t, model).Read(strings.NewReader(text))
+			if err != nil {
+				t.Fatal(err)
+			}
+			want := finding.Pass
+			if !plainPorcupine(model, h)() {
+				want, violations = finding.Violation, violations+1
+			}
+			if f := h.Check(linear.Options{}); f.Verdict != want {
+				t.Fatalf("%s, seed %d: want %s, got %s: %s\n%s", model, seed, want, f.Verdict, f.Summary, text)
+			}
+		}
+		if t.Logf("%s: %d violations in %d", model, violations, each); min(violations, each-violations) < each/10 {
+			t.Errorf("the verdicts on %s are lopsided", model)
+		}
+	}
+}
