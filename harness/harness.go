@@ -55,7 +55,7 @@ func (h *Harness) Program(p *plan.Plan, crypto plan.Crypto) (*node.Cast, error) 
 	if err != nil {
 		return nil, err
 	}
-	cast := &node.Cast{Keys: sig.NewDirectory(p, crypto), Round: proto.Round}
+	cast := &node.Cast{Keys: sig.NewDirectory(p, crypto), Round: proto.Rounds(p)}
 	if proto.Register != nil {
 		proto.Register(p, cast.Keys)
 	}

@@ -63,8 +63,7 @@ var twin = kind{
 }
 
 // AddTwins gives each of the members a twin, unless it has one, and returns the twins' names.
-func (d *Dice) AddTwins(members []string) (twins []string) {
-	p := d.Plan
+func AddTwins(p *plan.Plan, members []string) (twins []string) {
 	for id := range p.SetOf(members).All() {
 		if len(p.Instances(id)) == 1 {
 			p.Nodes = append(p.Nodes, plan.Node{Name: p.Name(id) + "-twin", TwinOf: p.Name(id)})
@@ -76,7 +75,7 @@ func (d *Dice) AddTwins(members []string) (twins []string) {
 
 // partTwins gives each copy its own side of the other nodes, which may or may not hear each other.
 func (d *Dice) partTwins(f *plan.Fault) {
-	twins := d.AddTwins(f.Target)
+	twins := AddTwins(d.Plan, f.Target)
 	if len(f.Groups) > 0 {
 		return
 	}

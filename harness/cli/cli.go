@@ -87,10 +87,14 @@ Exit codes: 0 pass, 1 violation, 2 bad usage or input, 3 inconclusive, 4 error.`
 	for _, command := range []func() *cobra.Command{
 		a.runCommand,
 		a.planCommand,
+		a.twinsCommand,
+		a.replayCommand,
 		a.checkCommand,
 		a.exportCommand,
 		a.quorumCommand,
 		a.listCommand,
+		a.doctorCommand,
+		a.cleanCommand,
 		a.versionCommand,
 		a.workerCommand,
 	} {

@@ -71,7 +71,7 @@ func (c *console) finished(run *finding.Run, tally *sweep.Tally) error {
 	if len(c.runs) <= mostRowsOfRuns {
 		c.runs = append(c.runs, *run)
 	}
-	if c.app.json {
+	if c.app.json && c.options.sumUp == nil {
 		c.clearStatus()
 		return printJSON(c.app.stdout, run)
 	}

@@ -34,7 +34,7 @@ func offer[Word ~string](cmd *cobra.Command, flag string, words ...Word) {
 	for i, word := range words {
 		choices[i] = string(word)
 	}
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // It fails only on a misspelt flag.
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // It fails only if the command lacks the flag.
 }
 
 // textFlag adds a flag whose type parses itself.

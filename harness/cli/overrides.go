@@ -70,9 +70,12 @@ func setting(key string) func(*scenario.Scenario, string) error {
 	}
 }
 
-func (a *app) addOverrideFlags(cmd *cobra.Command) {
+// addOverrideFlags adds the named flags, or without names all.
+func (a *app) addOverrideFlags(cmd *cobra.Command, only ...string) {
 	for _, o := range overrides {
-		cmd.Flags().String(o.flag, "", o.usage)
+		if len(only) == 0 || slices.Contains(only, o.flag) {
+			cmd.Flags().String(o.flag, "", o.usage)
+		}
 	}
 	offer(cmd, "protocol", a.harness.Protocols.Names()...)
 	offer(cmd, "workload", workloads.Names()...)
@@ -87,22 +90,26 @@ func loadScenario(cmd *cobra.Command, name string) (*scenario.Scenario, []string
 	if err != nil {
 		return nil, nil, err
 	}
-	args := []string{name}
+	args, err := applyOverrides(cmd, s)
+	return s, append([]string{name}, args...), err
+}
+
+// applyOverrides returns the flags that it applied.
+func applyOverrides(cmd *cobra.Command, s *scenario.Scenario) (args []string, err error) {
 	for _, o := range overrides {
-		flag := cmd.Flags().Lookup(o.flag)
-		if !flag.Changed {
+		if !cmd.Flags().Changed(o.flag) {
 			continue
 		}
-		value := flag.Value.String()
+		value := cmd.Flags().Lookup(o.flag).Value.String()
 		if value == "" {
-			return nil, nil, fmt.Errorf("--%s needs a value", o.flag)
+			return nil, fmt.Errorf("--%s needs a value", o.flag)
 		}
 		if err := o.apply(s, value); err != nil {
-			return nil, nil, fmt.Errorf("--%s: %w", o.flag, err)
+			return nil, fmt.Errorf("--%s: %w", o.flag, err)
 		}
 		args = append(args, "--"+o.flag, value)
 	}
-	return s, args, nil
+	return args, nil
 }
 
 // standardScenarios is what runs when no scenario is named: the standard one of

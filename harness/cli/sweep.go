@@ -124,6 +124,9 @@ func (a *app) collect(ctx context.Context, workers []sweep.Worker, b *batch, o *
 	})
 	a.verdict = tally.Verdict()
 	view.summarise(&tally)
+	if a.json && o.sumUp != nil {
+		err = errors.Join(err, o.sumUp(&tally))
+	}
 	if latest == "" {
 		return err
 	}

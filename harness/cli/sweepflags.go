@@ -37,6 +37,8 @@ type sweepOptions struct {
 	jobs        int
 	failFast    bool
 	checkBudget int
+	// sumUp, if not nil, prints the JSON of the whole sweep in place of one object a run.
+	sumUp func(*sweep.Tally) error
 	// shrinkBudget bounds the shrinking of each first failure.
 	shrinkBudget plan.Duration
 	// timings says that the seeds vary the timing of one plan, and that seed holds that plan's own.

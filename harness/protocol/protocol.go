@@ -26,8 +26,10 @@ type Protocol struct {
 	Prepare func(p *plan.Plan) (node.Maker, error)
 	// Describe renders a message between nodes in one stable line, whatever its bytes.
 	Describe func(p *plan.Plan, message []byte) string
-	// Round returns the round to which a message belongs, if any.
-	Round func(message []byte) (uint64, bool)
+	// Rounds says how the plan's messages are numbered for round partitions.
+	Rounds func(p *plan.Plan) node.Rounds
+	// Twins stages the scenarios of a Twins enumeration.
+	Twins Staging
 	// Points lists the names that nodes give to Effects.Point. Roles are those
 	// among them that a fault may target.
 	Points, Roles []string
@@ -57,4 +59,12 @@ type Protocol struct {
 	Federated bool
 	// Checkers judge the protocol's own rules, beside the general checkers.
 	Checkers []checker.Checker
+}
+
+// Staging sets a protocol up to run short rounds of one block each.
+type Staging struct {
+	// Leaders says that a plan can name the leader of each round.
+	Leaders bool
+	// Stage fills in the settings that the plan leaves open, and returns the time that one round may take.
+	Stage func(p *plan.Plan, leaders []string, chance *rand.Rand) time.Duration
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/faultline/faultline/checker/scpcheck"
 	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/impl/node"
 	"github.com/faultline/faultline/impl/scp"
 	"github.com/faultline/faultline/impl/scp/statement"
 	"github.com/faultline/faultline/nemesis"
@@ -20,7 +21,8 @@ func SCP() Protocol {
 		Complete:      completeSCP,
 		Prepare:       scp.Prepare,
 		Describe:      statement.Describe,
-		Round:         statement.Slot,
+		Rounds:        func(*plan.Plan) node.Rounds { return statement.Slot },
+		Twins:         Staging{Stage: stageSCP},
 		Points:        scp.Points(),
 		Roles:         scp.Roles(),
 		ProgressBound: scpProgressBound,

@@ -49,6 +49,8 @@ func (s *Scenario) Plan(protocols protocol.List, seed uint64) (*plan.Plan, error
 	open := defaults
 	if s.Swarm {
 		open = drawChoices(seed)
+	} else if s.Twins != nil {
+		open = twinsChoices
 	}
 	p := &plan.Plan{
 		Format: plan.Format, Scenario: s.Name, Protocol: s.Protocol, Seed: seed, Expect: s.Expect,
@@ -75,6 +77,11 @@ func (s *Scenario) Plan(protocols protocol.List, seed uint64) (*plan.Plan, error
 	if s.Swarm && proto.Vary != nil {
 		proto.Vary(p, plan.Stream(seed, "settings"))
 		maps.Copy(p.Settings, s.Settings)
+	}
+	if s.Twins != nil {
+		if err := s.Twins.stage(p, proto.Twins, s.Duration == nil); err != nil {
+			return nil, err
+		}
 	}
 	// Generators look at the settings, and may add nodes that need some of their own.
 	if err := proto.Complete(p); err != nil {

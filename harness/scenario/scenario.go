@@ -50,6 +50,9 @@ type Scenario struct {
 	// Attack adds the steps that fork or halt the topology with the fewest nodes.
 	Attack Attack `toml:"attack,omitempty"`
 
+	// Twins makes each seed one scenario of a Twins enumeration.
+	Twins *Twins `toml:"twins,omitempty"`
+
 	Settings plan.Settings `toml:"settings,omitempty"`
 	Machine  Machine       `toml:"machine,omitempty"`
 	Members  []plan.Node   `toml:"node,omitempty"`

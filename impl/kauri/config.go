@@ -72,6 +72,9 @@ func Configure(p *plan.Plan) (*Config, error) {
 	if c.BlocksPerView > 0 && len(c.Leaders) == 0 {
 		settings.Reject("blocks_per_view", `0 unless "leaders" names the leaders of the views that it limits`)
 	}
+	if unit := settings.Text(roundKey, roundByBlock); unit != roundByBlock && unit != RoundByView {
+		settings.Reject(roundKey, roundByBlock+" or "+RoundByView)
+	}
 	c.readTimers(settings, p.Machine)
 	return c, settings.Finish()
 }

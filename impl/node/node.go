@@ -41,10 +41,12 @@ type Maker func(Env) Node
 type Cast struct {
 	Keys *sig.Directory
 	// Make builds any actor: an honest node, a Byzantine one or a client.
-	Make Maker
-	// Round returns the protocol round to which a message between nodes belongs, if any.
-	Round func(message []byte) (uint64, bool)
+	Make  Maker
+	Round Rounds
 }
+
+// Rounds returns the protocol round to which a message between nodes belongs, if any.
+type Rounds func(message []byte) (uint64, bool)
 
 // Program returns the cast of a plan. A runtime needs nothing else of a protocol.
 type Program func(p *plan.Plan, crypto plan.Crypto) (*Cast, error)

@@ -70,7 +70,7 @@ func misleadAsLeader(d *nemesis.Dice) []plan.Fault {
 	case 0, 1:
 		f.Kind = byzantine.Equivocate
 	case 2:
-		d.AddTwins(d.Corrupt)
+		nemesis.AddTwins(d.Plan, d.Corrupt)
 		return nil
 	}
 	return []plan.Fault{f}

@@ -65,15 +65,11 @@ func Describe(data []byte) string {
 	return m.String()
 }
 
-// Round numbers proposals and votes by view plus height, which changes with each
-// block and with each view. The other messages belong to no round.
-func Round(data []byte) (uint64, bool) {
+// RankOf returns the rank of a proposal or of votes without decoding the rest.
+func RankOf(data []byte) (Rank, bool) {
 	r := wire.NewReader(data)
 	kind, rank := r.Byte(), readRank(&r)
-	if r.Failed() || (kind != proposalKind && kind != votesKind) {
-		return 0, false
-	}
-	return rank.View + rank.Height, true
+	return rank, !r.Failed() && (kind == proposalKind || kind == votesKind)
 }
 
 // TimeoutView returns the view of a Timeout without decoding the rest.

@@ -94,21 +94,15 @@ func TestABlocksHashCoversAllButItsSignature(t *testing.T) {
 	})
 }
 
-func TestRoundChangesWithEachBlockAndEachView(t *testing.T) {
-	round := func(view, height uint64) uint64 {
-		b := Block{Ref: Ref{Rank: Rank{View: view, Height: height}}}.Seal(func(Ref) []byte { return nil })
-		down, proposalHasOne := Round(Proposal{Block: b}.Encode())
-		up, votesHaveOne := Round(Votes{Block: b.Ref}.Encode())
-		if !proposalHasOne || !votesHaveOne || down != up {
-			t.Errorf("%v is proposed in round %d and voted for in round %d", b.Rank, down, up)
+func TestProposalsAndVotesShowTheirRank(t *testing.T) {
+	b := Block{Ref: Ref{Rank: Rank{View: 3, Height: 7}}}.Seal(func(Ref) []byte { return nil })
+	for _, m := range []Message{Proposal{Block: b}, Votes{Block: b.Ref}} {
+		if rank, has := RankOf(m.Encode()); !has || rank != b.Rank {
+			t.Errorf("%v shows the rank %v", m, rank)
 		}
-		return down
 	}
-	if first := round(3, 7); round(3, 8) != first+1 || round(4, 7) != first+1 {
-		t.Error("the next block, or the next try at a block, is not in the next round")
-	}
-	if _, has := Round(Timeout{View: 1}.Encode()); has {
-		t.Error("a timeout belongs to a round")
+	if _, has := RankOf(Timeout{View: 1}.Encode()); has {
+		t.Error("a timeout has a rank")
 	}
 }
 

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/spf13/cobra"
+
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/runtime"
+	"github.com/faultline/faultline/harness/scenario"
+	"github.com/faultline/faultline/harness/sweep"
+)
+
+func (a *app) twinsCommand() *cobra.Command {
+	var space scenario.Twins
+	options := sweepOptions{sumUp: a.printTwins}
+	cmd := &cobra.Command{
+		Use:   "twins",
+		Short: "Enumerate or sample Twins scenarios",
+		Long: `Give the first nodes a twin each: a second honest copy under the same key. Every round
+then gets its own leader and its own partition of all copies. Consecutive seeds never
+repeat a scenario, so --scenarios samples the space or, if it is large enough, covers it.`,
+		Example: "  faultline twins --protocol kauri --nodes 4 --twins 1 --partitions 2 --rounds 7 --scenarios 10000",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			sources, err := a.twinsSources(cmd, space, &options)
+			if err != nil {
+				return err
+			}
+			return a.sweep(cmd, sources, &options)
+		},
+	}
+	flags := cmd.Flags()
+	a.addOverrideFlags(cmd, "protocol", "nodes", "fanout", "stretch", "crypto")
+	flags.IntVar(&space.Twins, "twins", 1, "`number` of nodes that have a twin")
+	flags.IntVar(&space.Partitions, "partitions", 2, "`number` of sides in each round")
+	flags.IntVar(&space.Rounds, "rounds", 7, "`number` of rounds")
+	a.addSweepFlags(cmd, &options)
+	options.runtime, flags.Lookup("runtime").DefValue = runtime.Sim, runtime.Sim
+	flags.Uint64Var(&options.seeds, "scenarios", 1000, "`number` of scenarios of each protocol")
+	_ = flags.MarkHidden("seeds") // It fails only on a misspelt flag.
+	return cmd
+}
+
+func (a *app) twinsSources(cmd *cobra.Command, space scenario.Twins, o *sweepOptions) (sources []source, err error) {
+	if o.seeds < 1 {
+		return nil, errors.New("--scenarios must be at least 1")
+	}
+	protocols, err := a.standardScenarios(cmd)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range protocols {
+		s := &scenario.Scenario{Name: name + "-twins", Protocol: name, Nodes: new(4), Twins: &space}
+		args, err := applyOverrides(cmd, s)
+		if err != nil {
+			return nil, err
+		}
+		proto, err := a.harness.Protocols.Find(name)
+		if err != nil {
+			return nil, err
+		}
+		count, err := space.Count(*s.Nodes, proto.Twins)
+		if err != nil {
+			return nil, err
+		}
+		if len(protocols) == 1 && count.IsUint64() && count.Uint64() <= o.seeds {
+			o.seeds = count.Uint64()
+		}
+		a.sayf("There are %v such scenarios of %s.", count, name)
+		text, err := toml.Marshal(s)
+		if err != nil {
+			return nil, err
+		}
+		if !cmd.Flags().Changed("protocol") {
+			args = append(args, "--protocol", name)
+		}
+		args = append(args, "--twins", strconv.Itoa(space.Twins), "--partitions", strconv.Itoa(space.Partitions),
+			"--rounds", strconv.Itoa(space.Rounds), "--scenarios", "1")
+		sources = append(sources, source{Label: s.Name, Scenario: string(text), Args: append([]string{"twins"}, args...)})
+	}
+	// This makes --scenarios count as --seeds, which a time budget would otherwise lift.
+	if cmd.Flags().Changed("scenarios") {
+		err = cmd.Flags().Set("seeds", fmt.Sprint(o.seeds))
+	}
+	return sources, err
+}
+
+func (a *app) printTwins(tally *sweep.Tally) error {
+	summary := struct {
+		Scenarios    int `json:"scenarios"`
+		Violations   int `json:"violations"`
+		Inconclusive int `json:"inconclusive"`
+		Errors       int `json:"errors"`
+		// Failures holds the first run of each cause.
+		Failures []finding.Run `json:"failures"`
+	}{Scenarios: tally.Runs(), Failures: []finding.Run{}}
+	for _, row := range tally.Rows {
+		summary.Violations += row.Standings[finding.Violation]
+		summary.Inconclusive += row.Standings[finding.Inconclusive]
+		summary.Errors += row.Standings[finding.Error]
+	}
+	for _, group := range tally.Groups {
+		summary.Failures = append(summary.Failures, group.First)
+	}
+	return printJSON(a.stdout, summary)
+}
