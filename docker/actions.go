@@ -36,16 +36,16 @@ func (c *cluster) Apply(ctx context.Context, action runtime.Action) error {
 	return fmt.Errorf("containers cannot apply a %T", action)
 }
 
-// applyTo changes a node that is neither booting nor dying, and waits until it is so again.
+// applyTo changes a node once it is neither booting nor dying. It does not wait
+// for the first step of a boot, so that a whole cluster can restart at once.
 func (c *cluster) applyTo(ctx context.Context, id plan.ID, change func(*member)) error {
 	c.begin()
 	m := c.members[id]
-	steady := func() bool { return m.life == nil || (m.booted && m.down == nil) }
-	if err := c.pool.await(ctx, steady); err != nil {
+	if err := c.pool.await(ctx, func() bool { return m.life == nil || (m.booted && m.down == nil) }); err != nil {
 		return err
 	}
 	change(m)
-	return c.pool.await(ctx, steady)
+	return c.pool.settle(ctx)
 }
 
 func (c *cluster) feed(input record.Event) {
@@ -96,7 +96,7 @@ func (c *cluster) spawn(m *member, wipe bool) {
 
 func (c *cluster) launch(m *member, fault plan.FaultID) {
 	boot := record.Event{Kind: record.Boot, At: m.lastStamp(), Num: m.lives, Fault: fault}
-	m.lives++
+	m.lives, m.launchedAt = m.lives+1, c.Now()
 	tell(m, host.Launch{Epoch: c.epoch, Boot: boot, Rules: c.rules, Orders: m.early})
 }
 

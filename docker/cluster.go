@@ -43,7 +43,9 @@ type cluster struct {
 	tallies map[control.Evidence]uint64
 	acted   map[plan.FaultID]bool
 	news    []record.Event
-	decoded []record.Event
+	// decoded is scratch space for a piece of a journal.
+	decoded  []record.Event
+	contents contents
 }
 
 func newCluster(pool *pool, agents []*remote, p *plan.Plan, cast *node.Cast) (*cluster, error) {

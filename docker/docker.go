@@ -52,23 +52,33 @@ func New(ctx context.Context, options Options) (*Runtime, error) {
 	if options.Status == nil {
 		options.Status = func(string) {}
 	}
-	return &Runtime{program: options.Program, pool: newPool(e, options.Status)}, nil
+	return &Runtime{program: withProbe(options.Program), pool: newPool(e, options.Status)}, nil
 }
 
-// Traits implements runtime.Runtime.
+// Traits implements runtime.Runtime. Where a busy machine breaks these bounds, the trace holds Lag events.
 func (r *Runtime) Traits(p *plan.Plan) runtime.Traits {
 	const (
-		scheduling = 20 * time.Millisecond
-		// A node may check an aggregate signature from every other, and all share the machine's cores.
+		scheduling   = 20 * time.Millisecond
 		verification = 3 * time.Millisecond
 		// A lifted fault resets the connections that it choked, and TCP repeats a lost opening after a second.
 		reconnection = 2*host.Redial + time.Second
 	)
-	nodes, cores := len(p.Nodes), goruntime.NumCPU()
-	delay := scheduling + 2*host.HealthySync + time.Duration(nodes*((nodes+cores-1)/cores))*verification
+	delay := scheduling + 2*host.HealthySync + forAllPairs(p, verification)
 	return runtime.Traits{
-		Name: runtime.Docker, Crypto: plan.RealCrypto, Delay: delay, Recovery: delay + runtime.HeldAtHeal(p) + reconnection,
+		Name: runtime.Docker, Crypto: plan.RealCrypto, Delay: delay, Recovery: delay + runtime.HeldAtHeal(p) + bootTime(p) + reconnection,
 	}
+}
+
+// bootTime bounds the time from a Boot action to the node's first step.
+func bootTime(p *plan.Plan) time.Duration {
+	const processStart, keyCheck = 500 * time.Millisecond, 10 * time.Millisecond
+	return processStart + forAllPairs(p, keyCheck)
+}
+
+// forAllPairs is the time in which every node can do some work for every other, sharing the machine's cores.
+func forAllPairs(p *plan.Plan, work time.Duration) time.Duration {
+	nodes, cores := len(p.Nodes), goruntime.NumCPU()
+	return time.Duration(nodes*((nodes+cores-1)/cores)) * work
 }
 
 // Start implements runtime.Runtime.

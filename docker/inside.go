@@ -24,7 +24,7 @@ func ServeIfInside(program node.Program) {
 	case control.AgentRole:
 		err = agent.Serve(os.Getenv(control.TokenVariable))
 	case control.NodeRole:
-		err = host.Serve(program, os.Stdin, host.JournalTo(os.NewFile(control.JournalDescriptor, "journal")))
+		err = host.Serve(withProbe(program), os.Stdin, host.JournalTo(os.NewFile(control.JournalDescriptor, "journal")))
 	default:
 		return
 	}

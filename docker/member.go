@@ -40,7 +40,7 @@ type life struct {
 	early          []host.Order
 	booted, paused bool
 	// pausedAt and resumedAt bound the last pause.
-	pausedAt, resumedAt time.Duration
+	launchedAt, pausedAt, resumedAt time.Duration
 	// down is the death that the process announced or the harness ordered. It
 	// becomes an event only once the process is gone.
 	down *record.Event
@@ -73,10 +73,14 @@ func (c *cluster) hear(r *report) error {
 		return fmt.Errorf("the journal of %s is damaged: %w", c.plan.Name(m.id), err)
 	}
 	for _, e := range c.decoded {
+		e.Data = c.contents.keep(e.Data)
 		m.ledger.Follow(&e)
 		switch e.Kind {
 		case record.Boot:
 			m.booted = true
+			if late := e.At - m.launchedAt - bootTime(c.plan); late > 0 {
+				c.note(m, record.Event{Kind: record.Lag, At: e.At, Actor: m.id, Num: uint64(late)})
+			}
 		case record.Down:
 			m.down = &e
 			continue

@@ -79,7 +79,7 @@ func (r *remote) hear(next *report) error {
 	}
 	if next.Answer != nil {
 		if r.unanswered, r.answer = r.unanswered-1, *next.Answer; r.answer.Failure != "" {
-			return fmt.Errorf("container %s: %s (\"faultline doctor\" may say how to mend it)", r.Name, r.answer.Failure)
+			return fmt.Errorf("container %s: %s", r.Name, r.answer.Failure)
 		}
 	}
 	return nil

@@ -26,14 +26,15 @@ func JournalTo(w io.Writer) Journal {
 
 // JournalReader decodes a journal that arrives in pieces of any size.
 type JournalReader struct {
-	rest  []byte
-	begun bool
+	// rest is the end of buffer that no whole record has claimed.
+	buffer, rest []byte
+	begun        bool
 }
 
-// Read appends the events of every record that the piece completes.
+// Read appends the events of every record that the piece completes. Their Data is valid until the next call.
 func (r *JournalReader) Read(events []record.Event, piece []byte) (_ []record.Event, err error) {
-	// Events share the bytes, so earlier ones are never written over.
-	r.rest = append(r.rest, piece...)
+	r.buffer = append(append(r.buffer[:0], r.rest...), piece...)
+	r.rest = r.buffer
 	for err == nil && len(r.rest) >= recordHeader {
 		end := recordHeader + int(binary.LittleEndian.Uint32(r.rest))
 		if end > len(r.rest) {

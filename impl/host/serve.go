@@ -88,6 +88,7 @@ func (s *Setup) host(program node.Program) (*Host, error) {
 	if h.Cast, err = program(p, plan.RealCrypto); err != nil {
 		return nil, err
 	}
+	h.rehearse()
 	if h.Store, err = OpenStore(s.StorePath, s.Wipe); err != nil {
 		return nil, err
 	}
@@ -100,4 +101,13 @@ func (s *Setup) host(program node.Program) (*Host, error) {
 	}
 	h.Transport.Accept(listener)
 	return h, nil
+}
+
+// rehearse makes a node and throws it away. What a maker does once, such as
+// checking every member's key, then does not eat into the node's first timeout.
+func (h *Host) rehearse() {
+	// A panic will come again in the first step, which records it.
+	defer func() { _ = recover() }()
+	self := h.Plan.Identity(h.Actor)
+	h.Cast.Make(node.Env{Self: self, Plan: h.Plan, Keys: h.Cast.Keys.Keyring(self), Disk: process.MemoryDisk{}, Rand: plan.Stream(0)})
 }

@@ -73,11 +73,11 @@ func (f *firewall) set(links control.Links) (err error) {
 	}
 	if f.holder == nil && len(holds) > 0 {
 		if f.holder, err = newHolder(); err != nil {
-			return fmt.Errorf("the kernel cannot hold packets (NFQUEUE): %w", err)
+			return fmt.Errorf("the kernel cannot hold packets (NFQUEUE; see faultline doctor): %w", err)
 		}
 	}
 	if err := f.install(append(chain, dropDoomed())); err != nil {
-		return fmt.Errorf("the kernel refused the packet rules (nftables): %w", err)
+		return fmt.Errorf("the kernel refused the packet rules (nftables; see faultline doctor): %w", err)
 	}
 	if f.counted = counted; f.holder != nil {
 		f.holder.set(holds)

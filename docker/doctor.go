@@ -1,0 +1,66 @@
+package docker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/faultline/faultline/docker/internal/engine"
+)
+
+// Check is one thing that Diagnose tried.
+type Check struct {
+	Name string `json:"check"`
+	OK   bool   `json:"ok"`
+	// Detail says what was found, or what went wrong.
+	Detail string `json:"detail"`
+	// Mend says what to do about a failure.
+	Mend string `json:"mend,omitempty"`
+}
+
+// Diagnose tries the engine, the image, containers and then each fault mechanism
+// on two small nodes, and reports every check as it ends. It stops early where
+// nothing further could work. Its error is an interruption or a failed clean-up.
+func Diagnose(ctx context.Context, report func(Check)) (err error) {
+	conclude := func(name, detail string, failure error, mend string) bool {
+		if ctx.Err() == nil && failure == nil {
+			report(Check{Name: name, OK: true, Detail: detail})
+		} else if ctx.Err() == nil {
+			report(Check{Name: name, Detail: failure.Error(), Mend: mend})
+		}
+		return failure == nil && ctx.Err() == nil
+	}
+	e, err := engine.Connect(ctx)
+	if err != nil {
+		conclude("engine", "", err, engineMend(err))
+		return ctx.Err()
+	}
+	rt := &Runtime{program: withProbe(nil), pool: newPool(e, func(string) {})}
+	defer func() { err = errors.Join(ctx.Err(), rt.Close()) }()
+	v := e.Version
+	conclude("engine", fmt.Sprintf("%s %s for %s/%s at %s", cmp.Or(v.Platform.Name, "version"), v.Version, v.Os, v.Arch, e.Host()), nil, "")
+	if !conclude("api", fmt.Sprintf("version %s; %s is the oldest that works", v.APIVersion, engine.OldestAPI), e.Suitable(),
+		"Use Docker Engine 20.10 or later, with Linux containers.") {
+		return nil
+	}
+	image, failure := e.Image(ctx, rt.pool.status)
+	if !conclude("image", image, failure, "Check that the engine has disk space (\"docker system df\"). If this program is not built for the "+
+		"engine's platform, name a build that is in "+engine.BinaryVariable+".") {
+		return nil
+	}
+	for i, t := range trials {
+		if !conclude(t.name, t.proves, t.run(ctx, rt), t.mend) && (i == 0 || ctx.Err() != nil) {
+			break
+		}
+	}
+	return nil
+}
+
+func engineMend(failure error) string {
+	if errors.Is(failure, os.ErrPermission) {
+		return "Add your user to the \"docker\" group and log in again, or use a rootless engine."
+	}
+	return "Start Docker, or point DOCKER_HOST or \"docker context use\" at an engine on this machine. Without one, --runtime sim still works."
+}

@@ -1,0 +1,50 @@
+package agent
+
+import (
+	"io"
+	"net"
+	"strings"
+	"testing"
+)
+
+func TestOnlyTheTokenIsAdmitted(t *testing.T) {
+	listener, err := net.Listen("tcp4", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	call := func(text string) net.Conn {
+		conn, err := net.Dial("tcp", listener.Addr().String())
+		if err == nil {
+			t.Cleanup(func() { _ = conn.Close() })
+			_, err = io.WriteString(conn, text)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		return conn
+	}
+	admitted := make(chan net.Conn)
+	go func() {
+		conn, _ := admit(listener, "right")
+		admitted <- conn
+	}()
+	// A caller that says nothing must not keep the harness out.
+	call("")
+	if _, err := call("wrong").Read(make([]byte, 1)); err == nil {
+		t.Error("a wrong token got an answer")
+	}
+	harness := call("right")
+	if conn := <-admitted; conn == nil || conn.RemoteAddr().String() != harness.LocalAddr().String() {
+		t.Errorf("admitted %v", conn)
+	}
+}
+
+func TestExcerptKeepsBothEnds(t *testing.T) {
+	var e excerpt
+	for _, text := range []string{"first", strings.Repeat("x", 1<<20), "last"} {
+		_, _ = io.WriteString(&e, text)
+	}
+	if text := string(e.bytes()); !strings.HasPrefix(text, "first") || !strings.HasSuffix(text, "last") || len(text) > 20<<10 {
+		t.Errorf("%d bytes: %.20s", len(text), text)
+	}
+}
