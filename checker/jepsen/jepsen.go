@@ -4,7 +4,6 @@ package jepsen
 
 import (
 	"cmp"
-	"errors"
 	"io"
 	"slices"
 
@@ -79,8 +78,8 @@ func (m *Model) Read(r io.Reader) (*History, error) {
 		return nil, err
 	}
 	if len(p.operations) == 0 {
-		return nil, errors.New("no operation was recognised: a history is EDN maps or JSON objects with a process, a type and an f, " +
-			`or a log with lines that end like "3 :invoke :write 4"`)
+		return nil, malformed(1, "no operation was recognised from here on; a history begins with an EDN map or a JSON object "+
+			`that has a process, a type and an f, or is a log with lines that end like "3 :invoke :write 4"`)
 	}
 	if err := untuple(m, p.operations); err != nil {
 		return nil, err
@@ -106,7 +105,7 @@ func (h *History) index() {
 		}
 	}
 	slices.SortFunc(im.Hint, func(a, b int) int { return cmp.Compare(h.operations[a].logged, h.operations[b].logged) })
-	im.Keys = []string{"the one object"}
+	im.Keys = []string{"the only key"}
 	for key := range len(keys.texts) {
 		im.Keys = append(im.Keys, "key "+keys.text(key+1))
 	}

@@ -180,6 +180,7 @@ func TestMalformedFilesNameTheLine(t *testing.T) {
 		{"cas-register", "0 :invoke :read nil\nINFO  jepsen.util - 0 :o", "line 2: a value is missing"},
 		{"cas-register", "0 :invoke :read nil\nINFO  jepsen.util - 0\n", "line 2: a value is missing"},
 		{"cas-register", "0 :invoke :read nil\n0 :okk :read 3", "line 2: the type :okk"},
+		{"cas-register", "0 :invoke :read nil\nINFO  jepsen.util - 0 ok :read 3", "line 2: the type ok"},
 		{"cas-register", logOf("0 read nil", "0 cas 3"), "line 3: a cas takes [from to]"},
 		{"cas-register", logOf("0 read [1 nil]", "0 write 3"), "line 3: 3 is no [key value] tuple"},
 		{"cas-register", logOf("0 read [1 nil] = [2 5]"), "line 2: [2 5] is no [key value] tuple for the key 1"},

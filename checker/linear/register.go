@@ -85,7 +85,7 @@ func (s *registerStudy) guess(b *budget) (order, suspects []int) {
 }
 
 // analyse orders everything but the failed compare-and-sets, or finds operations
-// that have no order. With repeated values it can do neither.
+// that have no order. With repeated values it finds only what nobody had written.
 func (s *registerStudy) analyse() (order, suspects []int) {
 	for place := range s.h {
 		if o := s.h[place].op; absurd(o) {
@@ -93,11 +93,23 @@ func (s *registerStudy) analyse() (order, suspects []int) {
 		}
 	}
 	if !s.unique {
-		return nil, nil
+		return nil, s.unwritten()
 	}
 	s.chains = newChains(s)
 	order, suspects = s.chains.order()
 	return order, tidy(suspects)
+}
+
+// unwritten returns an operation that saw a value before any write of it began, or nil.
+func (s *registerStudy) unwritten() []int {
+	for place, e := range s.h {
+		if value, ok := needs(e.op); ok && value != 0 && e.ret != never {
+			if w := s.writerOf(value); w == none || s.h[w].call > e.ret {
+				return []int{place}
+			}
+		}
+	}
+	return nil
 }
 
 // project drops or weakens each operation whose explanation may lie outside the

@@ -107,4 +107,8 @@ func TestScoutOrdersALongHistoryOfRepeatedValues(t *testing.T) {
 	if f := Checker(Options{}).Run(rec); f.Verdict != finding.Pass {
 		t.Error(f.Summary)
 	}
+	rec.History[readAfter(rec.History, 15_000)].Result.Values = []int64{9}
+	if f := Checker(Options{}).Run(rec); f.Cause != "value never written" {
+		t.Error(f.Summary)
+	}
 }

@@ -117,7 +117,7 @@ func TestCheckAndExportRefuseBadInput(t *testing.T) {
 		"good.log: a file needs --model":    {"check", good},
 		`did you mean "mutex"`:              {"check", good, "--model", "mutx"},
 		"cut.log: line 3":                   {"check", cut, good, "--model", "mutex"},
-		"empty.edn: no operation":           {"check", empty, "--model", "mutex"},
+		"empty.edn: line 1: no operation":   {"check", empty, "--model", "mutex"},
 		"absent: no such file":              {"check", "absent"},
 		"--model is for files":              {"check", ".", "--model", "mutex"},
 		"holds no record.json":              {"export", "."},
