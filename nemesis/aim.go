@@ -46,6 +46,7 @@ func (n *Nemesis) begin(f *instance, now time.Duration) {
 	place := f.everyone().IDs()
 	if f.attempts > 0 && !f.pinned() {
 		f.chance("insist", strconv.Itoa(f.attempts)).Shuffle(len(place), func(i, j int) { place[i], place[j] = place[j], place[i] })
+		f.moved = place
 	}
 	moved := func(nodes plan.Set) (to plan.Set) {
 		for id := range nodes.All() {

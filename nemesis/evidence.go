@@ -27,7 +27,7 @@ func (n *Nemesis) Outcomes(trace []record.Event, ended time.Duration) []record.F
 		}
 		outcomes[i] = record.Fault{
 			Kind: f.Kind, Summary: f.summary(), Started: f.stage != waiting,
-			Targets: f.touched(), Start: f.start, End: f.end, Evidence: f.evidence,
+			Targets: f.touched(), Moved: f.moved, Start: f.start, End: f.end, Evidence: f.evidence,
 		}
 	}
 	return outcomes

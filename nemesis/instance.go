@@ -23,6 +23,8 @@ type instance struct {
 	// turn counts the times that Every has passed, and attempts those that it started again.
 	turn, attempts int
 	acted          bool
+	// moved is how the last attempt made the nodes change places.
+	moved []plan.ID
 	// victims are the nodes that a crash took down.
 	victims    plan.Set
 	trapMissed bool

@@ -89,6 +89,7 @@ Exit codes: 0 pass, 1 violation, 2 bad usage or input, 3 inconclusive, 4 error.`
 		a.planCommand,
 		a.twinsCommand,
 		a.replayCommand,
+		a.shrinkCommand,
 		a.checkCommand,
 		a.exportCommand,
 		a.quorumCommand,
@@ -97,6 +98,7 @@ Exit codes: 0 pass, 1 violation, 2 bad usage or input, 3 inconclusive, 4 error.`
 		a.cleanCommand,
 		a.versionCommand,
 		a.workerCommand,
+		a.trialCommand,
 	} {
 		root.AddCommand(command())
 	}

@@ -56,6 +56,7 @@ faults and operations, and vary its timing.`,
 	flags.Lookup("runtime").Usage = "run the plan afresh in `sim|docker|auto`"
 	flags.Lookup("seed").Usage = "first timing `number` (default: the plan's own)"
 	flags.Lookup("seeds").Usage = "run the plan afresh with this `number` of timings"
+	flags.Lookup("shrink-budget").Usage = "`time` for shrinking the first failure of each kind (default: none)"
 	flags.BoolVar(&look.trace, "trace", false, "print one decoded event a line")
 	flags.StringVar(&look.node, "node", "", "print the state of the node or client of this `name`; with --trace, only its events")
 	flags.IntVar(&look.until, "until", 0, "stop after this `step`, a number from the trace's first column")

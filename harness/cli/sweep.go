@@ -130,7 +130,9 @@ func (a *app) collect(ctx context.Context, workers []sweep.Worker, b *batch, o *
 	if latest == "" {
 		return err
 	}
-	return errors.Join(err, folder.MarkLatest(latest), a.writeIndex())
+	err = errors.Join(err, folder.MarkLatest(latest))
+	a.shrinkFirstFailures(ctx, &tally, o, view)
+	return errors.Join(err, a.writeIndex())
 }
 
 func (a *app) failedRun(b *batch, sample *plan.Plan, outcome sweep.Outcome) finding.Run {

@@ -55,7 +55,7 @@ func (a *app) addSweepFlags(cmd *cobra.Command, o *sweepOptions) {
 	flags.IntVar(&o.jobs, "jobs", 0, "`number` of runs at once (default: every core in the simulator, 1 in containers)")
 	flags.BoolVar(&o.failFast, "fail-fast", false, "stop at the first violation")
 	flags.IntVar(&o.checkBudget, "check-budget", 0, "`steps` that the linearizability search may take for one key")
-	textFlag(cmd, "shrink-budget", &o.shrinkBudget, "`time` for shrinking the first failure of each kind in a sweep; 0s shrinks nothing")
+	textFlag(cmd, "shrink-budget", &o.shrinkBudget, "`time` for shrinking the first failure of each kind in a sweep; 0s shrinks nothing (default 10s)")
 	offer(cmd, "runtime", runtimeNames...)
 	a.addOutFlag(cmd)
 	a.addJSONFlag(cmd)
@@ -70,6 +70,10 @@ func (o *sweepOptions) complete(cmd *cobra.Command) error {
 	if given("time-budget") && !given("seeds") {
 		o.seeds = maxSeed - min(o.seed, maxSeed) + 1
 	}
+	// One seed, or a plan that is being tried again, is a failure that its user already knows.
+	if !given("shrink-budget") && o.seeds > 1 && !o.timings {
+		o.shrinkBudget = plan.Duration(10 * time.Second)
+	}
 	o.shard.of = max(o.shard.of, 1)
 	switch {
 	case !slices.Contains(runtimeNames, o.runtime):
@@ -80,14 +84,21 @@ func (o *sweepOptions) complete(cmd *cobra.Command) error {
 		return fmt.Errorf("--seed and --seeds go past the greatest seed, %d", uint64(maxSeed))
 	case given("time-budget") && o.timeBudget <= 0:
 		return errors.New("--time-budget must be longer than zero")
-	case given("jobs") && (o.jobs < 1 || o.jobs > maxJobs):
-		return fmt.Errorf("--jobs is %d; it must be from 1 to %d", o.jobs, maxJobs)
+	case o.shrinkBudget < 0:
+		return errors.New("--shrink-budget must not be negative; 0s shrinks nothing")
 	case given("check-budget") && o.checkBudget < 1:
 		return errors.New("--check-budget must be at least 1")
 	case o.shard.of > 1 && !given("seed") && !o.timings:
 		return errors.New("--shard needs --seed, so that all shards split the same seeds")
 	case o.shard.index >= o.seeds:
 		return fmt.Errorf("--shard %d/%d gets none of the %d seeds; raise --seeds", o.shard.index, o.shard.of, o.seeds)
+	}
+	return checkJobs(cmd, o.jobs)
+}
+
+func checkJobs(cmd *cobra.Command, jobs int) error {
+	if cmd.Flags().Changed("jobs") && (jobs < 1 || jobs > maxJobs) {
+		return fmt.Errorf("--jobs is %d; it must be from 1 to %d", jobs, maxJobs)
 	}
 	return nil
 }

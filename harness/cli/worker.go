@@ -77,7 +77,7 @@ func (w *worker) Do(ctx context.Context, job sweep.Job) (finding.Run, error) {
 	if err != nil {
 		return finding.Run{}, err
 	}
-	w.hung = len(rec.Trace) > 0 && rec.Trace[len(rec.Trace)-1].Kind == record.Hang
+	w.hung = leftSpinning(rec)
 	var dir string
 	if !w.Brief {
 		if dir, err = saveRecord(w.Out, rec); err != nil {
@@ -103,6 +103,11 @@ func (w *worker) Do(ctx context.Context, job sweep.Job) (finding.Run, error) {
 		run.Fail(err)
 	}
 	return run, nil
+}
+
+// leftSpinning reports whether the simulator gave up on a step, which then never stops.
+func leftSpinning(rec *record.Record) bool {
+	return len(rec.Trace) > 0 && rec.Trace[len(rec.Trace)-1].Kind == record.Hang
 }
 
 // saveRecord puts the record in a new run folder.
@@ -131,15 +136,18 @@ func publish(h *harness.Harness, rec *record.Record, run *finding.Run) error {
 	return folder.WriteFile(filepath.Join(run.Dir, folder.ReportFile), page.Bytes())
 }
 
-const workerArgument = "sweep-worker"
+const (
+	workerArgument = "sweep-worker"
+	// Nearly all that a run allocates dies with it, so collecting seldom is cheap.
+	workerGCPercent = 400
+)
 
 func (a *app) workerCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: workerArgument, Hidden: true, Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			// Nearly all that a run allocates dies with it, so collecting seldom is cheap.
-			debug.SetGCPercent(400)
-			return blameEnvironment(sweep.Serve(os.Stdin, a.stdout, func(setup json.RawMessage) (sweep.Reusable, error) {
+			debug.SetGCPercent(workerGCPercent)
+			return blameEnvironment(sweep.Serve(os.Stdin, a.stdout, func(setup json.RawMessage) (sweep.Reusable[sweep.Job, finding.Run], error) {
 				var b batch
 				if err := json.Unmarshal(setup, &b); err != nil {
 					return nil, err

@@ -30,6 +30,8 @@ type Run struct {
 	Build   string `json:"build"`
 	// Replay feeds the run folder's record to the code again, step for step.
 	Replay string `json:"replay,omitempty"`
+	// Shrunk is the folder of the smallest run found that fails in the same way.
+	Shrunk string `json:"shrunk,omitempty"`
 	// Notes tell the reader what they might not assume, such as that Docker was absent.
 	Notes []string `json:"notes,omitempty"`
 }

@@ -25,6 +25,8 @@ const Format = 1
 const (
 	PlanFile   = "plan.toml"
 	ReportFile = "report.html"
+	// ShrunkFile is the shrunk plan, in the folder of a run that has one.
+	ShrunkFile = "shrunk.toml"
 	resultFile = "result.json"
 	headerFile = "record.json"
 	traceFile  = "trace.zst"

@@ -58,6 +58,8 @@ type Fault struct {
 	Summary string   `json:"summary"`
 	Started bool     `json:"started"`
 	Targets plan.Set `json:"targets"`
+	// Moved gives, for each node, the one that took its place when the fault insisted. It may be empty.
+	Moved []plan.ID `json:"moved,omitempty"`
 	// Start and End bound the time for which it was in force.
 	Start time.Duration `json:"start_ns"`
 	End   time.Duration `json:"end_ns"`

@@ -16,9 +16,12 @@ import (
 	"github.com/faultline/faultline/harness/finding"
 )
 
-// Process is a Worker in a process of its own, which a node that loops for ever
-// or exhausts its stack can take down without harm to the sweep.
-type Process struct {
+// Process is a Worker in a process of its own.
+type Process = Child[Job, finding.Run]
+
+// Child answers jobs in a process of its own, which a node that loops for ever
+// or exhausts its stack can take down without harm to the parent.
+type Child[In, Out any] struct {
 	// Args make this program call Serve, and Setup is the first thing that it reads.
 	Args  []string
 	Setup json.RawMessage
@@ -29,40 +32,40 @@ type Process struct {
 	stderr  bytes.Buffer
 }
 
-type answer struct {
-	Run   finding.Run `json:"run"`
-	Error string      `json:"error,omitempty"`
+type answer[Out any] struct {
+	Result Out    `json:"result"`
+	Error  string `json:"error,omitempty"`
 	// Spent says that the process cannot take another job.
 	Spent bool `json:"spent,omitempty"`
 }
 
 // Do implements Worker.
-func (p *Process) Do(ctx context.Context, job Job) (finding.Run, error) {
+func (p *Child[In, Out]) Do(ctx context.Context, job In) (Out, error) {
+	var a answer[Out]
 	if p.command == nil {
 		if err := p.start(); err != nil {
-			return finding.Run{}, fmt.Errorf("cannot start a worker: %w", err)
+			return a.Result, fmt.Errorf("cannot start a worker: %w", err)
 		}
 	}
 	process := p.command.Process
 	defer context.AfterFunc(ctx, func() { _ = process.Kill() })()
-	var a answer
 	err := p.jobs.Encode(job)
 	if err == nil {
 		err = p.answers.Decode(&a)
 	}
 	switch {
 	case err != nil:
-		return finding.Run{}, p.obituary()
+		return a.Result, p.obituary()
 	case a.Spent:
 		_ = p.Close() // It never fails.
 	}
 	if a.Error != "" {
-		return a.Run, errors.New(a.Error)
+		return a.Result, errors.New(a.Error)
 	}
-	return a.Run, nil
+	return a.Result, nil
 }
 
-func (p *Process) start() error {
+func (p *Child[In, Out]) start() error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -83,7 +86,7 @@ func (p *Process) start() error {
 	return p.jobs.Encode(p.Setup)
 }
 
-func (p *Process) obituary() error {
+func (p *Child[In, Out]) obituary() error {
 	command := p.command
 	_ = p.Close() // It never fails.
 	const mostLines = 20
@@ -92,7 +95,7 @@ func (p *Process) obituary() error {
 }
 
 // Close implements Worker.
-func (p *Process) Close() error {
+func (p *Child[In, Out]) Close() error {
 	if p.command != nil {
 		_ = p.command.Process.Kill() // It may have ended by itself.
 		_ = p.command.Wait()
@@ -101,15 +104,15 @@ func (p *Process) Close() error {
 	return nil
 }
 
-// Reusable is a Worker that knows when a run has left its process unfit for another.
-type Reusable interface {
-	Worker
+// Reusable does jobs, and knows when one has left its process unfit for another.
+type Reusable[In, Out any] interface {
+	Do(context.Context, In) (Out, error)
 	Spent() bool
 }
 
-// Serve is the far side of a Process. It returns when its input ends, even in
+// Serve is the far side of a Child. It returns when its input ends, even in
 // mid-run, so that no worker outlives a parent that was killed.
-func Serve(in io.Reader, out io.Writer, open func(setup json.RawMessage) (Reusable, error)) error {
+func Serve[In, Out any](in io.Reader, out io.Writer, open func(setup json.RawMessage) (Reusable[In, Out], error)) error {
 	decoder, encoder := json.NewDecoder(in), json.NewEncoder(out)
 	var setup json.RawMessage
 	if err := decoder.Decode(&setup); err != nil {
@@ -120,15 +123,15 @@ func Serve(in io.Reader, out io.Writer, open func(setup json.RawMessage) (Reusab
 		return err
 	}
 	for {
-		var job Job
+		var job In
 		if err := decoder.Decode(&job); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
 		go func() {
-			run, err := worker.Do(context.Background(), job)
-			a := answer{Run: run, Spent: worker.Spent()}
+			result, err := worker.Do(context.Background(), job)
+			a := answer[Out]{Result: result, Spent: worker.Spent()}
 			if err != nil {
 				a.Error = err.Error()
 			}

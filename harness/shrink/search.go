@@ -1,0 +1,182 @@
+package shrink
+
+import (
+	"bytes"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/faultline/faultline/harness/plan"
+)
+
+// search is what work remembers of its trials.
+type search struct {
+	// passing holds the hashes of the plan files that did not fail in the right way.
+	passing map[uint64]bool
+	runs    int
+	// patience bounds one trial, once the first failure has shown how long one takes.
+	patience time.Duration
+	// trouble is the first error of any trial.
+	trouble error
+}
+
+// attempt is one candidate under one timing.
+type attempt struct {
+	// order counts the attempts of a race, and candidate its candidates.
+	order, candidate int
+	plan             *plan.Plan
+	file             []byte
+	outcome          Outcome
+	took             time.Duration
+}
+
+// race tries the attempts on all workers, and adopts the earliest that fails in
+// the right way. It returns that one, or nil.
+func (w *work) race(next func() *attempt) (winner *attempt) {
+	var (
+		mutex   sync.Mutex
+		workers sync.WaitGroup
+		drawn   int
+	)
+	draw := func() *attempt {
+		mutex.Lock()
+		defer mutex.Unlock()
+		for winner == nil && w.ctx.Err() == nil {
+			a := next()
+			if a == nil || !w.passing[xxh3.Hash(a.file)] {
+				if drawn++; a != nil {
+					a.order = drawn
+				}
+				return a
+			}
+		}
+		return nil
+	}
+	for _, trial := range w.Trials {
+		workers.Go(func() {
+			for a := draw(); a != nil; a = draw() {
+				err := w.run(trial, a)
+				mutex.Lock()
+				if w.runs++; w.trouble == nil && w.ctx.Err() == nil {
+					w.trouble = err
+				}
+				if cause := a.outcome.Cause; cause == "" || w.outcome.Cause != "" && cause != w.outcome.Cause {
+					w.passing[xxh3.Hash(a.file)] = true
+				} else if winner == nil || a.order < winner.order {
+					winner = a
+				}
+				mutex.Unlock()
+			}
+		})
+	}
+	if workers.Wait(); winner != nil {
+		w.best, w.outcome = winner.plan, winner.outcome
+		if w.Progress != nil {
+			w.Progress(w.best)
+		}
+	}
+	return winner
+}
+
+func (w *work) run(trial Trial, a *attempt) (err error) {
+	ctx, began := w.ctx, time.Now()
+	if w.patience > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, w.patience)
+		defer cancel()
+	}
+	if a.outcome, err = trial(ctx, string(a.file)); err != nil {
+		a.outcome = Outcome{}
+	}
+	a.took = time.Since(began)
+	return err
+}
+
+func newAttempt(p plan.Plan, timing uint64, candidate int) *attempt {
+	p.Timing = timing
+	file, _ := plan.Marshal(&p) // Every plan has a file.
+	return &attempt{candidate: candidate, plan: &p, file: file}
+}
+
+// reproduce finds the first timing under which the plan fails in the simulator.
+func (w *work) reproduce() error {
+	// The last few sign as containers do, in case the failure needs real signatures.
+	const timings, withRealCrypto = 500, 4
+	p, tried := *w.best, uint64(0)
+	winner := w.race(func() *attempt {
+		if tried++; tried > timings+withRealCrypto || w.trouble != nil {
+			return nil
+		} else if tried > timings {
+			p.Crypto = plan.RealCrypto
+		}
+		const wrap = 1 << 63
+		return newAttempt(p, (p.Timing+(tried-1)%timings)%wrap, 0)
+	})
+	switch {
+	case winner != nil:
+		w.patience = 10*time.Second + 10*winner.took
+		return nil
+	case w.trouble != nil:
+		return w.trouble
+	}
+	return ErrNoFailure
+}
+
+// first adopts the first of so many candidates that still fails, and returns its
+// number. Edit turns a copy of the best plan into a candidate; one that it leaves
+// as it was, makes invalid or takes further from the fault model is passed over.
+func (w *work) first(candidates int, edit func(p *plan.Plan, candidate int)) (int, bool) {
+	unchanged := newAttempt(*w.best, w.best.Timing, 0).file
+	var p *plan.Plan
+	candidate, tried := -1, w.timings
+	winner := w.race(func() *attempt {
+		if tried < w.timings {
+			// Low numbers, the same for every candidate, let a later round skip what this one has tried.
+			tried++
+			return newAttempt(*p, uint64(tried-2), candidate)
+		}
+		for candidate+1 < candidates && w.ctx.Err() == nil {
+			candidate, p = candidate+1, copyOf(w.best)
+			edit(p, candidate)
+			if a := newAttempt(*p, p.Timing, candidate); !bytes.Equal(a.file, unchanged) && w.admits(p) {
+				tried = 1
+				return a
+			}
+		}
+		return nil
+	})
+	if winner == nil {
+		return 0, false
+	}
+	return winner.candidate, true
+}
+
+// try adopts each of the edits, in turn, under which the plan still fails.
+func (w *work) try(edits ...func(*plan.Plan)) {
+	for len(edits) > 0 {
+		i, found := w.first(len(edits), func(p *plan.Plan, i int) { edits[i](p) })
+		if !found {
+			return
+		}
+		edits = edits[i+1:]
+	}
+}
+
+// thin removes runs of a list's items: all of them, halves, quarters and so on down to single ones.
+func (w *work) thin(length func(*plan.Plan) int, remove func(p *plan.Plan, from, to int)) {
+	// Where no long run can go, a list of thousands is not worth trying item by item just yet.
+	const mostRuns = 64
+	for size := length(w.best); size > 0 && length(w.best) <= mostRuns*size; size = min(size-1, (size+1)/2, length(w.best)) {
+		for from := 0; ; {
+			n := length(w.best)
+			i, found := w.first((n-from+size-1)/size, func(p *plan.Plan, i int) {
+				remove(p, from+i*size, min(n, from+(i+1)*size))
+			})
+			if from += i * size; !found {
+				break
+			}
+		}
+	}
+}

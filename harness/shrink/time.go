@@ -1,0 +1,109 @@
+package shrink
+
+import (
+	"slices"
+	"time"
+
+	"github.com/faultline/faultline/harness/plan"
+)
+
+// shortestRun leaves a plan the time to do some work once its bug is fixed.
+const shortestRun = plan.Duration(100 * time.Millisecond)
+
+// roundDown keeps so many leading digits.
+func roundDown(d plan.Duration, digits int) plan.Duration {
+	limit, unit := plan.Duration(1), plan.Duration(1)
+	for range digits {
+		limit *= 10
+	}
+	for max(d, -d)/unit >= limit {
+		unit *= 10
+	}
+	return d / unit * unit
+}
+
+// endEarlier brings the heal forward: to just past the violation, or by a share of the run.
+func (w *work) endEarlier() {
+	for found := true; found; {
+		d, shown := w.best.Duration, plan.Duration(w.outcome.At)
+		ends := []plan.Duration{shown + shown/8, d / 8, d / 2, d * 3 / 4}
+		slices.Sort(ends)
+		_, found = w.first(len(ends), func(p *plan.Plan, i int) {
+			if end := max(shortestRun, roundDown(ends[i], 2)); end < d {
+				endAt(p, end)
+			}
+		})
+	}
+}
+
+func endAt(p *plan.Plan, end plan.Duration) {
+	p.Duration = end
+	p.Faults = slices.DeleteFunc(p.Faults, func(f plan.Fault) bool { return f.At >= end })
+	for i := range p.Faults {
+		if f := &p.Faults[i]; f.Deadline >= end {
+			f.Deadline = 0
+		}
+	}
+	for i := range p.Clients {
+		p.Clients[i].Script = slices.DeleteFunc(slices.Clone(p.Clients[i].Script), func(op plan.ScriptedOp) bool { return op.At >= end })
+	}
+}
+
+// closeGaps shortens the long stretches in which the plan starts and ends nothing.
+func (w *work) closeGaps() {
+	type gap struct{ from, length plan.Duration }
+	for found := true; found; {
+		moments := []plan.Duration{0}
+		retime(copyOf(w.best), func(t plan.Duration) plan.Duration {
+			moments = append(moments, min(t, w.best.Duration))
+			return t
+		})
+		slices.Sort(moments)
+		var gaps []gap
+		for i := 1; i < len(moments); i++ {
+			if length := moments[i] - moments[i-1]; length > w.best.Duration/5 {
+				gaps = append(gaps, gap{moments[i-1], length * 9 / 10}, gap{moments[i-1], length / 2})
+			}
+		}
+		_, found = w.first(len(gaps), func(p *plan.Plan, i int) {
+			if g := gaps[i]; p.Duration-g.length >= shortestRun {
+				retime(p, func(t plan.Duration) plan.Duration { return min(t, max(g.from, t-g.length)) })
+			}
+		})
+	}
+}
+
+// retime moves every moment of the plan. Move must keep their order.
+func retime(p *plan.Plan, move func(plan.Duration) plan.Duration) {
+	editCalls(p, func(c *call) { c.At = move(c.At) })
+	for i := range p.Faults {
+		f := &p.Faults[i]
+		at := move(f.At)
+		// A fault that waits for a point ends at no moment that the plan knows.
+		if f.For != 0 && f.When == "" && f.Point == "" {
+			f.For = max(1, move(f.At+f.For)-at)
+		}
+		f.At, f.Deadline = at, move(f.Deadline)
+	}
+	p.Duration = move(p.Duration)
+}
+
+// roundTimes makes the times short to read, as far as the failure lets it.
+func (w *work) roundTimes() {
+	for _, digits := range []int{4, 3, 2} {
+		round := func(d plan.Duration) plan.Duration { return roundDown(d, digits) }
+		edits := []func(*plan.Plan){
+			func(p *plan.Plan) { editCalls(p, func(c *call) { c.At = round(c.At) }) },
+			func(p *plan.Plan) { p.Duration = round(p.Duration) },
+		}
+		for i := range w.best.Faults {
+			edits = append(edits, func(p *plan.Plan) {
+				f := &p.Faults[i]
+				for _, d := range []*plan.Duration{&f.At, &f.Deadline, &f.For, &f.Every, &f.Delay, &f.Jitter, &f.Jump} {
+					*d = round(*d)
+				}
+			})
+		}
+		w.try(edits...)
+	}
+}
