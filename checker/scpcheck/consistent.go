@@ -15,7 +15,7 @@ var Consistent = checker.Checker{Name: "scp-consistent", Check: checkConsistent}
 
 func checkConsistent(rec *record.Record) finding.Finding {
 	judged := 0
-	for s, earlier := range newLedger(rec).allNews(honestMembers(rec)) {
+	for s, earlier := range allNews(rec, honestMembers(rec)) {
 		judged++
 		if flaw := s.flaw(); flaw != "" {
 			return violation(rec, flaw, s.slot.index, []int{s.event}, "On slot %d %s broke an invariant (%s) with %v.",

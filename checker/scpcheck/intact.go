@@ -19,12 +19,12 @@ func checkIntact(rec *record.Record) finding.Finding {
 		return checker.Passed("Not judged: under these faults the nodes are not sure to hold exactly one intact set.")
 	}
 	var confirmations []*signed
-	for s := range newLedger(rec).allNews(intact) {
-		if s.debut != s || s.Kind == statement.Nominate {
+	for s := range allNews(rec, intact) {
+		if s.statements[0] != s || s.Kind == statement.Nominate {
 			continue
 		}
 		for _, other := range s.slot.sayings {
-			if first := other.debut; first != nil && (other.opposes(s.saying) || s.opposes(other)) {
+			if first := other.statements[0]; first.sent && (other.opposes(s.saying) || s.opposes(other)) {
 				return violation(rec, "contradictory accepts", s.slot.index, []int{first.event, s.event},
 					"On slot %d intact nodes accepted contradictory claims: %s said %v, and %s said %v.",
 					s.slot.index, rec.Plan.Name(first.sender), first.Body, rec.Plan.Name(s.sender), s.Body)

@@ -64,7 +64,7 @@ func (a *audit) follow(event int) *lapse {
 	switch e := &a.rec.Trace[event]; {
 	case e.Kind == record.Receive && betweenNodes(e):
 		for _, s := range a.read(event) {
-			if s.sender != e.Actor && s.trusts != nil && s.wellFormed() {
+			if !s.heardBy.Has(e.Actor) && s.sender != e.Actor && s.trusts != nil && s.wellFormed() {
 				s.heardBy.Add(e.Actor)
 			}
 		}

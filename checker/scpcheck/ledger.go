@@ -20,8 +20,11 @@ type ledger struct {
 	sets    map[string]*quorumSet
 	// recent holds the last message read of each node, since a broadcast is in the trace many times.
 	recent []message
-	// pool makes one allocation serve many statements.
-	pool []signed
+	// ownOnly passes over the statements that a node sends on behalf of others.
+	ownOnly bool
+	// pool and words make one allocation serve many statements.
+	pool  []signed
+	words plan.Set
 }
 
 type message struct {
@@ -42,8 +45,6 @@ type saying struct {
 	encoded    []byte
 	slot       *slot
 	statements []*signed
-	// debut is the first of them that news has yielded.
-	debut *signed
 }
 
 type signed struct {
@@ -95,6 +96,9 @@ func (l *ledger) read(event int) []*signed {
 	m, _ := statement.Decode(e.Data) // A malformed message has no statements.
 	var envelope statement.Envelope
 	for m.Statements.Next(&envelope) {
+		if l.ownOnly && envelope.Sender != author {
+			continue
+		}
 		if s := l.enter(&envelope, event); s != nil {
 			last.statements = append(last.statements, s)
 		}
@@ -129,12 +133,20 @@ func (l *ledger) enter(e *statement.Envelope, event int) *signed {
 		said = &saying{Body: body, encoded: e.Body, slot: slot, statements: make([]*signed, 0, min(l.members, usualStatements))}
 		slot.sayings = append(slot.sayings, said)
 	}
-	if len(l.pool) == cap(l.pool) {
-		l.pool = make([]signed, 0, 128)
-	}
-	l.pool = append(l.pool, signed{saying: said, sender: e.Sender, raw: e.Raw, trusts: l.set(e.Quorum), event: event})
-	s := &l.pool[len(l.pool)-1]
+	s := l.newSigned()
+	s.saying, s.sender, s.raw, s.trusts, s.event = said, e.Sender, e.Raw, l.set(e.Quorum), event
 	said.statements = append(said.statements, s)
+	return s
+}
+
+func (l *ledger) newSigned() *signed {
+	const batch = 64
+	size := (l.members + 63) / 64
+	if len(l.pool) == 0 {
+		l.pool, l.words = make([]signed, batch), make(plan.Set, batch*size)
+	}
+	s := &l.pool[0]
+	s.heardBy, l.words, l.pool = l.words[:size:size], l.words[size:], l.pool[1:]
 	return s
 }
 
@@ -162,9 +174,6 @@ func (l *ledger) news(event int) iter.Seq2[*signed, []*signed] {
 				continue
 			}
 			s.sent, s.event = true, event
-			if s.debut == nil {
-				s.debut = s
-			}
 			if s.slot.said == nil {
 				s.slot.said = make([][]*signed, l.members)
 			}
@@ -181,8 +190,10 @@ func (l *ledger) news(event int) iter.Seq2[*signed, []*signed] {
 }
 
 // allNews is news for the whole trace and a set of nodes.
-func (l *ledger) allNews(nodes plan.Set) iter.Seq2[*signed, []*signed] {
+func allNews(rec *record.Record, nodes plan.Set) iter.Seq2[*signed, []*signed] {
 	return func(yield func(*signed, []*signed) bool) {
+		l := newLedger(rec)
+		l.ownOnly = true
 		for i := range l.rec.Trace {
 			if e := &l.rec.Trace[i]; e.Kind != record.Send || !nodes.Has(e.Actor) || !betweenNodes(e) {
 				continue

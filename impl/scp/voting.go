@@ -35,6 +35,10 @@ func (v *voter) canAccept(b *board, c claim) bool {
 
 // canConfirm holds if a quorum accepts the claim.
 func (v *voter) canConfirm(b *board, c claim) bool {
+	// Most claims fail on the node's own statement, which saves the poll.
+	if c(&b.seats[v.self].camp.Body) != accepted {
+		return false
+	}
 	v.poll(b, c)
 	return v.holdsQuorum(b, v.accepters)
 }

@@ -58,7 +58,8 @@ func DecodeBody(b []byte) (Body, error) {
 	s := Body{Kind: Kind(r.UintUpTo(uint64(Externalize)))}
 	switch s.Kind {
 	case Nominate:
-		s.Votes, s.Accepted = readValues(&r), readValues(&r)
+		s.Votes = readValues(&r, nil)
+		s.Accepted = readValues(&r, s.Votes)
 	case Prepare:
 		s.B = readBallot(&r, "")
 		s.P, s.PPrime, s.NC, s.NH = readBallot(&r, s.B.Value), readBallot(&r, s.B.Value), readCounter(&r), readCounter(&r)
@@ -84,10 +85,15 @@ func appendValues(b []byte, values []Value) []byte {
 	return b
 }
 
-func readValues(r *wire.Reader) []Value {
+// readValues shares the memory of each value that is in the same place among the known ones.
+func readValues(r *wire.Reader, known []Value) []Value {
 	var values []Value
-	for n := r.Count(); n > 0 && !r.Failed(); n-- {
-		values = append(values, Value(r.Bytes()))
+	for i, n := 0, r.Count(); i < n && !r.Failed(); i++ {
+		if b := r.Bytes(); i < len(known) && known[i] == Value(b) {
+			values = append(values, known[i])
+		} else {
+			values = append(values, Value(b))
+		}
 	}
 	return values
 }
