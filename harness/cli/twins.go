@@ -38,6 +38,7 @@ repeat a scenario, so --scenarios samples the space or, if it is large enough, c
 	flags.IntVar(&space.Twins, "twins", 1, "`number` of nodes that have a twin")
 	flags.IntVar(&space.Partitions, "partitions", 2, "`number` of sides in each round")
 	flags.IntVar(&space.Rounds, "rounds", 7, "`number` of rounds")
+	flags.BoolVar(&space.Static, "static", false, "keep one leader and one partition for all rounds")
 	a.addSweepFlags(cmd, &options)
 	options.runtime, flags.Lookup("runtime").DefValue = runtime.Sim, runtime.Sim
 	flags.Uint64Var(&options.seeds, "scenarios", 1000, "`number` of scenarios of each protocol")
@@ -80,6 +81,9 @@ func (a *app) twinsSources(cmd *cobra.Command, space scenario.Twins, o *sweepOpt
 		}
 		args = append(args, "--twins", strconv.Itoa(space.Twins), "--partitions", strconv.Itoa(space.Partitions),
 			"--rounds", strconv.Itoa(space.Rounds), "--scenarios", "1")
+		if space.Static {
+			args = append(args, "--static")
+		}
 		sources = append(sources, source{Label: s.Name, Scenario: string(text), Args: append([]string{"twins"}, args...)})
 	}
 	// This makes --scenarios count as --seeds, which a time budget would otherwise lift.

@@ -17,6 +17,9 @@ type Twins struct {
 	Twins      int `toml:"twins"`
 	Partitions int `toml:"partitions"`
 	Rounds     int `toml:"rounds"`
+	// Static keeps one leader and one partition for all rounds. Among scenarios
+	// that change with each round, those that let a fork ripen are rare.
+	Static bool `toml:"static,omitempty"`
 }
 
 // mostTwinsInstances keeps the count of partitions, which grows exponentially, within reason.
@@ -26,7 +29,7 @@ var twinsChoices = choices{
 	duration: second,
 	machine:  plan.Machine{Latency: ms, Jitter: ms / 2, Sync: ms / 2},
 	workload: plan.Workload{Name: workloads.Register, Keys: 1, Timeout: second, Retry: 500 * ms},
-	clients:  2, rate: 20,
+	clients:  2, rate: 50,
 }
 
 // Count returns the number of different scenarios on that many members.
@@ -46,6 +49,9 @@ func (t *Twins) Count(members int, staging protocol.Staging) (*big.Int, error) {
 	if staging.Leaders {
 		perRound.Mul(perRound, big.NewInt(int64(members)))
 	}
+	if t.Static {
+		return perRound, nil
+	}
 	return perRound.Exp(perRound, big.NewInt(int64(t.Rounds)), nil), nil
 }
 
@@ -63,6 +69,9 @@ func (t *Twins) stage(p *plan.Plan, staging protocol.Staging, setDuration bool) 
 	var leaders []string
 	splits := make([]string, t.Rounds)
 	for round := 1; round <= t.Rounds; round++ {
+		if t.Static {
+			index = scatter(p.Seed, count)
+		}
 		if staging.Leaders {
 			index.DivMod(index, big.NewInt(int64(members)), digit)
 			leaders = append(leaders, names[digit.Int64()])
