@@ -149,8 +149,8 @@ func (s stage) stop(except ...plan.ID) []record.Event {
 		}
 	}
 	for actor, journal := range journals {
-		if diff := cmp.Diff(journal, s.replay(actor, journal), cmpopts.EquateEmpty()); diff != "" {
-			s.Errorf("%v does not replay (-journal +replay):\n%s", actor, diff)
+		if again := s.replay(actor, journal); record.HashTrace(again) != record.HashTrace(journal) {
+			s.Errorf("%v does not replay (-journal +replay):\n%s", actor, cmp.Diff(journal, again, cmpopts.EquateEmpty()))
 		}
 	}
 	return trace
