@@ -47,7 +47,7 @@ func (h *Harness) Execute(ctx context.Context, rt runtime.Runtime, p *plan.Plan,
 	if rec.Trace, rec.Ended, err = c.conductWatched(ctx); err != nil {
 		return nil, err
 	}
-	rec.Healed = rec.Ended
+	rec.Healed, rec.Cuts = rec.Ended, c.cuts
 	if c.progress.Healed {
 		rec.Healed = c.healed
 	}
@@ -68,6 +68,7 @@ type conductor struct {
 	progress   Progress
 	nextReport time.Duration
 	healed     time.Duration
+	cuts       []record.Cuts
 }
 
 // conductWatched is conduct, but survives a node that takes the goroutine with it.
@@ -152,6 +153,9 @@ func (c *conductor) apply(ctx context.Context, actions []runtime.Action) error {
 	for _, action := range actions {
 		if err := c.cluster.Apply(ctx, action); err != nil {
 			return err
+		}
+		if links, ok := action.(runtime.SetLinks); ok {
+			c.cuts = append(c.cuts, record.Cuts{At: c.cluster.Now(), Links: links.Cuts()})
 		}
 	}
 	return nil

@@ -31,7 +31,9 @@ type tab struct {
 func newTab(t *testing.T) *tab {
 	t.Helper()
 	path, err := exec.LookPath("chromium")
-	if err != nil {
+	if err != nil && os.Getenv("CI") != "" {
+		t.Fatal("CI must have chromium installed")
+	} else if err != nil {
 		t.Skip("chromium is not installed")
 	}
 	ctx, stop := context.WithTimeout(context.Background(), 3*time.Minute)
@@ -168,7 +170,7 @@ func useTimeline(b *tab) {
 
 func readFork(b *tab) {
 	b.open(forked())
-	b.click("#copy")
+	b.click(".copy")
 	b.want(`String(getSelection()) === "faultline run by-hand --seed 7"`)
 	b.want(`$$("nav a").length === 8 && $$("nav a").every(a => $(a.hash))`)
 	b.click(`nav a[href="#steps"]`, `[data-lifeline="2"]`)

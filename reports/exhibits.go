@@ -26,6 +26,8 @@ type exhibit struct {
 	Verdict                  finding.Verdict
 	Checker, Summary, Detail string
 	Fork                     *fork
+	Proofs                   []proof
+	ProofsCut                string
 	Operations               []operationRow
 	OperationsCut            string
 	// Viewer is a whole page, which the template confines to a sandboxed frame.
@@ -40,7 +42,7 @@ type operationRow struct {
 
 func newExhibits(s *scene, findings []finding.Finding) exhibits {
 	findings = slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool {
-		return f.Detail == "" && f.Page == nil && len(f.Operations) == 0 && len(s.branchPoints(&f)) == 0
+		return f.Detail == "" && !hasProofs(&f) && f.Page == nil && len(f.Operations) == 0 && len(s.branchPoints(&f)) == 0
 	})
 	var all exhibits
 	findings, all.Cut = first(findings, maxExhibits, "findings with evidence")
@@ -51,6 +53,7 @@ func newExhibits(s *scene, findings []finding.Finding) exhibits {
 			Verdict: f.Verdict, Checker: f.Checker, Summary: clip(f.Summary, maxSentence),
 			Detail: clip(f.Detail, maxDetail), Fork: newFork(s, f),
 		}
+		e.Proofs, e.ProofsCut = newProofs(s, f)
 		e.Operations, e.OperationsCut = operationRows(s, f)
 		if f.Page != nil {
 			room -= e.addViewer(f.Page, room)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/faultline/faultline/harness/plan"
@@ -25,6 +26,9 @@ type faultRow struct {
 	InForce  bool
 	Relation string
 }
+
+// NamesKind reports whether the summary, such as "n1: equivocate", needs no kind in front of it.
+func (r faultRow) NamesKind() bool { return strings.Contains(r.Summary, r.Kind) }
 
 func newFaultTable(s *scene) *faultTable {
 	if len(s.Faults) == 0 {

@@ -31,6 +31,8 @@ type lane struct {
 type mark struct {
 	at, until time.Duration
 	value     uint64
+	// rival marks a commit of something else than the first honest node committed at that height.
+	rival bool
 }
 
 type laneMarks struct {
@@ -45,8 +47,6 @@ func isViewPoint(e *record.Event) bool {
 
 func (m *laneMarks) add(e *record.Event, end time.Duration) {
 	switch {
-	case e.Kind == record.Decide:
-		m.commits = append(m.commits, mark{at: e.At, value: e.Num})
 	case e.Kind == record.Down && !m.down:
 		m.outages, m.down = append(m.outages, mark{at: e.At, until: end}), true
 	case e.Kind == record.Boot && m.down:
@@ -70,6 +70,14 @@ func (t *timeline) addLanes(s *scene) error {
 			marks[e.Actor].add(e, t.Span)
 		}
 	}
+	firsts := s.firstDecided()
+	for i := range s.Decisions {
+		if d := &s.Decisions[i]; shown.Has(d.Node) {
+			other := firsts[d.Height]
+			marks[d.Node].commits = append(marks[d.Node].commits, mark{at: d.At, value: d.Height, rival: other != nil && other.ID != d.ID})
+			t.Forked = t.Forked || other != nil && other.ID != d.ID
+		}
+	}
 	lost := 0
 	for _, id := range nodes {
 		all, most := &marks[id], maxMarks/len(nodes)
@@ -89,6 +97,17 @@ func (t *timeline) addLanes(s *scene) error {
 		t.noteCut("Where marks crowd, the lanes leave out " + count(lost) + " of them, but none next to a violation.")
 	}
 	return nil
+}
+
+// firstDecided returns the first honest decision of each height.
+func (s *scene) firstDecided() map[uint64]*record.Decision {
+	firsts := map[uint64]*record.Decision{}
+	for i := range s.Decisions {
+		if d := &s.Decisions[i]; s.Honest(d.Node) && firsts[d.Height] == nil {
+			firsts[d.Height] = d
+		}
+	}
+	return firsts
 }
 
 func (m *laneMarks) missing(all *laneMarks) int {
@@ -114,12 +133,16 @@ func (t *timeline) thin(s *scene, marks []mark, most int) []mark {
 
 func (m *laneMarks) draw(span time.Duration) (template.HTML, error) {
 	p := plot{span: span}
-	outages, commits, views := p.layer("down"), p.layer("commit"), p.layer("view")
+	outages, commits, rivals, views := p.layer("down"), p.layer("commit"), p.layer("rival"), p.layer("view")
 	for _, outage := range m.outages {
 		outages.box(outage.at, outage.until, 0.1, 0.9)
 	}
 	for _, commit := range m.commits {
-		commits.tick(commit.at, 0.15, 0.6)
+		if commit.rival {
+			rivals.tick(commit.at, 0.15, 0.85)
+		} else {
+			commits.tick(commit.at, 0.15, 0.6)
+		}
 	}
 	for _, view := range m.views {
 		views.tick(view.at, 0.8, 0.8)

@@ -22,6 +22,10 @@ type Input struct {
 	Run    finding.Run
 	// Describe decodes the Data of a Send, Receive or Drop into one line.
 	Describe func(e record.Event) string
+	// Structure, if not nil, gives the protocol's tree or graph at a place in the trace.
+	Structure func(rec *record.Record, place int) *record.Structure
+	// Shrunk, if not nil, is a smaller plan that fails in the same way. Run.Shrunk is its folder.
+	Shrunk *plan.Plan
 }
 
 // runPage holds the views of a run. The page leaves out those that are empty.
@@ -30,6 +34,8 @@ type runPage struct {
 	Summary  summary
 	Timeline *timeline
 	Exhibits exhibits
+	Network  *network
+	Shrunk   *shrunk
 	Sequence *sequence
 	Trace    *traceWindow
 	Faults   *faultTable
@@ -64,7 +70,11 @@ func (p *runPage) addRecord(in Input) error {
 		return err
 	}
 	p.Plan = clip(string(planFile), maxPlan)
-	p.Summary.Facts = newFacts(s)
+	if p.Shrunk, err = newShrunk(in.Shrunk, &in.Run); err != nil {
+		return err
+	}
+	p.Summary.Facts = newFacts(s, in.Run.Findings)
+	p.Network = newNetwork(s, in.Structure)
 	p.Exhibits = newExhibits(s, in.Run.Findings)
 	p.Sequence = newSequence(s)
 	p.Trace = newTraceWindow(s)

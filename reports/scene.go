@@ -71,11 +71,17 @@ func (s *scene) locate(f *finding.Finding) {
 			return
 		}
 	}
+	s.place = s.placeAt(s.at)
+}
+
+// placeAt returns the last place in the trace that is no later than the moment.
+func (s *scene) placeAt(at time.Duration) (place int) {
 	for i := range s.Trace {
-		if s.Trace[i].At <= s.at {
-			s.place = i
+		if s.Trace[i].At <= at {
+			place = i
 		}
 	}
+	return place
 }
 
 func (s *scene) isKey(place int) bool {

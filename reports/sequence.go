@@ -65,7 +65,7 @@ func newSequence(s *scene) *sequence {
 func newSteps(s *scene, places []int) []step {
 	sends, arrived := map[int]int{}, map[int]bool{}
 	for _, place := range places {
-		if e := &s.Trace[place]; isMessage(e) && e.Kind != record.Send {
+		if e := &s.Trace[place]; e.Kind.IsMessage() && e.Kind != record.Send {
 			if sent, found := s.sendOf(place); found {
 				sends[place], arrived[sent] = sent, true
 			}
@@ -74,7 +74,7 @@ func newSteps(s *scene, places []int) []step {
 	var steps []step
 	for _, place := range places {
 		e := &s.Trace[place]
-		row := step{eventRow: s.eventRow(place), Message: isMessage(e), Dropped: e.Kind == record.Drop, from: e.Actor}
+		row := step{eventRow: s.eventRow(place), Message: e.Kind.IsMessage(), Dropped: e.Kind == record.Drop, from: e.Actor}
 		switch {
 		case e.Kind == record.Send:
 			row.Forged = e.Fault != 0
@@ -86,8 +86,8 @@ func newSteps(s *scene, places []int) []step {
 			if len(row.to) == 0 {
 				continue
 			}
-		case isMessage(e):
-			from, to := ends(e)
+		case e.Kind.IsMessage():
+			from, to := e.Ends()
 			sent, found := sends[place]
 			row.from, row.to, row.Forged = from, []plan.ID{to}, found && s.Trace[sent].Fault != 0
 		}

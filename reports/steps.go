@@ -125,7 +125,7 @@ func (s *scene) pickCauses(picked map[int]bool, w witness) {
 // sendOf finds the Send of a message that was received or dropped.
 func (s *scene) sendOf(place int) (int, bool) {
 	arrival := &s.Trace[place]
-	from, instance := ends(arrival)
+	from, instance := arrival.Ends()
 	to := s.Plan.Identity(instance)
 	return lastBefore(place, func(i int) bool {
 		e := &s.Trace[i]

@@ -19,12 +19,12 @@ type summary struct {
 
 // facts is the part of the summary that needs a record.
 type facts struct {
-	Nodes, Byzantine, Assumption string
-	Height                       uint64
-	Located                      bool
-	At                           time.Duration
-	Faults                       []faultRow
-	MoreFaults                   int
+	Nodes, Byzantine, Culprits, Assumption string
+	Height                                 uint64
+	Located                                bool
+	At                                     time.Duration
+	Faults                                 []faultRow
+	MoreFaults                             int
 }
 
 func newSummary(run *finding.Run) summary {
@@ -41,10 +41,13 @@ func newSummary(run *finding.Run) summary {
 	return top
 }
 
-func newFacts(s *scene) *facts {
+func newFacts(s *scene, findings []finding.Finding) *facts {
 	f := &facts{Byzantine: s.names(s.Promise.Byzantine.IDs()), Assumption: s.Promise.Broken, Located: s.located, At: s.at}
 	if v := s.violation; v != nil {
 		f.Nodes, f.Height, f.Assumption = s.names(v.Nodes), v.Height, cmp.Or(f.Assumption, v.Assumption)
+	}
+	if proven := culprits(findings); proven != nil {
+		f.Culprits = s.names(proven.Nodes)
 	}
 	f.Assumption = clip(f.Assumption, maxSentence)
 	started := slices.DeleteFunc(faultsByRelevance(s), func(row faultRow) bool { return !row.Started })

@@ -19,7 +19,9 @@ type timeline struct {
 	BandRows []bandRow
 	Lanes    []lane
 	Load     *load
-	Cuts     []string
+	// Forked says that some lane has a commit on a rival branch.
+	Forked bool
+	Cuts   []string
 }
 
 // marker is a moment that runs across every row.

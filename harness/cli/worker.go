@@ -128,9 +128,17 @@ func publish(h *harness.Harness, rec *record.Record, run *finding.Run) error {
 	if err := folder.SaveResult(run); err != nil {
 		return err
 	}
-	describe := func(e record.Event) string { return proto.DescribeMessage(rec.Plan, e) }
+	in := reports.Input{
+		Record: rec, Run: *run, Structure: proto.Structure,
+		Describe: func(e record.Event) string { return proto.DescribeMessage(rec.Plan, e) },
+	}
+	if run.Shrunk != "" {
+		if in.Shrunk, err = readPlan(filepath.Join(run.Dir, folder.ShrunkFile)); err != nil {
+			return err
+		}
+	}
 	var page bytes.Buffer
-	if err := reports.WriteRun(&page, reports.Input{Record: rec, Run: *run, Describe: describe}); err != nil {
+	if err := reports.WriteRun(&page, in); err != nil {
 		return err
 	}
 	return folder.WriteFile(filepath.Join(run.Dir, folder.ReportFile), page.Bytes())

@@ -22,6 +22,7 @@ func Kauri() Protocol {
 		Describe:      func(_ *plan.Plan, data []byte) string { return message.Describe(data) },
 		Rounds:        kauri.Rounds,
 		Twins:         Staging{Leaders: true, Stage: stageKauri},
+		Structure:     kauriTree,
 		Points:        kauri.Points(),
 		Roles:         kauri.Roles(),
 		Rare:          kauri.RarePoints(),

@@ -8,6 +8,7 @@ import (
 
 	"github.com/faultline/faultline/checker"
 	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/node"
 	"github.com/faultline/faultline/impl/sig"
 	"github.com/faultline/faultline/nemesis"
@@ -30,6 +31,8 @@ type Protocol struct {
 	Rounds func(p *plan.Plan) node.Rounds
 	// Twins stages the scenarios of a Twins enumeration.
 	Twins Staging
+	// Structure, if not nil, gives reports the members' tree or graph as it was at a place in the trace.
+	Structure func(rec *record.Record, place int) *record.Structure
 	// Points lists the names that nodes give to Effects.Point. Roles are those
 	// among them that a fault may target.
 	Points, Roles []string

@@ -23,6 +23,7 @@ func SCP() Protocol {
 		Describe:      statement.Describe,
 		Rounds:        func(*plan.Plan) node.Rounds { return statement.Slot },
 		Twins:         Staging{Stage: stageSCP},
+		Structure:     scpTrust,
 		Points:        scp.Points(),
 		Roles:         scp.Roles(),
 		ProgressBound: scpProgressBound,

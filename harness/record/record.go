@@ -35,6 +35,8 @@ type Header struct {
 	Promise Promise       `json:"promise"`
 	// Faults has one entry for each fault of the plan, in its order.
 	Faults []Fault `json:"faults"`
+	// Cuts has an entry for each change to the links between nodes, oldest first.
+	Cuts []Cuts `json:"cuts,omitempty"`
 }
 
 // Promise is what the protocol owes its users under a plan.

@@ -15,6 +15,16 @@ type Action interface{ isAction() }
 // SetLinks replaces the rules on the links between nodes. Clients' links are never faulty.
 type SetLinks struct{ Rules []LinkRule }
 
+// Cuts lists the links that the rules cut, always or in some rounds.
+func (s SetLinks) Cuts() (cuts []record.Cut) {
+	for i := range s.Rules {
+		if r := &s.Rules[i]; r.LossPercent >= 100 || r.Rounds.Period > 0 {
+			cuts = append(cuts, record.Cut{From: r.From, To: r.To, SomeRounds: r.LossPercent < 100})
+		}
+	}
+	return cuts
+}
+
 // Kill ends a node's process at once, paused or not, and records a Down event.
 type Kill struct {
 	Node  plan.ID

@@ -7,14 +7,16 @@ document.getElementById("theme").addEventListener("click", () => {
 });
 
 // A page opened from disk may be refused the clipboard; the selection is then ready to copy by hand.
-document.getElementById("copy")?.addEventListener("click", ({ target }) => {
-  const command = document.getElementById("command");
-  getSelection().selectAllChildren(command);
-  navigator.clipboard?.writeText(command.textContent).then(
-    () => (target.textContent = "Copied"),
-    () => (target.textContent = "Selected"),
-  );
-});
+for (const button of document.querySelectorAll(".copy")) {
+  button.addEventListener("click", () => {
+    const command = button.previousElementSibling;
+    getSelection().selectAllChildren(command);
+    navigator.clipboard?.writeText(command.textContent).then(
+      () => (button.textContent = "Copied"),
+      () => (button.textContent = "Selected"),
+    );
+  });
+}
 
 // Long tables open at the last step that shows the finding.
 function revealKeyStep(box) {
