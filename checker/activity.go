@@ -22,6 +22,10 @@ func checkActivity(rec *record.Record) finding.Finding {
 	if !slices.ContainsFunc(rec.History, func(op record.Operation) bool { return op.Result.Outcome == record.OK }) {
 		return idle("no operation", "No client operation succeeded, so the run shows nothing.")
 	}
+	underFaults := func(d record.Decision) bool { return rec.Honest(d.Node) && d.At <= rec.Healed }
+	if Starved(rec, 0, rec.Healed) && !slices.ContainsFunc(rec.Decisions, underFaults) {
+		return idle(finding.Starved, "The machine was too busy for anything to be committed before the heal, so the run shows nothing.")
+	}
 	for i, fault := range rec.Faults {
 		if len(fault.Evidence) == 0 {
 			f := idle("idle "+string(fault.Kind), fmt.Sprintf("Step %d (%s) had no effect.", i+1, fault.Summary))

@@ -103,6 +103,7 @@ func TestCheckers(t *testing.T) {
 		"stopped before the bound":  {Liveness, []edit{cut(5, 7), func(r *record.Record) { r.Ended = 13 * second }}, inconclusive, "ended early"},
 		"stall, but none promised":  {Liveness, []edit{cut(5, 7), func(r *record.Record) { r.Promise.Progress = nil }}, pass, ""},
 		"only a liar committed":     {Activity, []edit{cut(5, 7), cut(1, 3)}, inconclusive, "no commit"},
+		"starved until the heal":    {Activity, []edit{cut(1, 3), insert(1, record.Event{Kind: record.Lag, At: 5 * second, Num: uint64(2 * second)})}, inconclusive, "starved"},
 		"no operation was answered": {Activity, []edit{cut(4, 5)}, inconclusive, "no operation"},
 		"a fault had no effect":     {Activity, []edit{func(r *record.Record) { r.Faults[0].Evidence = nil }}, inconclusive, "idle partition"},
 	} {
