@@ -7,8 +7,8 @@ import (
 )
 
 // ForgeQC spreads QCs and TCs that no quorum has signed: with true signatures but
-// too few, or with a quorum's names but not its signatures. As leader it also
-// builds blocks on them.
+// too few, or with a quorum's names but not its signatures. It also builds
+// blocks on them, as leader and in its answers to fetches.
 func ForgeQC(s byzantine.Setup) byzantine.Step {
 	f := &forger{attacker: newAttacker(s)}
 	f.pad = f.padAnyhow
@@ -47,15 +47,23 @@ func (f *forger) gather(votes message.Votes) {
 	}
 }
 
-// say sends a child a block that claims a QC for its parent, ahead of the true block.
+// say sends, ahead of a true proposal or range of blocks, one whose last block claims a QC for its parent.
 func (f *forger) say(to plan.ID, m message.Message) bool {
-	p, isProposal := m.(message.Proposal)
-	if !isProposal || !f.leads(p.Block.View) || len(f.recent) < 2 || !f.strikes() {
-		return false
+	switch m := m.(type) {
+	case message.Proposal:
+		if f.leads(m.Block.View) && len(f.recent) > 1 && f.strikes() {
+			draft := *m.Block
+			draft.Justify = f.qcFor(f.recent[len(f.recent)-2].Ref)
+			f.forge(plan.SetOf(to), message.Proposal{Block: draft.Seal(f.signer.Propose), TC: m.TC})
+		}
+	case message.Blocks:
+		if n := len(m); n > 0 && n < message.MaxRange {
+			tip := m[n-1].Ref
+			draft := message.Block{Ref: tip, Parent: tip.Hash, Justify: f.qcFor(tip)}
+			draft.Height++
+			f.forge(plan.SetOf(to), append(m[:n:n], draft.Seal(f.signer.Propose)))
+		}
 	}
-	draft := *p.Block
-	draft.Justify = f.qcFor(f.recent[len(f.recent)-2].Ref)
-	f.forge(plan.SetOf(to), message.Proposal{Block: draft.Seal(f.signer.Propose), TC: p.TC})
 	return false
 }
 

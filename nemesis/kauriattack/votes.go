@@ -9,10 +9,11 @@ import (
 )
 
 // DropVotes withholds its subtree's votes: all of them or, in half of its lives,
-// all but its own. While it has had none to withhold, it sends empty collections.
+// all but its own. In half it also keeps others' blocks from its children. While
+// it has had nothing to withhold, it sends empty collections.
 func DropVotes(s byzantine.Setup) byzantine.Step {
 	a := newAttacker(s)
-	keepsOwn, dropped := a.oneIn(2), false
+	keepsOwn, starves, dropped := a.oneIn(2), a.oneIn(2), false
 	drop := func(m message.Message) bool {
 		_, isVotes := m.(message.Votes)
 		if isVotes {
@@ -24,6 +25,10 @@ func DropVotes(s byzantine.Setup) byzantine.Step {
 	return a.play(tactic{
 		hear: func(_ plan.ID, m message.Message) bool { return drop(m) },
 		say: func(_ plan.ID, m message.Message) bool {
+			if p, isProposal := m.(message.Proposal); isProposal && starves && !a.leads(p.Block.View) {
+				a.Tally("blocks withheld", a.out)
+				return true
+			}
 			// A leaf has only its own to withhold.
 			return (!keepsOwn || a.config.Shape(a.latest().View).Height(a.Self) == 0) && drop(m)
 		},
