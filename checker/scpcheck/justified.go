@@ -160,7 +160,7 @@ func (h *hearing) judgeConfirm(s, before *saying) *lapse {
 func (h *hearing) judgeCounter(s, before *saying) *lapse {
 	n := s.B.N
 	if n <= max(1, before.B.N) ||
-		h.quorum(func(peer *saying) bool { return peer.committed() || peer.B.N >= n-1 }) ||
+		h.quorum(func(peer *saying) bool { return peer.counter() >= n-1 }) ||
 		h.blocked(func(peer *saying) bool { return peer.counter() >= n }) ||
 		h.mayConfirmPrepared(s.B) {
 		return nil

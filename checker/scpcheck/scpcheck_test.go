@@ -116,6 +116,7 @@ func TestJustified(t *testing.T) {
 		{nominated, blocking + "PREPARE b=(9,t6)", "says PREPARE b=(9,t5)", "counter", []string{tooFew + "PREPARE b=(9,t6)", blocking + "PREPARE b=(8,t6)"}},
 		{nominated, quorum + "PREPARE b=(1,t5) p=(9,t5)", "says PREPARE b=(9,t5) p=(9,t5)", "counter", []string{blocking + "PREPARE b=(1,t5) p=(9,t5)"}},
 		{"", quorum + confirm, "says CONFIRM b=(2,t5) p=1 c=1 h=1", "counter", []string{blocking + confirm}},
+		{"", quorum + "CONFIRM b=(2,t5) p=1 c=1 h=1", "says CONFIRM b=(3,t5) p=1 c=1 h=1", "counter", []string{quorum + confirm}},
 	} {
 		t.Run(c.cause, func(t *testing.T) {
 			step, cause := "n1 "+c.step, "unjustified "+c.cause

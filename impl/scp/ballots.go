@@ -103,15 +103,15 @@ func (n *replica) moveToCounter(k counter) {
 }
 
 // armBallotTimer starts the timer once a quorum has reached the node's counter,
-// so that a node cut off from every quorum keeps its counter. No counter follows infinity.
+// so that a node cut off from every quorum keeps its counter. A CONFIRM counts
+// only up to its own counter: otherwise a liar's and an honest one could let the
+// node run ahead of the rest for good. No counter follows infinity.
 func (n *replica) armBallotTimer() {
 	s, board := &n.ballots, &n.slot.ballots
 	if s.timerArmed || s.b.IsNull() || s.b.N == infinity {
 		return
 	}
-	level := n.voter.senders(board, func(said *statement.Body) bool {
-		return said.Kind != statement.Prepare || said.B.N >= s.b.N
-	})
+	level := n.voter.senders(board, func(said *statement.Body) bool { return counterOf(said) >= s.b.N })
 	if n.voter.holdsQuorum(board, level) {
 		s.timerArmed = true
 		n.out.SetTimer(ballotTimer, n.settings.timeout(uint32(s.b.N)))
