@@ -71,7 +71,7 @@ func scpProgressBound(p *plan.Plan, delay time.Duration) time.Duration {
 	fastest := slices.MinFunc(timings, func(a, b scp.Timing) int { return cmp.Compare(a.SlotInterval, b.SlotInterval) })
 	for _, t := range timings {
 		// A node may idle before it notices, and floods its request at the second rebroadcast.
-		resend = max(resend, max(t.IdleInterval, t.SlotInterval)+2*t.Rebroadcast+2*crossing)
+		resend = max(resend, max(t.IdleInterval, t.SlotInterval)+2*scp.MostBackoff*t.Rebroadcast+2*crossing)
 		catchUp = max(catchUp, (p.Duration.Std()/fastest.SlotInterval/scp.Window+1)*2*(floods*t.Rebroadcast+crossing))
 		// Ballots fail until their timeout has grown to hold all the exchanges.
 		enough := min(exchanges*crossing, t.TimeoutCap)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/scenario"
 	"github.com/faultline/faultline/nemesis/scpattack"
 )
@@ -54,5 +55,28 @@ func TestSCPSwarmFindsNothing(t *testing.T) {
 		if _, run := lab.run(t, lab.plan(t, "scp-swarm", seed, nil)); run.Verdict == finding.Violation {
 			t.Errorf("seed %d: %s", seed, run.Findings[0].Summary)
 		}
+	}
+}
+
+// Watchers speak to nobody, so a slot costs messages in proportion to the graph, not to its square.
+func TestSCPRunsTwoHundredNodes(t *testing.T) {
+	const nodes, topTier = 200, 10
+	lab := newLaboratory()
+	rec, run := lab.mustPass(t, lab.plan(t, "scp", 1, func(s *scenario.Scenario) {
+		lasting(time.Second)(s)
+		var names []string
+		for id := range plan.ID(nodes) {
+			names, s.Members = append(names, id.String()), append(s.Members, plan.Node{Name: id.String()})
+		}
+		s.Quorum, s.Faults = new(plan.ByzantineQuorum(names[:topTier])), plan.Names{"partition", "kill"}
+	}))
+	messages := uint64(0)
+	for _, e := range rec.Trace {
+		if e.Kind == record.Send && !e.Actor.IsClient() && !e.Peer.IsClient() {
+			messages++
+		}
+	}
+	if rec.Promise.Progress.Len() != nodes || messages > run.Commits*nodes*topTier*10 {
+		t.Errorf("%d nodes were promised progress, and %d slots took %d messages", rec.Promise.Progress.Len(), run.Commits, messages)
 	}
 }

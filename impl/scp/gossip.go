@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// A neighbour is unheard once two whole rebroadcast periods pass without a word from it.
+	// A neighbour is unheard once two whole waits between rebroadcasts pass without a word from it.
 	ticksUntilUnheard = 3
 	// leaseSlots is how long a helper relays for a peer that has stopped asking.
 	leaseSlots = 8

@@ -100,7 +100,7 @@ func FuzzMessage(f *testing.F) {
 		{Head: math.MaxUint64},
 		{Route: []plan.ID{0, 0}},
 		{Route: []plan.ID{0, 1999}},
-		{Request: &statement.Request{Slot: math.MaxUint64, Count: math.MaxUint64, Helpers: everyone, Unheard: everyone}},
+		{Request: &statement.Request{Slot: math.MaxUint64, Count: math.MaxUint64, Helpers: everyone, Lacking: everyone, Unheard: everyone}},
 		{Request: &statement.Request{Count: 3, Wanted: everyone, Trail: []plan.ID{1999, 1}}},
 		{Request: &statement.Request{Count: 3, Helpers: everyone, Trail: []plan.ID{1}}},
 	} {

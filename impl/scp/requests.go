@@ -11,6 +11,9 @@ import (
 // This file holds how a node that is stuck or behind asks for statements, and how
 // its peers answer. Answers are ordinary statements, which it judges as ever.
 
+// MostBackoff is how many times longer the wait between rebroadcasts can grow.
+const MostBackoff = 4
+
 const (
 	mostHelpers = 3
 	// stallsUntilFlood gives the neighbours their chance before the whole graph is asked.
@@ -41,7 +44,8 @@ func (n *replica) onStall() {
 	g.ticks++
 	g.stalls++
 	n.out.Point(PointRebroadcast, n.slot.index)
-	n.out.SetTimer(stallTimer, n.settings.Rebroadcast)
+	// The cause may be overload, which steady repeats would feed.
+	n.out.SetTimer(stallTimer, min(time.Duration(g.stalls), MostBackoff)*n.settings.Rebroadcast)
 	// One slot is enough: an answer from far ahead leads to catchUpWith.
 	g.due = &plea{count: 1, repeat: true, flood: g.stalls >= stallsUntilFlood}
 }
@@ -63,6 +67,10 @@ func (n *replica) ask(p *plea) {
 	r := &statement.Request{
 		Slot: n.slot.index, Count: p.count, Helpers: p.helper,
 		Wanted: n.trust.nodes.Without(plan.SetOf(n.env.Self)), Unheard: unheard.Intersect(n.trust.nodes),
+	}
+	// A neighbour that is stuck too repeats itself, so a helper need not.
+	if r.Lacking = r.Wanted; g.stalls > 0 {
+		r.Lacking = r.Wanted.Without(g.neighbours.Without(unheard))
 	}
 	if r.Helpers == nil {
 		r.Helpers = n.drawHelpers(unheard)
@@ -149,8 +157,10 @@ func (n *replica) statementsFor(r *statement.Request, withPeers bool) statement.
 			answer = append(answer, proof...)
 		case withPeers:
 			for _, board := range n.slot.boards() {
-				for _, seat := range board.seats {
-					answer = append(answer, seat.signed...)
+				for id, seat := range board.seats {
+					if r.Lacking.Has(plan.ID(id)) {
+						answer = append(answer, seat.signed...)
+					}
 				}
 			}
 		default:

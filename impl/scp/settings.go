@@ -23,7 +23,7 @@ type Timing struct {
 	SlotInterval, IdleInterval time.Duration
 	// Round or ballot n times out after Timeout + (n-1) × TimeoutStep, at most TimeoutCap.
 	Timeout, TimeoutStep, TimeoutCap time.Duration
-	// Rebroadcast is how often a node whose slot is stuck repeats itself.
+	// Rebroadcast is how soon a node whose slot is stuck first repeats itself.
 	Rebroadcast time.Duration
 }
 
@@ -39,17 +39,18 @@ type timerSetting struct {
 }
 
 // settings lists the timers with their defaults. Those that wait for peers
-// stretch with the plan's links, so that a round lasts ten hops or more.
-func (t *Timing) settings(machine plan.Machine) []timerSetting {
+// stretch with the plan's links, so that a round lasts ten hops or more, and the
+// cap leaves a larger cluster room to wait out its own load.
+func (t *Timing) settings(p *plan.Plan) []timerSetting {
 	const ms = time.Millisecond
-	hop := (machine.Latency + machine.Jitter + machine.Sync).Std()
+	hop := (p.Machine.Latency + p.Machine.Jitter + p.Machine.Sync).Std()
 	stretch := 1 + hop/(25*ms)
 	return []timerSetting{
 		{"slot_interval", &t.SlotInterval, 150 * ms},
 		{"idle_interval", &t.IdleInterval, 1000 * ms},
 		{"timeout", &t.Timeout, stretch * 250 * ms},
 		{"timeout_step", &t.TimeoutStep, stretch * 100 * ms},
-		{"timeout_cap", &t.TimeoutCap, stretch * 1500 * ms},
+		{"timeout_cap", &t.TimeoutCap, stretch * time.Duration(min(max(p.Members(), 6), 20)) * 250 * ms},
 		{"rebroadcast", &t.Rebroadcast, stretch * 400 * ms},
 	}
 }
@@ -82,7 +83,7 @@ func readSettings(p *plan.Plan, own plan.Settings) (settings, error) {
 	maps.Copy(merged, own)
 	r := merged.Reader()
 	var s settings
-	for _, timer := range s.settings(p.Machine) {
+	for _, timer := range s.settings(p) {
 		*timer.value = r.Duration(timer.key, timer.fallback, time.Millisecond, time.Hour)
 	}
 	if s.TimeoutCap < s.Timeout {
@@ -113,7 +114,7 @@ func Complete(p *plan.Plan) error {
 	if err != nil {
 		return err
 	}
-	for _, timer := range s.settings(p.Machine) {
+	for _, timer := range s.settings(p) {
 		p.Settings = withDefault(p.Settings, timer.key, timer.value.String())
 	}
 	for id := range plan.ID(p.Members()) {

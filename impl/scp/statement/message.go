@@ -20,8 +20,9 @@ type Message struct {
 // Request asks for statements on Count slots, from Slot on.
 type Request struct {
 	Slot, Count uint64
-	// Wanted nodes are to send their own statements, and Helpers all that they hold.
-	Wanted, Helpers plan.Set
+	// Wanted nodes are to send their own statements. Helpers add what they hold of
+	// others: all on closed slots, and on the open one those of the Lacking.
+	Wanted, Helpers, Lacking plan.Set
 	// Unheard are neighbours whose messages do not reach the asker. Helpers
 	// pass on what those say for a while.
 	Unheard plan.Set
@@ -46,7 +47,10 @@ func (m Message) Encode() []byte {
 	if q := m.Request; q != nil {
 		b[0] |= hasRequest
 		b = wire.AppendUint(wire.AppendUint(b, q.Slot), q.Count)
-		b = appendIDs(appendSet(appendSet(appendSet(b, q.Wanted), q.Helpers), q.Unheard), q.Trail)
+		for _, set := range []plan.Set{q.Wanted, q.Helpers, q.Lacking, q.Unheard} {
+			b = appendSet(b, set)
+		}
+		b = appendIDs(b, q.Trail)
 	}
 	return append(b, m.Statements...)
 }
@@ -64,7 +68,7 @@ func Decode(b []byte) (Message, error) {
 	if parts&hasRequest != 0 {
 		m.Request = &Request{
 			Slot: r.Uint(), Count: r.Uint(),
-			Wanted: readSet(&r), Helpers: readSet(&r), Unheard: readSet(&r), Trail: readIDs(&r),
+			Wanted: readSet(&r), Helpers: readSet(&r), Lacking: readSet(&r), Unheard: readSet(&r), Trail: readIDs(&r),
 		}
 	}
 	if r.Failed() {

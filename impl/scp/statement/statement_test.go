@@ -70,7 +70,7 @@ func TestMessagesSurviveTheirEncoding(t *testing.T) {
 		if rapid.Bool().Draw(t, "asks") {
 			sent.Request = &Request{
 				Slot: rapid.Uint64().Draw(t, "slot"), Count: rapid.Uint64().Draw(t, "count"), Trail: anyIDs.Draw(t, "trail"),
-				Wanted: anySet.Draw(t, "wanted"), Helpers: anySet.Draw(t, "helpers"), Unheard: anySet.Draw(t, "unheard"),
+				Wanted: anySet.Draw(t, "wanted"), Helpers: anySet.Draw(t, "helpers"), Lacking: anySet.Draw(t, "lacking"), Unheard: anySet.Draw(t, "unheard"),
 			}
 		}
 		var said, heard []Statement
