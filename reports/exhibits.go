@@ -37,7 +37,8 @@ type exhibit struct {
 type operationRow struct {
 	Client, Op, Result, Outcome, AnsweredBy string
 	Start, End                              time.Duration
-	Returned                                bool
+	// Key marks the operation whose answer showed the violation.
+	Returned, Key bool
 }
 
 func newExhibits(s *scene, findings []finding.Finding) exhibits {
@@ -63,10 +64,15 @@ func newExhibits(s *scene, findings []finding.Finding) exhibits {
 	return all
 }
 
+// redrawWhenSized mends a viewer that measured its labels before the browser had
+// given its frame a size, as happens where sandboxed frames get a process of their own.
+const redrawWhenSized = `<script>if (!innerWidth) addEventListener("resize", () => location.reload(), {once: true})</script>`
+
 // addViewer returns the room that it took. A viewer that fails costs the reader
 // only that view, not the report.
 func (e *exhibit) addViewer(draw func() (string, error), room int) int {
 	page, err := draw()
+	page += redrawWhenSized
 	end, size := fit(page, room)
 	switch {
 	case err != nil:
@@ -94,7 +100,7 @@ func operationRows(s *scene, f *finding.Finding) ([]operationRow, string) {
 		rows[i] = operationRow{
 			Client: s.name(op.Client), Op: op.Op.String(), Result: clip(op.Result.String(), maxLine),
 			Outcome: op.Result.Outcome.String(), AnsweredBy: clip(s.names(op.AnsweredBy), maxLine),
-			Start: op.Start, End: op.End, Returned: op.Return < len(s.Trace),
+			Start: op.Start, End: op.End, Returned: op.Return < len(s.Trace), Key: op.End == f.At,
 		}
 	}
 	return rows, cut

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/faultline/faultline/harness/plan"
@@ -26,9 +25,6 @@ type faultRow struct {
 	InForce  bool
 	Relation string
 }
-
-// NamesKind reports whether the summary, such as "n1: equivocate", needs no kind in front of it.
-func (r faultRow) NamesKind() bool { return strings.Contains(r.Summary, r.Kind) }
 
 func newFaultTable(s *scene) *faultTable {
 	if len(s.Faults) == 0 {
@@ -61,7 +57,7 @@ func newFaultRow(s *scene, i int) faultRow {
 	f := &s.Faults[i]
 	evidence := make([]string, len(f.Evidence))
 	for j, e := range f.Evidence {
-		evidence[j] = count(e.Count) + " " + e.What
+		evidence[j] = e.What + ": " + count(e.Count)
 	}
 	row := faultRow{
 		ID: plan.FaultID(i + 1), Kind: clip(string(f.Kind), maxName), Summary: clip(f.Summary, maxLine),

@@ -18,7 +18,7 @@ const (
 
 // fork is the log at the height where honest nodes part.
 type fork struct {
-	// Trunk is the entry below, if all branches share it.
+	// Trunk is the entry below, if all branches share it. At height 0 it is the empty log.
 	Trunk    *block
 	Branches []branch
 	Cut      string
@@ -56,6 +56,21 @@ func (s *scene) branchPoints(f *finding.Finding) []*record.Decision {
 	return append(blamed, others...)
 }
 
+// firstBranch returns, by height, the log of the first node in the finding of a fork.
+func (s *scene) firstBranch() map[uint64]record.Hash {
+	v := s.violation
+	if v == nil || v.Checker != agreementChecker || len(v.Nodes) == 0 {
+		return nil
+	}
+	log := map[uint64]record.Hash{}
+	for i := range s.Decisions {
+		if d := &s.Decisions[i]; d.Node == v.Nodes[0] {
+			log[d.Height] = d.ID
+		}
+	}
+	return log
+}
+
 func newFork(s *scene, f *finding.Finding) *fork {
 	var tips []*record.Decision
 	var deciders []plan.Set
@@ -80,6 +95,8 @@ func newFork(s *scene, f *finding.Finding) *fork {
 	}
 	if trunk != nil {
 		view.Trunk = new(newBlock(trunk))
+	} else if f.Height == 1 {
+		view.Trunk = new(block)
 	}
 	return &view
 }

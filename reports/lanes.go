@@ -31,7 +31,7 @@ type lane struct {
 type mark struct {
 	at, until time.Duration
 	value     uint64
-	// rival marks a commit of something else than the first honest node committed at that height.
+	// rival marks a commit off the first branch of a fork.
 	rival bool
 }
 
@@ -70,14 +70,17 @@ func (t *timeline) addLanes(s *scene) error {
 			marks[e.Actor].add(e, t.Span)
 		}
 	}
-	firsts := s.firstDecided()
+	branch := s.firstBranch()
+	var rivals plan.Set
 	for i := range s.Decisions {
 		if d := &s.Decisions[i]; shown.Has(d.Node) {
-			other := firsts[d.Height]
-			marks[d.Node].commits = append(marks[d.Node].commits, mark{at: d.At, value: d.Height, rival: other != nil && other.ID != d.ID})
-			t.Forked = t.Forked || other != nil && other.ID != d.ID
+			if id, decided := branch[d.Height]; decided && id != d.ID {
+				rivals.Add(d.Node)
+			}
+			marks[d.Node].commits = append(marks[d.Node].commits, mark{at: d.At, value: d.Height, rival: rivals.Has(d.Node)})
 		}
 	}
+	t.Forked = rivals.Len() > 0
 	lost := 0
 	for _, id := range nodes {
 		all, most := &marks[id], maxMarks/len(nodes)
@@ -97,17 +100,6 @@ func (t *timeline) addLanes(s *scene) error {
 		t.noteCut("Where marks crowd, the lanes leave out " + count(lost) + " of them, but none next to a violation.")
 	}
 	return nil
-}
-
-// firstDecided returns the first honest decision of each height.
-func (s *scene) firstDecided() map[uint64]*record.Decision {
-	firsts := map[uint64]*record.Decision{}
-	for i := range s.Decisions {
-		if d := &s.Decisions[i]; s.Honest(d.Node) && firsts[d.Height] == nil {
-			firsts[d.Height] = d
-		}
-	}
-	return firsts
 }
 
 func (m *laneMarks) missing(all *laneMarks) int {

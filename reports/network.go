@@ -28,6 +28,7 @@ type networkNode struct {
 	spot
 	Label, Note, Faults, Unreachable string
 	Down                             bool
+	Height                           uint64
 }
 
 type edge struct {
@@ -142,19 +143,25 @@ func inForceAt(f *record.Fault, at time.Duration) bool {
 
 // damage is what the faults had done to the cluster at one moment.
 type damage struct {
-	at   time.Duration
-	down plan.Set
+	at      time.Duration
+	down    plan.Set
+	heights []uint64
 	// cut and someRounds hold, for each node, those that it could not reach.
 	cut, someRounds []plan.Set
 }
 
 func (s *scene) damageAt(place int, at time.Duration) *damage {
 	nodes := len(s.Plan.Nodes)
-	d := &damage{at: at, down: plan.FirstN(nodes), cut: make([]plan.Set, nodes), someRounds: make([]plan.Set, nodes)}
+	d := &damage{at: at, down: plan.FirstN(nodes), heights: make([]uint64, nodes)}
+	d.cut, d.someRounds = make([]plan.Set, nodes), make([]plan.Set, nodes)
 	for i := range s.Trace[:place+1] {
-		if e := &s.Trace[i]; e.Kind == record.Down && !e.Actor.IsClient() {
+		switch e := &s.Trace[i]; {
+		case e.Actor.IsClient():
+		case e.Kind == record.Down:
 			d.down.Add(e.Actor)
-		} else if e.Kind.IsInput() {
+		case e.Kind == record.Decide:
+			d.heights[e.Actor] = e.Num
+		case e.Kind.IsInput():
 			d.down.Remove(e.Actor)
 		}
 	}
@@ -175,7 +182,7 @@ func (s *scene) damageAt(place int, at time.Duration) *damage {
 
 func (d *damage) describe(s *scene, id plan.ID) *networkNode {
 	const labelRunes = 6
-	n := &networkNode{actor: s.actor(id), Down: d.down.Has(id), Unreachable: s.names(d.cut[id].IDs())}
+	n := &networkNode{actor: s.actor(id), Down: d.down.Has(id), Height: d.heights[id], Unreachable: s.names(d.cut[id].IDs())}
 	if n.Label = n.Name; len([]rune(n.Name)) > labelRunes {
 		runes := []rune(n.Name)
 		n.Label = string(runes[:labelRunes/2]) + "…" + string(runes[len(runes)-labelRunes/2+1:])

@@ -69,7 +69,7 @@ func TestForkReport(t *testing.T) {
 			"n4 → n1 propose left", "n1 decide height 21", "n4 → n3 forged propose right",
 			"n1 → n2 dropped by fault 3 vote left", "n3 → n2 vote right", "n2 decide height 21",
 		},
-		"faults":   {"1 processes killed", "1,200 conflicting messages delivered", "had no effect", "slows n2 never began"},
+		"faults":   {"processes killed: 1", "conflicting messages delivered: 1,200", "had no effect", "slows n2 never began"},
 		"checkers": {"agreement violation", "progress pass All nodes committed"},
 		"nodes":    {"n1", "locked on 19", "entered view 1"},
 		"plan":     {"scenario = 'by-hand'"},
@@ -117,7 +117,7 @@ func TestLatencyQuantilesLeaveOutUnknownOutcomes(t *testing.T) {
 func TestStaleReadReport(t *testing.T) {
 	page := stale(`<p id="inner">`).page(t)
 	wantInOrder(t, words(t, page, "exhibits"), "c1 write k0 20 ok", "n1, n2", "c1 read k0 ok [4]", "n3")
-	wantInOrder(t, page, `sandbox="allow-scripts"`, `srcdoc="&lt;p id=&#34;inner&#34;&gt;"`)
+	wantInOrder(t, page, `sandbox="allow-scripts"`, `srcdoc="&lt;p id=&#34;inner&#34;&gt;`)
 	wantInOrder(t, words(t, page, "sequence"), "invoke #22 read k0", "complete #22 ok [4], answered by n3")
 }
 

@@ -26,7 +26,7 @@ type witness struct {
 	place int
 }
 
-// witnesses are the actors of the key events nearest the violation, and the nodes it names.
+// witnesses are the actors of the key events nearest the violation, and the nodes that it names.
 func (s *scene) witnesses() []witness {
 	after, _ := slices.BinarySearch(s.keys, s.place+1)
 	from := max(0, after-maxWitnesses)
@@ -35,6 +35,11 @@ func (s *scene) witnesses() []witness {
 		all = append(all, witness{s.Trace[key].Actor, key})
 	}
 	nodes := s.violation.Nodes
+	if len(all)+len(nodes) == 0 {
+		// Where the whole cluster stands still, any honest nodes that still run will show why.
+		down := s.damageAt(s.place, s.at).down
+		nodes = slices.DeleteFunc(s.mostTelling(), func(id plan.ID) bool { return !s.Honest(id) || down.Has(id) })
+	}
 	for _, node := range nodes[:min(len(nodes), maxWitnessed)] {
 		if !slices.ContainsFunc(all, func(w witness) bool { return w.actor == node }) {
 			all = append(all, witness{node, s.place})
