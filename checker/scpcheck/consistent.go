@@ -42,7 +42,8 @@ func (s *signed) flaw() string {
 		return ""
 	case s.NH > s.B.N:
 		return "h is above b"
-	case !s.acceptsPrepare(s.h()):
+	// A statement shows only the two highest values accepted, which may both lie above h.
+	case !s.acceptsPrepare(s.h()) && compare(s.PPrime, s.h()) < 0:
 		return "h is not accepted as prepared"
 	case s.NC != 0 && s.acceptsAbort(s.h()):
 		return "c outlives the abort of h"

@@ -152,6 +152,7 @@ func TestConsistent(t *testing.T) {
 	}{
 		{"", []string{"NOMINATE X=[t5]", "PREPARE b=(1,t5)", "NOMINATE X=[t5 t6] Y=[t6]", voted, voted, confirm, "EXTERNALIZE c=(1,t5) h=1"}},
 		{"", []string{voted, "PREPARE b=(1,t5) p=(1,t6) p'=(1,t5) h=1", "PREPARE b=(2,t6) p=(2,t6) p'=(1,t5) c=2 h=2"}},
+		{"", []string{voted, "PREPARE b=(2,t5) p=(2,t7) p'=(1,t6) h=1"}},
 		{"", []string{"PREPARE b=(4,t6)", confirm}},
 		{"ill-formed statement", []string{"PREPARE b=(1,t5) p=(1,t5) c=1"}},
 		{"ill-formed statement", []string{"PREPARE b=(1,t5) trusting 2 of (n1)"}},
