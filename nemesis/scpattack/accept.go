@@ -8,18 +8,27 @@ import (
 
 // falseAccept claims to have accepted what nothing justifies. Fellow targets
 // claim the same, in a style that changes with the slot, to all or to half.
+// One style is to claim it in the names of all members, under its own signature.
 func falseAccept(s byzantine.Setup) byzantine.Step {
-	l := newLiar(s)
+	l, impersonate := newLiar(s), len(boasts)+1
 	l.version = func(to plan.ID, slot uint64) int {
 		plot := l.plot(slot)
-		if toAll := plot.whim/len(boasts)%2 == 0; toAll || plot.deceived.Has(to) {
-			return 1 + plot.whim%len(boasts)
+		if toAll := plot.whim/impersonate%2 == 0; toAll || plot.deceived.Has(to) {
+			return 1 + plot.whim%impersonate
 		}
 		return 0
 	}
 	l.lies = func(version int, truth statement.Statement) []statement.Statement {
 		b := backed(&truth.Body)
-		return saying(truth, boasts[version-1](truth.Body, b, statement.Ballot{N: plus(b.N, 1), Value: rival(b.Value)})...)
+		other := statement.Ballot{N: plus(b.N, 1), Value: rival(b.Value)}
+		if version != impersonate {
+			return saying(truth, boasts[version-1](truth.Body, b, other)...)
+		}
+		lies := []statement.Statement{truth}
+		for id := range plan.ID(s.Plan.Members()) {
+			lies = append(lies, statement.Statement{Sender: id, Slot: truth.Slot, Quorum: truth.Quorum, Body: acceptingCommit(other)})
+		}
+		return lies
 	}
 	return l.step
 }
