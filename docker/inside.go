@@ -7,6 +7,7 @@ import (
 
 	"github.com/faultline/faultline/docker/internal/agent"
 	"github.com/faultline/faultline/docker/internal/control"
+	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/host"
 	"github.com/faultline/faultline/impl/node"
 )
@@ -24,7 +25,7 @@ func ServeIfInside(program node.Program) {
 	case control.AgentRole:
 		err = agent.Serve(os.Getenv(control.TokenVariable))
 	case control.NodeRole:
-		err = host.Serve(withProbe(program), os.Stdin, host.JournalTo(os.NewFile(control.JournalDescriptor, "journal")))
+		err = host.Serve(withProbe(program), os.Stdin, journalToAgent())
 	default:
 		return
 	}
@@ -33,4 +34,26 @@ func ServeIfInside(program node.Program) {
 		os.Exit(hostFailure)
 	}
 	os.Exit(0)
+}
+
+// journalToAgent rings the agent's bell for what the harness may be waiting for.
+func journalToAgent() host.Journal {
+	write, bell := host.JournalTo(os.NewFile(control.JournalDescriptor, "journal")), os.NewFile(control.BellDescriptor, "bell")
+	unannounced := 0
+	return func(events []record.Event) error {
+		// The empty record says that the node listens.
+		awaited := len(events) == 0
+		for i := range events {
+			const usualHeader = 16
+			e := &events[i]
+			unannounced += usualHeader + len(e.Data)
+			awaited = awaited || e.Kind.IsNews() || e.Kind == record.Boot || e.Kind == record.Tally || e.Kind == record.Drop
+		}
+		err := write(events)
+		if err == nil && (awaited || unannounced >= control.BellEvery) {
+			unannounced = 0
+			_, err = bell.Write([]byte{0})
+		}
+		return err
+	}
 }

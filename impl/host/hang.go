@@ -58,7 +58,7 @@ func (l *life) watch(ended <-chan error) error {
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	var seen int64
-	var burnt, slept time.Duration
+	var burnt, slept, limit time.Duration
 	for lastCPU, lastLook := cputime.Used(), Uptime(); ; {
 		select {
 		case err := <-ended:
@@ -68,13 +68,12 @@ func (l *life) watch(ended <-chan error) error {
 		beats, cpu, look := l.pulse.beats.Load(), cputime.Used(), Uptime()
 		burnt, slept = burnt+cpu-lastCPU, slept+interval
 		if beats != seen || beats%2 == 0 {
-			burnt, slept = 0, 0
+			// A restart replays the log, so a step may take longer the later it begins.
+			burnt, slept, limit = 0, 0, 2*time.Second+l.Clock.Now()/10
 		} else if cpu-lastCPU > interval/50 || look-lastLook > 2*interval {
 			slept = 0
 		}
 		seen, lastCPU, lastLook = beats, cpu, look
-		// A restart replays the log, so a step may take longer the longer the run has been.
-		limit := 2*time.Second + l.Clock.Now()/4
 		const hung = -1 << 62
 		if (burnt > limit || slept > longestSleep) && l.pulse.beats.CompareAndSwap(beats, hung) {
 			return l.journalHang()

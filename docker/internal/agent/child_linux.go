@@ -6,19 +6,11 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/faultline/faultline/docker/internal/control"
 	"github.com/faultline/faultline/internal/mailbox"
-)
-
-const (
-	// The pipe holds what a child journals between two shipments, and after its death.
-	pipeSize = 1 << 20
-	// shipmentGap trades the age of news for CPU time: a shipment wakes three processes.
-	shipmentGap = 10 * time.Millisecond
 )
 
 // child is the supervised process. A nil or dead child ignores everything.
@@ -30,29 +22,26 @@ type child struct {
 }
 
 func spawn(command, environment []string, report func(control.Report)) (*child, error) {
-	// Go's poller would wake at each write of the child, even between shipments, so the pipe stays out of it.
-	var ends [2]int
-	if err := unix.Pipe2(ends[:], unix.O_CLOEXEC); err != nil {
+	journal, childEnds, err := newJournalPipe()
+	if err != nil {
 		return nil, err
 	}
-	_, _ = unix.FcntlInt(uintptr(ends[0]), unix.F_SETPIPE_SZ, pipeSize) // A smaller pipe is only slower.
-	journal, childEnd := os.NewFile(uintptr(ends[0]), "journal"), os.NewFile(uintptr(ends[1]), "journal")
-	defer func() { _ = childEnd.Close() }()
-
+	defer func() { _, _ = childEnds[0].Close(), childEnds[1].Close() }()
 	cmd, output := exec.Command(command[0], command[1:]...), new(excerpt)
-	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = environment, output, output, []*os.File{childEnd}
+	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = environment, output, output, childEnds
 	stdin, err := cmd.StdinPipe()
 	if err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {
-		return nil, errors.Join(err, journal.Close())
+		journal.close()
+		return nil, err
 	}
 	c := &child{process: cmd.Process, input: mailbox.New[[]byte](), gone: make(chan struct{})}
 	go c.pass(stdin)
 	go func() {
 		defer close(c.gone)
-		ship(journal, report)
+		journal.ship(report)
 		_ = cmd.Wait() // The state says it all.
 		state := cmd.ProcessState
 		report(control.Report{Exit: &control.Exit{
@@ -61,22 +50,6 @@ func spawn(command, environment []string, report func(control.Report)) (*child, 
 		}})
 	}()
 	return c, nil
-}
-
-func ship(journal *os.File, report func(control.Report)) {
-	defer func() { _ = journal.Close() }()
-	for piece := make([]byte, pipeSize); ; {
-		n, err := journal.Read(piece)
-		if err != nil {
-			return
-		}
-		report(control.Report{Journal: piece[:n]})
-		// Asking for no event makes this a sleep that ends when the child dies.
-		const nearlyFull = 48 << 10
-		if n < nearlyFull {
-			_, _ = unix.Poll([]unix.PollFd{{Fd: int32(journal.Fd())}}, int(shipmentGap.Milliseconds()))
-		}
-	}
 }
 
 // pass has a goroutine of its own, because a paused child reads nothing.

@@ -21,6 +21,11 @@ const (
 	DataDir = "/data"
 	// JournalDescriptor is the child's end of the pipe that becomes Report.Journal.
 	JournalDescriptor = 3
+	// A byte on BellDescriptor has the journal shipped now. Without one it waits
+	// a while, because each shipment wakes three processes.
+	BellDescriptor = 4
+	// BellEvery is how many bytes of journal call for the bell, as a pipe may hold little more.
+	BellEvery = 48 << 10
 )
 
 // The environment that tells the executable what to be.

@@ -128,7 +128,7 @@ func (f *Fleet) request(image string) testcontainers.ContainerRequest {
 	return testcontainers.ContainerRequest{
 		Name: fmt.Sprint(f.Name(), "-", f.started.Add(1)), Image: image, Labels: maps.Clone(f.labels),
 		Entrypoint: []string{control.Executable}, Networks: []string{f.Name()},
-		Env: map[string]string{control.RoleVariable: control.AgentRole, control.TokenVariable: f.Token},
+		Env: map[string]string{control.RoleVariable: control.AgentRole, control.TokenVariable: f.Token, "GOMAXPROCS": "1"},
 		ExposedPorts: []string{
 			loopback + "::" + string(tcp(control.Port)), loopback + "::" + string(tcp(control.NodePort)),
 		},
