@@ -31,8 +31,8 @@ var overrides = []override{
 		return nil
 	}},
 	{"nodes", "`number` of nodes", func(s *scenario.Scenario, v string) error { return setNumber(&s.Nodes, v) }},
-	{"fanout", "Kauri: `number` of children of each node in the tree", setting("fanout")},
-	{"stretch", "Kauri: `number` of blocks in flight at once", setting("stretch")},
+	{"fanout", "Kauri: `number` of children of each node in the tree, or auto", setting("fanout")},
+	{"stretch", "Kauri: `number` of blocks in flight at once, or auto", setting("stretch")},
 	{"workload", "workload `name`", func(s *scenario.Scenario, v string) error { s.Workload = v; return nil }},
 	{"clients", "`number` of clients", func(s *scenario.Scenario, v string) error { return setNumber(&s.Clients, v) }},
 	{"rate", "`number` of operations a second, over all clients", func(s *scenario.Scenario, v string) error { return setNumber(&s.Rate, v) }},

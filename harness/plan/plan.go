@@ -87,6 +87,13 @@ type CPUCosts struct {
 	Share           Duration `toml:"share,omitempty"`
 	Add             Duration `toml:"add,omitempty"`
 	VerifyAggregate Duration `toml:"verify_aggregate,omitempty"`
+	// PerSigner is added to VerifyAggregate for each signer.
+	PerSigner Duration `toml:"per_signer,omitempty"`
+}
+
+// Aggregate returns the time to verify the joint signature of so many signers.
+func (c CPUCosts) Aggregate(signers int) Duration {
+	return c.VerifyAggregate + Duration(signers)*c.PerSigner
 }
 
 // Stream returns the random stream of the seed that the labels name. Streams

@@ -29,7 +29,7 @@ func (r *Runtime) Traits(p *plan.Plan) runtime.Traits {
 	// A node may have to hear from, and answer, every other before it acts.
 	everyone := time.Duration(len(p.Nodes))
 	delay := (m.Latency + m.Jitter + 2*m.Sync).Std() +
-		everyone*(m.CPU.Sign+m.CPU.Verify+m.CPU.Share+m.CPU.Add+m.CPU.VerifyAggregate).Std()
+		everyone*(m.CPU.Sign+m.CPU.Verify+m.CPU.Share+m.CPU.Add+m.CPU.Aggregate(len(p.Nodes))).Std()
 	if m.Uplink > 0 {
 		const largeMessage = 32 << 10
 		delay += everyone * m.Uplink.Transfer(largeMessage)

@@ -32,7 +32,11 @@ func (c *cluster) queueTransfer(from, to *actor, data []byte) {
 }
 
 func (c *cluster) beginTransfer(from, to *actor, data []byte) {
-	from.uplink.transfers.push(from.uplink.service+c.plan.Machine.Uplink.Transfer(len(data)), to)
+	size := len(data)
+	if c.cast.Size != nil {
+		size = c.cast.Size(data)
+	}
+	from.uplink.transfers.push(from.uplink.service+c.plan.Machine.Uplink.Transfer(size), to)
 }
 
 func (c *cluster) scheduleTransfer(from *actor) {

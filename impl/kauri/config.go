@@ -12,10 +12,11 @@ import (
 )
 
 const (
-	maxStretch = 1000
+	// MaxStretch is the greatest stretch, and ShortestWait the shortest timer, that a plan can set.
+	MaxStretch, ShortestWait = 1000, 100 * time.Microsecond
 	// minBlockBytes leaves room for the largest command.
 	minBlockBytes, maxBlockBytes = 128, 1 << 20
-	shortestWait, longestWait    = 100 * time.Microsecond, 24 * time.Hour
+	longestWait                  = 24 * time.Hour
 )
 
 // Config is what all replicas of a plan share. It never changes.
@@ -55,11 +56,10 @@ func Configure(p *plan.Plan) (*Config, error) {
 	n := p.Members()
 	c := &Config{Cluster: message.ClusterOf(p), Members: n, Faults: (n - 1) / 3}
 	c.Quorum = n - c.Faults
-	settings, others := p.Settings.Reader(), max(1, n-1)
-	c.Fanout = settings.Int("fanout", min(others, fanoutForTwoLevels(n)), 1, others)
-	c.tree, c.star = newLayout(n, c.Fanout), newLayout(n, others)
-	c.Stretch = settings.Int("stretch", 2, 1, maxStretch)
+	settings := p.Settings.Reader()
 	c.BlockBytes = settings.Int("block_bytes", 128<<10, minBlockBytes, maxBlockBytes)
+	c.BlockInterval = settings.Duration("block_interval", 50*time.Millisecond, ShortestWait, longestWait)
+	c.readShape(settings, p.Machine)
 	c.BlocksPerView = settings.Int("blocks_per_view", 0, 0, 1<<30)
 	for _, name := range strings.Fields(strings.ReplaceAll(settings.Text("leaders", ""), ",", " ")) {
 		id, found := p.Find(name)
@@ -83,10 +83,9 @@ func Configure(p *plan.Plan) (*Config, error) {
 func (c *Config) readTimers(settings *plan.SettingsReader, machine plan.Machine) {
 	levels := time.Duration(c.Levels())
 	hop := (machine.Latency + machine.Jitter + machine.Sync).Std()
-	c.BlockInterval = settings.Duration("block_interval", 50*time.Millisecond, shortestWait, longestWait)
 	c.IdleInterval = settings.Duration("idle_interval",
 		max(150*time.Millisecond, c.BlockInterval), c.BlockInterval, longestWait)
-	c.ChildWait = settings.Duration("child_wait", max(50*time.Millisecond, 3*hop), shortestWait, longestWait)
+	c.ChildWait = settings.Duration("child_wait", max(50*time.Millisecond, 3*hop), ShortestWait, longestWait)
 	round := c.IdleInterval + levels*c.ChildWait
 	c.ViewTimeout = settings.Duration("view_timeout", round+3*c.ChildWait, round, longestWait)
 	c.MaxTimeout = settings.Duration("max_timeout", 6*c.ViewTimeout, c.ViewTimeout, longestWait)
@@ -94,14 +93,6 @@ func (c *Config) readTimers(settings *plan.SettingsReader, machine plan.Machine)
 
 // Levels is the height of the tree that the fanout gives.
 func (c *Config) Levels() int { return c.tree.places[0].height }
-
-func fanoutForTwoLevels(members int) int {
-	fanout := 2
-	for 1+fanout+fanout*fanout < members {
-		fanout++
-	}
-	return fanout
-}
 
 func checkMembers(p *plan.Plan) error {
 	n := p.Members()
@@ -139,12 +130,13 @@ func Complete(p *plan.Plan) error {
 	number := func(v int) plan.Setting { return plan.Setting(strconv.Itoa(v)) }
 	duration := func(d time.Duration) plan.Setting { return plan.Setting(d.String()) }
 	settings := plan.Settings{
-		"fanout": number(c.Fanout), "stretch": number(c.Stretch),
 		"block_bytes": number(c.BlockBytes), "blocks_per_view": number(c.BlocksPerView),
 		"block_interval": duration(c.BlockInterval), "idle_interval": duration(c.IdleInterval),
 		"child_wait": duration(c.ChildWait), "view_timeout": duration(c.ViewTimeout), "max_timeout": duration(c.MaxTimeout),
 	}
 	maps.Copy(settings, p.Settings)
+	// These also replace "auto", so that the plan outlives a change of the model.
+	settings["fanout"], settings["stretch"] = number(c.Fanout), number(c.Stretch)
 	p.Settings = settings
 	return nil
 }

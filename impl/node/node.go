@@ -43,6 +43,9 @@ type Cast struct {
 	// Make builds any actor: an honest node, a Byzantine one or a client.
 	Make  Maker
 	Round Rounds
+	// Size, if not nil, gives the bytes that a message stands for on a simulated
+	// uplink, so that a large one need not be built.
+	Size func(message []byte) int
 }
 
 // Rounds returns the protocol round to which a message between nodes belongs, if any.

@@ -52,7 +52,7 @@ func (k *Keyring) Add(a, b []byte) ([]byte, bool) {
 
 // VerifyAggregate is Directory.VerifyAggregate.
 func (k *Keyring) VerifyAggregate(signers plan.Set, tag Tag, message, aggregate []byte) bool {
-	k.spent += k.costs.VerifyAggregate
+	k.spent += k.costs.Aggregate(signers.Len())
 	return k.directory.verifyAggregate(&k.scratch, signers, tag, message, aggregate)
 }
 

@@ -217,7 +217,7 @@ func TestRogueKeyForgesButHasNoProofOfPossession(t *testing.T) {
 func TestKeyringSignsAsItsOwnerAndCharges(t *testing.T) {
 	for _, crypto := range []plan.Crypto{plan.ModelCrypto, plan.RealCrypto} {
 		p := twoMembers()
-		p.Machine.CPU = plan.CPUCosts{Sign: 1, Verify: 10, Share: 100, Add: 1000, VerifyAggregate: 10_000}
+		p.Machine.CPU = plan.CPUCosts{Sign: 1, Verify: 10, Share: 100, Add: 1000, VerifyAggregate: 10_000, PerSigner: 100_000}
 		directory := sig.NewDirectory(p, crypto)
 		a := directory.Keyring(0)
 		signature := a.Sign(tag, message)
@@ -225,7 +225,7 @@ func TestKeyringSignsAsItsOwnerAndCharges(t *testing.T) {
 		if !a.Verify(0, tag, message, signature) || !a.VerifyAggregate(plan.SetOf(0, 1), tag, message, both) {
 			t.Errorf("%s: true signatures fail", crypto)
 		}
-		if spent := [2]time.Duration{a.TakeSpent(), a.TakeSpent()}; spent != [2]time.Duration{11_111, 0} {
+		if spent := [2]time.Duration{a.TakeSpent(), a.TakeSpent()}; spent != [2]time.Duration{211_111, 0} {
 			t.Errorf("%s: charged %v", crypto, spent)
 		}
 		for _, other := range []plan.ID{1, 2, plan.FirstClient, plan.FirstClient + 1} {

@@ -1,0 +1,29 @@
+package kauri
+
+import "github.com/faultline/faultline/harness/plan"
+
+// AutoSetting is how a plan spells Auto.
+const AutoSetting = "auto"
+
+// readShape reads the fanout and the stretch, and asks the model for those left to it.
+// It needs the size of a block and the interval between two.
+func (c *Config) readShape(settings *plan.SettingsReader, machine plan.Machine) {
+	read := func(key string, fallback, highest int) int {
+		if settings.Text(key, "") == AutoSetting {
+			return Auto
+		}
+		return settings.Int(key, fallback, 1, highest)
+	}
+	others := max(1, c.Members-1)
+	c.Fanout = read("fanout", min(others, max(2, FanoutFor(c.Members, 2))), others)
+	c.Stretch = read("stretch", 2, MaxStretch)
+	if c.Fanout == Auto || c.Stretch == Auto {
+		model := Model{
+			Members: c.Members, Machine: machine, Signatures: AggregateSize(),
+			BlockBytes: c.BlockBytes, BlockInterval: c.BlockInterval,
+		}
+		chosen := model.Estimate(c.Fanout, c.Stretch)
+		c.Fanout, c.Stretch = chosen.Fanout, chosen.Stretch
+	}
+	c.tree, c.star = newLayout(c.Members, c.Fanout), newLayout(c.Members, others)
+}

@@ -1,0 +1,146 @@
+package kauri
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/faultline/faultline/harness/plan"
+)
+
+// Auto, as a fanout or a stretch, leaves the choice to the model.
+const Auto = 0
+
+// Model predicts a healthy cluster whose blocks are always full. It uses whole
+// numbers only, so that a plan is the same on every machine.
+type Model struct {
+	Members    int
+	Machine    plan.Machine
+	BlockBytes int
+	Signatures SignatureSize
+	// BlockInterval is the least time between two proposals, and must be above zero.
+	BlockInterval time.Duration
+}
+
+// SignatureSize is what the joint signature of several members takes on the wire.
+type SignatureSize struct{ Base, PerSigner int }
+
+// AggregateSize is that of a sum of BLS signatures.
+func AggregateSize() SignatureSize { return SignatureSize{Base: 48} }
+
+// Of returns the size in bytes.
+func (s SignatureSize) Of(signers int) int { return s.Base + signers*s.PerSigner }
+
+// Estimate is the model's view of one shape.
+type Estimate struct {
+	Fanout, Stretch, Levels int
+	// Round is the time from a proposal to its QC if nothing queues, and Slowest
+	// the time that the last child's votes take.
+	Round, Slowest time.Duration
+	// Period is the time from one QC to the next.
+	Period time.Duration
+}
+
+// Latency is the time from a proposal to its QC, with the queueing that the stretch adds.
+func (e Estimate) Latency() time.Duration { return time.Duration(e.Stretch) * e.Period }
+
+// Estimate predicts a shape. An Auto stretch is the least that keeps the busiest
+// uplink or processor busy. An Auto fanout has the shortest latency among those
+// within 5% of the best throughput.
+func (m Model) Estimate(fanout, stretch int) Estimate {
+	if fanout != Auto {
+		return m.estimate(fanout, stretch)
+	}
+	// Between two levels and a star a wider tree is no lower. A chain is left out:
+	// one faulty member cuts it, and its latency grows with the cluster.
+	star := max(1, m.Members-1)
+	shapes := []Estimate{m.estimate(star, stretch)}
+	for fanout := min(star-1, FanoutFor(m.Members, 2)); fanout >= 2; fanout-- {
+		shapes = append(shapes, m.estimate(fanout, stretch))
+	}
+	best := slices.MinFunc(shapes, func(a, b Estimate) int { return cmp.Compare(a.Period, b.Period) })
+	shapes = slices.DeleteFunc(shapes, func(e Estimate) bool { return e != best && e.Period-best.Period > best.Period/20 })
+	return slices.MinFunc(shapes, func(a, b Estimate) int { return cmp.Compare(a.Round, b.Round) })
+}
+
+// FanoutFor returns the least fanout whose tree has at most so many levels below the root.
+func FanoutFor(members, levels int) int {
+	for fanout := 1; ; fanout++ {
+		seats := 1
+		for level, width := 0, fanout; level < levels && seats < members; level, width = level+1, width*fanout {
+			seats += width
+		}
+		if seats >= members {
+			return fanout
+		}
+	}
+}
+
+// bough is what a node's parent sees of its subtree.
+type bough struct {
+	members int
+	// answer is the time from the block's leaving the parent's uplink to the votes' arrival there.
+	answer time.Duration
+}
+
+func (m Model) estimate(fanout, stretch int) Estimate {
+	places, cpu := newLayout(m.Members, fanout).places, m.Machine.CPU
+	quorum := m.Members - (m.Members-1)/3
+	hop, sync := (m.Machine.Latency + m.Machine.Jitter).Std(), m.Machine.Sync.Std()
+	block := m.transfer(m.BlockBytes + m.messageBytes(1) + m.messageBytes(quorum))
+	check := (cpu.Aggregate(1) + cpu.Aggregate(quorum) + cpu.Share).Std()
+	// busiest is the most time that one block takes of any uplink or processor.
+	busiest := m.BlockInterval
+	subtrees := make([]bough, m.Members)
+	for at := m.Members - 1; at > 0; at-- {
+		children := time.Duration(len(places[at].children))
+		members, below := 1, time.Duration(0)
+		for _, child := range places[at].children {
+			members, below = members+subtrees[child].members, max(below, subtrees[child].answer)
+		}
+		work, votes := check+m.sum(int(children), members), m.transfer(m.messageBytes(members))
+		// The votes share the uplink with later blocks on their way to each child.
+		subtrees[at] = bough{members, 2*hop + work + max(sync, children*block+below) + (children+1)*votes}
+		busiest = max(busiest, work, children*block+votes)
+	}
+	// The root waits only for the quickest subtrees that make a quorum.
+	top := subtrees[1 : 1+len(places[0].children)]
+	slices.SortStableFunc(top, func(a, b bough) int { return cmp.Compare(a.answer, b.answer) })
+	heard, signers := 0, 1
+	var wait, slowest time.Duration
+	for _, child := range top {
+		if slowest = child.answer; signers < quorum {
+			heard, signers, wait = heard+1, signers+child.members, child.answer
+		}
+	}
+	work, sending := 2*cpu.Share.Std()+m.sum(heard, signers), time.Duration(len(top))*block
+	busiest = max(busiest, work, sending)
+	own := work + sync + sending
+	e := Estimate{Fanout: fanout, Stretch: stretch, Levels: places[0].height, Round: own + wait, Slowest: own + slowest}
+	if stretch == Auto {
+		e.Stretch = int(min(max(1, (e.Round+busiest-1)/busiest), MaxStretch))
+	}
+	e.Period = max(busiest, e.Round/time.Duration(e.Stretch))
+	return e
+}
+
+// sum is the processor time to add the children's votes to one's own and verify the total.
+func (m Model) sum(children, signers int) time.Duration {
+	if children == 0 {
+		return 0
+	}
+	return time.Duration(children)*m.Machine.CPU.Add.Std() + m.Machine.CPU.Aggregate(signers).Std()
+}
+
+// messageBytes is about the size of a block's name with the signature of so many members.
+func (m Model) messageBytes(signers int) int {
+	const rankAndHash = 40
+	return rankAndHash + m.Members/8 + m.Signatures.Of(signers)
+}
+
+func (m Model) transfer(bytes int) time.Duration {
+	if m.Machine.Uplink == 0 {
+		return 0
+	}
+	return m.Machine.Uplink.Transfer(bytes)
+}
