@@ -88,6 +88,7 @@ Exit codes: 0 pass, 1 violation, 2 bad usage or input, 3 inconclusive, 4 error.`
 		a.runCommand,
 		a.planCommand,
 		a.twinsCommand,
+		a.benchCommand,
 		a.replayCommand,
 		a.shrinkCommand,
 		a.checkCommand,
