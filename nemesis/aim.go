@@ -62,8 +62,9 @@ func (n *Nemesis) begin(f *instance, now time.Duration) {
 	}
 	f.stage, f.start, f.turn = inForce, now, 0
 	f.aim = aim{targets: moved(n.resolve(f)), groups: groups(f.Groups)}
-	for _, split := range f.Splits {
-		f.splits = append(f.splits, groups(parseSplit(split)))
+	// The splits shift too, since a cluster may be stuck in a round whose split cuts nothing.
+	for i := range f.Splits {
+		f.splits = append(f.splits, groups(parseSplit(f.Splits[(i+f.attempts)%len(f.Splits)])))
 	}
 	for _, link := range f.Links {
 		ends := parseLink(link)
