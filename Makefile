@@ -23,7 +23,7 @@ option = $(if $(2),$(1) $(call quote,$(2)))
 SWEEP := $(call option,--seed,$(SEED)) $(call option,--seeds,$(SEEDS)) $(call option,--runtime,$(RUNTIME))
 RUN ?= faultline-out/latest
 
-.PHONY: chaos build demo replay test lint mutants mutants-refresh mutants-check clean
+.PHONY: chaos build demo replay verify test lint mutants mutants-refresh mutants-check clean
 
 ifeq ($(if $(SCENARIO),,$(MUTANT)),)
 chaos: build
@@ -43,6 +43,12 @@ demo: build
 
 replay: build
 	@$(FAULTLINE) replay $(call quote,$(RUN)) $(SWEEP) $(ARGS)
+
+# The base is built from a copy of its commit, so the working tree stays as it is.
+BASE ?= HEAD
+verify: build
+	@sh harness/regressions/verify.sh $(PROGRAM) $(call quote,$(RUN)) $(call quote,$(BASE)) $(call quote,$(or $(SEEDS),1000)) \
+		$(call option,--seed,$(SEED)) $(call option,--runtime,$(RUNTIME)) $(ARGS)
 
 test:
 	go test ./...

@@ -64,15 +64,10 @@ func newExhibits(s *scene, findings []finding.Finding) exhibits {
 	return all
 }
 
-// redrawWhenSized mends a viewer that measured its labels before the browser had
-// given its frame a size, as happens where sandboxed frames get a process of their own.
-const redrawWhenSized = `<script>if (!innerWidth) addEventListener("resize", () => location.reload(), {once: true})</script>`
-
 // addViewer returns the room that it took. A viewer that fails costs the reader
 // only that view, not the report.
 func (e *exhibit) addViewer(draw func() (string, error), room int) int {
 	page, err := draw()
-	page += redrawWhenSized
 	end, size := fit(page, room)
 	switch {
 	case err != nil:

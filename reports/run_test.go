@@ -117,7 +117,7 @@ func TestLatencyQuantilesLeaveOutUnknownOutcomes(t *testing.T) {
 func TestStaleReadReport(t *testing.T) {
 	page := stale(`<p id="inner">`).page(t)
 	wantInOrder(t, words(t, page, "exhibits"), "c1 write k0 20 ok", "n1, n2", "c1 read k0 ok [4]", "n3")
-	wantInOrder(t, page, `sandbox="allow-scripts"`, `srcdoc="&lt;p id=&#34;inner&#34;&gt;`)
+	wantInOrder(t, page, `sandbox="allow-scripts"`, `srcdoc="&lt;p id=&#34;inner&#34;&gt;"`)
 	wantInOrder(t, words(t, page, "sequence"), "invoke #22 read k0", "complete #22 ok [4], answered by n3")
 }
 

@@ -92,5 +92,16 @@ func (m *model[State, Op]) page(example history[Op], c captions[Op]) (string, er
 	_, info := porcupine.CheckOperationsVerbose(drawn, operations, 0)
 	var page strings.Builder
 	err := porcupine.Visualize(drawn, info, &page)
-	return page.String(), err
+	return drawWhenSized(page.String()), err
+}
+
+// drawWhenSized holds back the call that ends porcupine's script. A sandboxed frame may
+// start before it has a size, and every label would then be measured as zero wide.
+func drawWhenSized(page string) string {
+	const call = "render(data)"
+	at := strings.LastIndex(page, call)
+	if at < 0 {
+		return page
+	}
+	return page[:at] + ";(function draw() { document.body.offsetWidth ? " + call + " : setTimeout(draw, 20) })()" + page[at+len(call):]
 }
