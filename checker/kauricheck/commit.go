@@ -14,9 +14,16 @@ func (r *replica) receive(got *reading) {
 		r.holdCertified(r.named(got.qcs[i].Block))
 	}
 	votes, isVotes := got.Message.(message.Votes)
-	if !isVotes || !got.verified || votes.Block.View == 0 || r.leader(votes.Block.View) != r.id {
-		return
+	switch {
+	case !isVotes || votes.Block.View == 0 || r.leader(votes.Block.View) != r.id:
+	case got.verified:
+		r.gather(message.QC(votes))
+	default:
+		r.doubtful = append(r.doubtful, message.QC(votes))
 	}
+}
+
+func (r *replica) gather(votes message.QC) {
 	b := r.named(votes.Block)
 	if b.content != nil && b.content.Ref != votes.Block {
 		return
@@ -25,6 +32,27 @@ func (r *replica) receive(got *reading) {
 	if b.gathered.Add(r.id); b.gathered.Len() >= r.quorum {
 		b.certified = true
 		r.holdCertified(b)
+	}
+}
+
+// salvage gathers the votes in bad collections whose errors cancel out. A leader
+// verifies the sum first, and rightly takes it.
+func (r *replica) salvage() {
+	const mostSums = 1 << 10
+	sums := map[message.Ref][]message.QC{}
+	for _, part := range r.doubtful {
+		found := append(sums[part.Block], part)
+		for _, sum := range found[:min(len(found)-1, mostSums)] {
+			signature, wellFormed := r.keys.Add(sum.Signature, part.Signature)
+			if !wellFormed || sum.Signers.Shared(part.Signers) > 0 {
+				continue
+			}
+			sum.Aggregate = message.Aggregate{Signers: sum.Signers.Union(part.Signers), Signature: signature}
+			if found = append(found, sum); r.validVotes(sum) {
+				r.gather(sum)
+			}
+		}
+		sums[part.Block] = found
 	}
 }
 
@@ -38,6 +66,10 @@ func (r *replica) decide(e *record.Event) *breach {
 	entry, _ := record.DecodeEntry(*e) // Record.Index has refused a malformed one.
 	b := r.at(place{height: entry.Height, hash: entry.ID})
 	if !b.committers.Has(r.id) {
+		r.unapplied = slices.DeleteFunc(r.unapplied, r.applyCommitRule)
+	}
+	if !b.committers.Has(r.id) {
+		r.salvage()
 		r.unapplied = slices.DeleteFunc(r.unapplied, r.applyCommitRule)
 	}
 	switch {

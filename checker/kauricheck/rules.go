@@ -49,7 +49,9 @@ type replica struct {
 	lock, settledLock since[message.Ref]
 	// unapplied are the blocks for which it holds a QC that rule C has not yet been given.
 	unapplied []*block
-	votes     int
+	// doubtful are the collections that reached it as leader and do not verify.
+	doubtful []message.QC
+	votes    int
 }
 
 // since is a value and the place in the trace that set it.

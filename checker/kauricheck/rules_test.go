@@ -46,6 +46,7 @@ var ruleCases = []struct{ name, script, cause string }{
 	{"a QC that outranks the lock", "block S parent=A1 view=2;n4 gets n2 propose S;" + votesFor("X parent=S view=3"), ""},
 	{"a Byzantine voter", "n4 lies;" + votesFor("X parent=A3"), ""},
 	{"a leader's own QC", "n1 sends propose A1;n1 sends propose A2;n1 sends propose A3;n1 gets n2 votes A3 names=n2,n3;n1 decides A1", ""},
+	{"bad votes with a good sum", "n1 sends propose A3;n1 gets n2 votes A3 signers=n3;n1 gets n3 votes A3 signers=n2;n1 decides A1", ""},
 	{"a leader's unsent block", "n1 sends propose A2", ""},
 
 	{"two votes at one rank", "n4 restarts;" + votesFor("X parent=A3"), "double vote"},
@@ -80,6 +81,10 @@ var ruleCases = []struct{ name, script, cause string }{
 	{"a forged third link", "n4 gets n1 update qc=A4 signers=n1;n4 decides A2", "commit without certificates"},
 	{"certificates that only another holds", "n3 decides A1", "commit without certificates"},
 	{"a leader one vote short", "n1 sends propose A3;n1 gets n2 votes A3;n1 gets n2 votes A3;n1 decides A1", "commit without certificates"},
+	{
+		"bad votes with a bad sum",
+		"n1 sends propose A3;n1 gets n2 votes A3 signers=n3;n1 gets n3 votes A3 signers=n4;n1 decides A1", "commit without certificates",
+	},
 	{
 		"a chain that skips a view",
 		"block X parent=A4 view=3;n4 gets n3 propose X;n4 gets n3 update qc=X;n4 decides A2;n4 decides A3", "commit without certificates",
