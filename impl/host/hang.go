@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/impl/node"
 	"github.com/faultline/faultline/internal/cputime"
 )
 
@@ -20,6 +21,8 @@ type pulse struct {
 	beats  atomic.Int64
 	before []record.Event
 	input  record.Event
+	// reading says that the step waits for the disk, which is not the node's fault.
+	reading atomic.Bool
 
 	// refires counts the timers in a row that were due as soon as they were set.
 	refires int
@@ -31,6 +34,13 @@ func (p *pulse) enter(trace []record.Event, in record.Event) {
 }
 
 func (p *pulse) leave() bool { return p.beats.Add(1) > 0 }
+
+// Read implements node.Disk.
+func (l *life) Read(key node.Key) []byte {
+	l.pulse.reading.Store(true)
+	defer l.pulse.reading.Store(false)
+	return l.Store.Read(key)
+}
 
 // wake fires a timer. It also catches the hang in which steps do return: timers
 // that refire with no time passing.
@@ -70,7 +80,7 @@ func (l *life) watch(ended <-chan error) error {
 		if beats != seen || beats%2 == 0 {
 			// A restart replays the log, so a step may take longer the later it begins.
 			burnt, slept, limit = 0, 0, 2*time.Second+l.Clock.Now()/10
-		} else if cpu-lastCPU > interval/50 || look-lastLook > 2*interval {
+		} else if cpu-lastCPU > interval/50 || look-lastLook > 2*interval || l.pulse.reading.Load() {
 			slept = 0
 		}
 		seen, lastCPU, lastLook = beats, cpu, look
