@@ -34,9 +34,11 @@ func (s Setup) prepare() (*experiment, error) {
 	e := &experiment{Setup: s, estimate: s.model().Estimate(min(s.Fanout, s.Nodes-1), s.Stretch)}
 	stretch, latency := e.estimate.Stretch, e.estimate.Latency()
 	// QCs can come in bursts of one stretch, so only whole stretches give a true rate.
-	const leastBlocks, roundsToCommit = 12, 4
+	// Busy processors make them uneven too, which takes more blocks to average out.
+	const leastStretches, leastBlocks, roundsToCommit = 3, 24, 4
+	stretches := max(leastStretches, leastBlocks/stretch)
 	e.first = 2 * stretch
-	e.last = e.first + (leastBlocks+stretch-1)/stretch*stretch
+	e.last = e.first + stretches*stretch
 	e.onset = (roundsToCommit + 1) * latency
 	end := e.onset + s.Duration
 	if s.Duration == 0 {
@@ -88,7 +90,7 @@ func (e *experiment) settings() plan.Settings {
 	// A leaf hears of a view's first QC up to two latencies after entering it.
 	patience := func(shape kauri.Estimate) time.Duration { return max(shape.Latency(), shape.Slowest) * 5 / 2 }
 	timeout := cmp.Or(e.ViewTimeout, max(leastTimeout, patience(e.estimate)))
-	wait := max(kauri.ShortestWait, min(e.estimate.Slowest*3/2, timeout*3/4)/time.Duration(e.estimate.Levels))
+	wait := max(kauri.ShortestWait, timeout*3/4/time.Duration(e.estimate.Levels))
 	// The cap must do for the star that follows failed trees, too.
 	limit := max(growth*timeout, min(time.Hour, patience(e.model().Estimate(e.Nodes-1, e.estimate.Stretch))))
 	text := func(d time.Duration) plan.Setting { return plan.Setting(d.String()) }

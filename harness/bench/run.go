@@ -137,7 +137,8 @@ func (e *experiment) activity(blocks *timeline) checker.Checker {
 				return doubt
 			}
 		}
-		if confirmed, _ := e.window(blocks.confirmed); len(confirmed) == 0 {
+		committed, _ := e.window(blocks.committed)
+		if confirmed, _ := e.window(blocks.confirmed); len(committed) == 0 || len(confirmed) == 0 {
 			doubt.Summary = fmt.Sprintf("Too few blocks committed in %v to measure; raise the duration or the view timeout.", checker.Round(rec.Ended))
 			return doubt
 		}

@@ -30,7 +30,8 @@ type life struct {
 	alarmAt  time.Duration
 	alarmSet bool
 	// syncing counts the writes of the sync that is under way.
-	syncing int
+	syncing         int
+	syncedWhileBusy bool
 }
 
 func (c *cluster) boot(a *actor, fault plan.FaultID) {
@@ -68,16 +69,38 @@ func (c *cluster) feed(a *actor, in record.Event) {
 // catchUp works off what came while the actor could not run. As in a real
 // process, overdue timers may fire before the messages that would have cancelled them.
 func (c *cluster) catchUp(a *actor) {
-	ready := func() bool { return a.process != nil && !a.paused && !a.busy }
-	if ready() {
+	if a.ready() {
 		c.wakeIfDue(a)
 	}
-	for ready() && len(a.inbox) > 0 {
+	for a.ready() && len(a.inbox) > 0 {
 		in := a.inbox[0]
 		a.inbox = a.inbox[1:]
 		c.step(a, in)
 	}
 }
+
+func (c *cluster) finishSync(a *actor) {
+	c.feed(a, record.Event{Kind: record.Synced, Num: uint64(a.syncing)})
+}
+
+// freeCPU serves a finished sync and the timers that are due before any message.
+// Behind a backlog, a sync would hold the node's output back and let it go in bursts.
+func (c *cluster) freeCPU(a *actor) {
+	if a.busy = false; a.syncedWhileBusy {
+		a.syncedWhileBusy = false
+		c.finishSync(a)
+	}
+	for a.ready() {
+		wake, set := a.process.NextWake()
+		if !set || wake.At > c.now {
+			break
+		}
+		c.step(a, wake)
+	}
+	c.catchUp(a)
+}
+
+func (a *actor) ready() bool { return a.process != nil && !a.paused && !a.busy }
 
 func (c *cluster) ring(a *actor) {
 	if !a.alarmSet || a.alarmAt != c.now {
@@ -133,14 +156,14 @@ func (c *cluster) step(a *actor, in record.Event) {
 		c.kill(a, down.Fault, down.Num)
 		return
 	}
-	if spent > 0 {
-		a.busy = true
-		c.schedule(c.now+spent, task{kind: cpuFree, to: a, stamp: a.lives})
-	}
 	if a.syncing == 0 {
 		if a.syncing = len(a.process.Unsynced()); a.syncing > 0 {
 			c.schedule(c.now+spent+c.plan.Machine.Sync.Std(), task{kind: syncDone, to: a, stamp: a.lives})
 		}
+	}
+	if spent > 0 {
+		a.busy = true
+		c.schedule(c.now+spent, task{kind: cpuFree, to: a, stamp: a.lives})
 	}
 	if timersChanged {
 		c.setAlarm(a)

@@ -96,11 +96,12 @@ func (c *cluster) perform(t *task) {
 	case a.process == nil || t.stamp != a.lives:
 	case t.kind == alarm:
 		c.ring(a)
+	case t.kind == syncDone && a.busy:
+		a.syncedWhileBusy = true
 	case t.kind == syncDone:
-		c.feed(a, record.Event{Kind: record.Synced, Num: uint64(a.syncing)})
+		c.finishSync(a)
 	case t.kind == cpuFree:
-		a.busy = false
-		c.catchUp(a)
+		c.freeCPU(a)
 	}
 }
 
