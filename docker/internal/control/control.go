@@ -15,8 +15,9 @@ import (
 // The layout of a container.
 const (
 	// Port is the agent's, and NodePort its child's.
-	Port, NodePort = 7000, 7001
-	Executable     = "/faultline"
+	Port       = 7000
+	NodePort   = 7001
+	Executable = "/faultline"
 	// DataDir is a volume, because an fsync on the container's own layer may be slow or a lie.
 	DataDir = "/data"
 	// JournalDescriptor is the child's end of the pipe that becomes Report.Journal.
@@ -30,8 +31,10 @@ const (
 
 // The environment that tells the executable what to be.
 const (
-	RoleVariable, TokenVariable = "FAULTLINE_CONTAINER_ROLE", "FAULTLINE_CONTAINER_TOKEN"
-	AgentRole, NodeRole         = "agent", "node"
+	RoleVariable  = "FAULTLINE_CONTAINER_ROLE"
+	TokenVariable = "FAULTLINE_CONTAINER_TOKEN"
+	AgentRole     = "agent"
+	NodeRole      = "node"
 )
 
 // Verb says what a Request asks for.

@@ -66,6 +66,7 @@ func (f *Fleet) open(ctx context.Context) error {
 	if err := f.engine.Check(ctx); err != nil {
 		return fmt.Errorf("the engine no longer answers: %w", err)
 	}
+	//nolint:staticcheck // Without this it makes a network of its own where there is none called "bridge", and leaves it.
 	provider, err := testcontainers.NewDockerProvider(testcontainers.DefaultNetwork(f.Name()))
 	if err != nil {
 		return err
