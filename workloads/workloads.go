@@ -70,4 +70,3 @@ func (w workload) validate(p *plan.Plan, step plan.ScriptedOp) error {
 	}
 	return nil
 }
-

@@ -166,9 +166,10 @@ func (r *ednReader) dispatch(depth int) (value, error) {
 
 func (r *ednReader) string() (value, error) {
 	for end := 1; end < len(r.rest); end++ {
-		if r.rest[end] == '\\' {
+		switch r.rest[end] {
+		case '\\':
 			end++
-		} else if r.rest[end] == '"' {
+		case '"':
 			text := r.rest[1:end]
 			r.rest = r.rest[end+1:]
 			return value{kind: stringKind, text: unescape(text)}, nil

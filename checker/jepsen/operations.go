@@ -120,10 +120,10 @@ func (o *operation) invoke(event value) error {
 }
 
 func (o *operation) complete(stage string, event value) {
-	switch refused, _ := event.field(refusedField); {
-	case stage == "info":
+	switch refused, _ := event.field(refusedField); stage {
+	case "info":
 		return
-	case stage == "ok":
+	case "ok":
 		o.outcome = record.OK
 	default:
 		o.outcome, o.void = record.Failed, refused.text != "true"

@@ -150,3 +150,18 @@ func TestReplayAgreesWithTheRealStore(t *testing.T) {
 		r.expect(t, ledger.State, "", 0)
 	})
 }
+
+// BenchmarkCheckers judges 1,000 commands in 250 entries.
+func BenchmarkCheckers(b *testing.B) {
+	r := newRun(plan.ModelCrypto)
+	for seq := uint64(1); seq < 500; seq += 2 {
+		r.decide(b, r.submit(c1, seq, add(1)), r.submit(c2, seq, add(2)), r.submit(c1, seq+1, add(3)), r.submit(c2, seq+1, add(4)))
+	}
+	for _, c := range []checker.Checker{ledger.Validity, ledger.State} {
+		b.Run(c.Name, func(b *testing.B) {
+			for b.Loop() {
+				r.expect(b, c, "", 0)
+			}
+		})
+	}
+}
