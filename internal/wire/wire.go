@@ -49,6 +49,12 @@ func (r *Reader) Finish() error {
 
 // Uint reads a varint in its shortest form.
 func (r *Reader) Uint() uint64 {
+	// Most numbers fit in one byte.
+	if len(r.rest) > 0 && r.rest[0] < 0x80 {
+		v := r.rest[0]
+		r.rest = r.rest[1:]
+		return uint64(v)
+	}
 	v, n := binary.Uvarint(r.rest)
 	if n <= 0 || (n > 1 && r.rest[n-1] == 0) {
 		r.Fail()
