@@ -20,7 +20,7 @@ type ledger struct {
 	sets    map[string]*quorumSet
 	// recent holds the last message read of each node, since a broadcast is in the trace many times.
 	recent []message
-	// ownOnly passes over the statements that a node sends on behalf of others.
+	// ownOnly is for reading honest nodes' sends, and passes over what they relay for others.
 	ownOnly bool
 	// pool and words make one allocation serve many statements.
 	pool  []signed
@@ -99,14 +99,16 @@ func (l *ledger) read(event int) []*signed {
 		if l.ownOnly && envelope.Sender != author {
 			continue
 		}
-		if s := l.enter(&envelope, event); s != nil {
+		// Only in a routed message does an honest node pass on, unread, what may be forged in its name.
+		vouched := l.ownOnly && len(m.Route) == 0
+		if s := l.enter(&envelope, event, vouched); s != nil {
 			last.statements = append(last.statements, s)
 		}
 	}
 	return last.statements
 }
 
-func (l *ledger) enter(e *statement.Envelope, event int) *signed {
+func (l *ledger) enter(e *statement.Envelope, event int, vouched bool) *signed {
 	slot := l.slot(e.Slot)
 	var said *saying
 	for _, known := range slices.Backward(slot.sayings) {
@@ -122,7 +124,7 @@ func (l *ledger) enter(e *statement.Envelope, event int) *signed {
 			}
 		}
 	}
-	if !l.keys.Verify(e.Sender, statement.Tag, e.Signed, e.Signature) {
+	if !vouched && !l.keys.Verify(e.Sender, statement.Tag, e.Signed, e.Signature) {
 		return nil
 	}
 	if said == nil {

@@ -22,7 +22,7 @@ import (
 //	n2,n3 tell BODY     n1 receives the statement from each
 //	n2 forged BODY      the same, under a wrong signature
 //	n1 says BODY        the node sends it
-//	n1 relays BODY      the node sends it under a wrong signature
+//	n1 relays BODY      the node passes it along a route, under a wrong signature
 //	n1 decides t5
 //	n1 restarts
 //	n1 trusts SET
@@ -47,7 +47,9 @@ func build(t *testing.T, lines ...string) *record.Record {
 			case "says":
 				e.Kind, e.Peer, e.Data = record.Send, (id+1)%7, message(id)
 			case "relays":
-				e.Kind, e.Peer, e.Data = record.Send, (id+1)%7, message(id+1)
+				routed, _ := statement.Decode(message(id + 1))
+				routed.Route = []plan.ID{(id + 1) % 7}
+				e.Kind, e.Peer, e.Data = record.Send, routed.Route[0], routed.Encode()
 			case "decides":
 				e.Kind, e.Num, e.Data = record.Decide, 1, record.Entry{ID: scptest.Value(t, text).Hash()}.Encode()
 			case "restarts":

@@ -84,9 +84,10 @@ func rateValidators(p *plan.Plan, chance *rand.Rand) {
 	low, medium := chance.IntN(len(members)+1), chance.IntN(2*len(members))
 	for i := range members {
 		quality := "high"
-		if i == low {
+		switch i {
+		case low:
 			quality = "low"
-		} else if i == medium {
+		case medium:
 			quality = "medium"
 		}
 		setOnNode(&members[i], "quality", quality)

@@ -57,8 +57,12 @@ func (n *replica) proof(externalize statement.Bundle) []byte {
 	witnesses := n.voter.senders(board, func(s *statement.Body) bool {
 		return s.Kind != statement.Prepare && s.B.Value == n.ballots.c.Value
 	})
-	proof := append(make([]byte, 0, witnesses.Len()*len(externalize)+witnesses.Len()), externalize...)
 	witnesses.Remove(n.env.Self)
+	size := len(externalize)
+	for id := range witnesses.All() {
+		size += len(board.seats[id].signed)
+	}
+	proof := append(make([]byte, 0, size), externalize...)
 	for id := range witnesses.All() {
 		proof = append(proof, board.seats[id].signed...)
 	}

@@ -35,10 +35,12 @@ func (n *replica) valid(x value) bool {
 		return false
 	}
 	batch, commands := x.Batch(), 0
-	for range batch.All() {
-		commands++
+	for _, err := range batch.All() {
+		if commands++; err != nil || commands > mostCommandsPerClient*len(n.env.Plan.Clients) {
+			return false
+		}
 	}
-	if commands > mostCommandsPerClient*len(n.env.Plan.Clients) || !n.store.Valid(batch) {
+	if !n.store.Valid(batch) {
 		return false
 	}
 	if len(n.knownValid) == mostValuesRemembered {
@@ -65,8 +67,10 @@ func combine(candidates []value) value {
 		latest, batches = max(latest, x.Millis()), append(batches, x.Batch())
 	}
 	var union []command.Command
-	for c := range command.Union(batches...).All() {
-		union = append(union, c)
+	for c, err := range command.Union(batches...).All() {
+		if err == nil {
+			union = append(union, c)
+		}
 	}
 	var batch command.Batch
 	for i, c := range union {
