@@ -41,18 +41,18 @@ func (r *replica) salvage() {
 	const mostSums = 1 << 10
 	sums := map[message.Ref][]message.QC{}
 	for _, part := range r.doubtful {
-		found := append(sums[part.Block], part)
-		for _, sum := range found[:min(len(found)-1, mostSums)] {
+		earlier := sums[part.Block]
+		sums[part.Block] = append(sums[part.Block], part)
+		for _, sum := range earlier[:min(len(earlier), mostSums)] {
 			signature, wellFormed := r.keys.Add(sum.Signature, part.Signature)
 			if !wellFormed || sum.Signers.Shared(part.Signers) > 0 {
 				continue
 			}
 			sum.Aggregate = message.Aggregate{Signers: sum.Signers.Union(part.Signers), Signature: signature}
-			if found = append(found, sum); r.validVotes(sum) {
+			if sums[part.Block] = append(sums[part.Block], sum); r.validVotes(sum) {
 				r.gather(sum)
 			}
 		}
-		sums[part.Block] = found
 	}
 }
 

@@ -12,8 +12,10 @@ import (
 )
 
 const (
-	// MaxStretch is the greatest stretch, and ShortestWait the shortest timer, that a plan can set.
-	MaxStretch, ShortestWait = 1000, 100 * time.Microsecond
+	// MaxStretch is the greatest stretch that a plan can set.
+	MaxStretch = 1000
+	// ShortestWait is the shortest timer that a plan can set.
+	ShortestWait = 100 * time.Microsecond
 	// minBlockBytes leaves room for the largest command.
 	minBlockBytes, maxBlockBytes = 128, 1 << 20
 	longestWait                  = 24 * time.Hour

@@ -120,9 +120,9 @@ func (r *replica) bufferEarly(votes earlyVotes) {
 		}
 	}
 	if held == r.config.window() {
-		early = slices.Delete(early, oldest, oldest+1)
+		r.gathering.early = slices.Delete(early, oldest, oldest+1)
 	}
-	r.gathering.early = append(early, votes)
+	r.gathering.early = append(r.gathering.early, votes)
 }
 
 // sendVote starts the replica's own vote on its way up, for the first time or again.

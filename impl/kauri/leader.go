@@ -114,7 +114,7 @@ func (r *replica) endsView(b *block) bool {
 func (r *replica) payload(parent *block) (payload command.Batch, unfinished bool) {
 	proposed := make([]uint64, len(r.env.Plan.Clients))
 	for b := parent; b != nil && b.Height > r.chain.committed().Height; b = b.parent {
-		for c := range b.Payload.All() {
+		for _, c := range commandsOf(b.Payload) {
 			unfinished = true
 			proposed[c.Client-plan.FirstClient] = max(proposed[c.Client-plan.FirstClient], c.Seq)
 		}
@@ -126,17 +126,25 @@ func (r *replica) payload(parent *block) (payload command.Batch, unfinished bool
 	return payload, unfinished
 }
 
+// commandsOf reads a batch that the store has made or found valid.
+func commandsOf(batch command.Batch) (commands []command.Command) {
+	for c, err := range batch.All() {
+		if err != nil {
+			panic("a batch that was checked is malformed")
+		}
+		commands = append(commands, c)
+	}
+	return commands
+}
+
 // fairShare cuts a batch down to a limit. Each turn starts further along, so that
 // no client waits for ever behind those with lower numbers.
 func fairShare(batch command.Batch, limit int, turn uint64) command.Batch {
-	var commands [][]byte
-	for c := range batch.All() {
-		commands = append(commands, c.Raw)
-	}
+	commands := commandsOf(batch)
 	perBlock := uint64(max(1, len(commands)*limit/len(batch)))
 	share := make(command.Batch, 0, limit)
 	for at := turn * perBlock; ; at++ {
-		next := commands[at%uint64(len(commands))]
+		next := commands[at%uint64(len(commands))].Raw
 		if len(share)+len(next) > limit {
 			return share
 		}

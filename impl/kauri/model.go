@@ -8,7 +8,7 @@ import (
 	"github.com/faultline/faultline/harness/plan"
 )
 
-// Auto, as a fanout or a stretch, leaves the choice to the model.
+// Auto as a fanout or a stretch leaves the choice to the model.
 const Auto = 0
 
 // Model predicts a healthy cluster whose blocks are always full. It uses whole

@@ -6,7 +6,7 @@ import (
 	"github.com/faultline/faultline/nemesis/byzantine"
 )
 
-// Equivocate, as leader, grows a rival branch beside its true one and shows each
+// Equivocate grows, as leader, a rival branch beside its true one and shows each
 // child either or both. Under another leader it votes for every block that it
 // sees, and signs a conflicting vote for each as well.
 //
