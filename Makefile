@@ -23,7 +23,7 @@ option = $(if $(2),$(1) $(call quote,$(2)))
 SWEEP := $(call option,--seed,$(SEED)) $(call option,--seeds,$(SEEDS)) $(call option,--runtime,$(RUNTIME))
 RUN ?= faultline-out/latest
 
-.PHONY: chaos build demo replay verify test lint mutants mutants-refresh mutants-check clean
+.PHONY: chaos build demo paper replay verify test lint mutants mutants-refresh mutants-check clean
 
 ifeq ($(if $(SCENARIO),,$(MUTANT)),)
 chaos: build
@@ -40,6 +40,9 @@ build:
 
 demo: build
 	@$(FAULTLINE) run $(or $(SCENARIO),kauri-fork) $(SWEEP) $(ARGS)
+
+paper: build
+	@$(FAULTLINE) bench paper $(ARGS)
 
 replay: build
 	@$(FAULTLINE) replay $(call quote,$(RUN)) $(SWEEP) $(ARGS)

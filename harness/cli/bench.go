@@ -27,7 +27,7 @@ func (a *app) benchCommand() *cobra.Command {
 			return suggest.Unknown("benchmark", args[0], []string{"kauri", "paper"})
 		},
 	}
-	cmd.AddCommand(a.benchKauriCommand())
+	cmd.AddCommand(a.benchKauriCommand(), a.benchPaperCommand())
 	return cmd
 }
 

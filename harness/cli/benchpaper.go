@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/faultline/faultline/harness/bench"
+	"github.com/faultline/faultline/harness/folder"
+	"github.com/faultline/faultline/reports"
+)
+
+func (a *app) benchPaperCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "paper",
+		Short: "Repeat Kauri's published evaluation, as one page of plots",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return a.benchPaper(cmd) },
+	}
+	a.addOutFlag(cmd)
+	cmd.Flags().Lookup("out").Usage = "`folder` for paper.html"
+	return cmd
+}
+
+func (a *app) benchPaper(cmd *cobra.Command) error {
+	b, err := a.newBench()
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(a.out, 0o755); err != nil {
+		return blameEnvironment(fmt.Errorf("--out: %w", err))
+	}
+	a.sayf("Simulating Kauri's evaluation, which takes about a minute.")
+	page, err := b.Paper(cmd.Context(), func(title string) { a.sayf("  done: %s", title) })
+	if failed, ok := errors.AsType[bench.FailedRunError](err); ok {
+		a.verdict = failed.Verdict
+		a.sayf("%s: %v", failed.Verdict, failed)
+		return nil
+	} else if err != nil {
+		return blameEnvironment(err)
+	}
+	var html bytes.Buffer
+	if err := reports.WritePaper(&html, page, a.harness.Build); err != nil {
+		return blameEnvironment(err)
+	}
+	path := filepath.Join(a.out, "paper.html")
+	if err := folder.WriteFile(path, html.Bytes()); err != nil {
+		return blameEnvironment(err)
+	}
+	a.sayf("Wrote %s.", path)
+	return nil
+}
