@@ -108,7 +108,7 @@ func mostTrustedFirst(p *plan.Plan, chance *rand.Rand) []plan.ID {
 	return ids
 }
 
-// befoul has an honest node need everybody for a while, so that each liar blocks
+// befoul has an honest node need everybody until the heal, so that each liar blocks
 // it and can make it accept anything. It stays intertwined with the others, and so must stay safe.
 func befoul(d *nemesis.Dice) []plan.Fault {
 	if len(d.Corrupt) == 0 {
@@ -121,7 +121,7 @@ func befoul(d *nemesis.Dice) []plan.Fault {
 	attack := plan.Fault{Kind: attacks[d.IntN(len(attacks))], Target: d.Corrupt}
 	everybody := plan.QuorumSet{Threshold: members.Len(), Nodes: p.Names(members)}
 	for _, i := range d.Perm(p.Members()) {
-		change := plan.Fault{Kind: nemesis.QuorumChange, Target: plan.Names{p.Nodes[i].Name}, Quorum: &everybody, For: d.Share(20, 60)}
+		change := plan.Fault{Kind: nemesis.QuorumChange, Target: plan.Names{p.Nodes[i].Name}, Quorum: &everybody}
 		trial := *p
 		trial.Faults = append(slices.Clip(p.Faults), attack, change)
 		corrupt, lost := d.Faulty(&trial)
