@@ -157,7 +157,10 @@ var roundPartition = kind{
 		}
 		return nil
 	},
-	draw: func(d *Dice, f *plan.Fault) { f.For, f.Splits = d.Share(20, 60), d.Splits(2+d.IntN(5)) },
+	// It starts early: once other faults have stalled the cluster, there are no rounds to cut.
+	draw: func(d *Dice, f *plan.Fault) {
+		f.At, f.For, f.Splits = d.Share(0, 5), d.Share(30, 90), d.Splits(2+d.IntN(5))
+	},
 }
 
 func imposeCut(f *instance, w *world) {
