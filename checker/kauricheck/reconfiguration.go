@@ -14,7 +14,7 @@ import (
 
 // Reconfiguration demands that a healed cluster commits within one tree for each
 // bin and f+1 stars, not counting scheduled views and those that the timer needs to grow.
-var Reconfiguration = checker.Checker{Name: "reconfiguration", Check: checkReconfiguration}
+var Reconfiguration = checker.Checker{Name: "reconfiguration", Check: needingShape(checkReconfiguration)}
 
 // attempts counts the views that fail in a row among the promised replicas.
 type attempts struct {

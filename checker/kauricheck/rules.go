@@ -13,7 +13,7 @@ import (
 // Rules demands that honest replicas obey the voting rules, across restarts too,
 // vote only for well-formed blocks, send only signatures that verify, and commit
 // only with the certificates in hand.
-var Rules = checker.Checker{Name: "kauri-rules", Check: checkRules}
+var Rules = checker.Checker{Name: "kauri-rules", Check: needingShape(checkRules)}
 
 // breach is a broken rule. Its text follows the replica's name.
 type breach struct {

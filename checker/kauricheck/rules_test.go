@@ -115,6 +115,14 @@ func TestRulesWithRealSignatures(t *testing.T) {
 	}
 }
 
+func TestRulesAreNotJudgedWithoutTheFanout(t *testing.T) {
+	rec := write(t, starOfFour(), opening)
+	rec.Plan.Settings["fanout"] = "auto"
+	if f := Rules.Run(rec); f.Verdict != finding.Inconclusive {
+		t.Errorf("got %s: %s", f.Verdict, f.Summary)
+	}
+}
+
 func TestTheCheckersScheduleIsTheReplicas(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p := nodetest.Plan(rapid.IntRange(2, 120).Draw(t, "members"))
