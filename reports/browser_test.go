@@ -119,7 +119,7 @@ func TestPagesInABrowser(t *testing.T) {
 		name  string
 		visit func(*tab)
 	}{
-		{"index", followIndex}, {"timeline", useTimeline}, {"fork", readFork},
+		{"index", followIndex}, {"timeline", useTimeline}, {"fork", readFork}, {"real runs", openRealRuns},
 		{"hostile text", openHostileText}, {"hostile viewer", openHostileViewer},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -172,11 +172,19 @@ func readFork(b *tab) {
 	b.open(forked())
 	b.click(".copy")
 	b.want(`String(getSelection()) === "faultline run by-hand --seed 7"`)
-	b.want(`$$("nav a").length === 8 && $$("nav a").every(a => $(a.hash))`)
+	b.want(`$$("nav a").length === 9 && $$("nav a").every(a => $(a.hash))`)
 	b.click(`nav a[href="#steps"]`, `[data-lifeline="2"]`)
 	b.want(`$$("#sequence tbody tr:not([hidden])").length === 2`)
 	b.click(`[data-lifeline="2"]`, "#trace summary", "#nodes summary", "#plan summary")
 	b.want(`!$("#sequence tr[hidden]") && $$("details[open]").length === 3`)
+}
+
+func openRealRuns(b *tab) {
+	for _, text := range []string{builtin("scp-fork"), builtin("kauri-fork"), builtin("stale-read"), stall, "protocol = 'scp'\nduration = '3s'"} {
+		b.do(chromedp.Navigate(b.save(filepath.Join(b.TempDir(), "report.html"), pageOf(b, simulated(b, text)))))
+		b.click("#zoom-heal", "#theme", `nav a[href="#network"]`)
+		b.want(`$$("summary").forEach(s => s.click()); $$(".member").length === 7 && document.documentElement.scrollWidth <= innerWidth`)
+	}
 }
 
 func openHostileText(b *tab) {

@@ -3,7 +3,6 @@ package reports_test
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -83,16 +82,20 @@ func (f *fixture) input(t testing.TB) reports.Input {
 	if err := f.Index(); err != nil {
 		t.Fatal(err)
 	}
-	return reports.Input{Record: &f.Record, Run: f.run, Describe: func(e record.Event) string { return string(e.Data) }}
+	return reports.Input{Record: &f.Record, Run: f.run, Describe: func(e record.Event) string { return string(e.Data) }, Structure: fullMesh}
+}
+
+func fullMesh(rec *record.Record, _ int) *record.Structure {
+	s := &record.Structure{Title: rec.Plan.Scenario, Legend: rec.Plan.Scenario}
+	for _, n := range rec.Plan.Nodes {
+		s.Links, s.Notes = append(s.Links, plan.FirstN(len(rec.Plan.Nodes))), append(s.Notes, n.Name)
+	}
+	return s
 }
 
 func (f *fixture) page(t testing.TB) string {
 	t.Helper()
-	var page strings.Builder
-	if err := reports.WriteRun(&page, f.input(t)); err != nil {
-		t.Fatal(err)
-	}
-	return page.String()
+	return pageOf(t, f.input(t))
 }
 
 // calm has four nodes agree on twenty heights, while n3 restarts and changes view.

@@ -163,7 +163,7 @@ func TestTextStaysText(t *testing.T) {
 	f := hostile(markup)
 	page := f.page(t)
 	wantNone(t, page+index(t, f.run), "<img", "ZgotmplZ")
-	for _, id := range []string{"summary", "timeline", "exhibits", "sequence", "trace", "faults", "checkers", "nodes"} {
+	for _, id := range []string{"summary", "timeline", "exhibits", "network", "sequence", "trace", "faults", "checkers", "nodes"} {
 		wantInOrder(t, words(t, page, id), markup)
 	}
 }

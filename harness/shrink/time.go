@@ -90,7 +90,7 @@ func retime(p *plan.Plan, move func(plan.Duration) plan.Duration) {
 
 // roundTimes makes the times short to read, as far as the failure lets it.
 func (w *work) roundTimes() {
-	for _, digits := range []int{4, 3, 2} {
+	for _, digits := range []int{6, 4, 3, 2} {
 		round := func(d plan.Duration) plan.Duration { return roundDown(d, digits) }
 		edits := []func(*plan.Plan){
 			func(p *plan.Plan) { editCalls(p, func(c *call) { c.At = round(c.At) }) },

@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/folder"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/harness/runtime"
+	"github.com/faultline/faultline/harness/scenario"
+	"github.com/faultline/faultline/harness/sim"
+)
+
+func (d desk) replay(args ...string) (run finding.Run, exit finding.Verdict) {
+	d.Helper()
+	out, exit, err := d.command(append([]string{"replay", "--json"}, args...)...)
+	if err == nil {
+		err = json.Unmarshal([]byte(out), &run)
+	}
+	if err != nil {
+		d.Fatalf("replay %v: %v: %s", args, err, out)
+	}
+	return run, exit
+}
+
+// The files in testdata/format1 must never change: they stand for those that users have kept.
+func TestFormatOneStillOpens(t *testing.T) {
+	saved, err := filepath.Abs("testdata/format1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	d := newDesk(t)
+	a := &app{harness: d.harness}
+	if s, err := a.openSaved(filepath.Join(saved, "plan.toml")); err != nil {
+		t.Error(err)
+	} else if _, err := a.simulate(t.Context(), s.plan); err != nil {
+		t.Error(err)
+	}
+	before, err := folder.LoadResult(filepath.Join(saved, "run"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The nodes may have changed since, so the replay may diverge.
+	if run, _ := d.replay(before.Dir); run.Runtime != runtime.Docker || run.TraceHash != before.TraceHash || run.Ops != before.Ops || run.Commits != before.Commits {
+		t.Errorf("it was %+v, and now reads as %+v", before, run)
+	}
+}
+
+// savedRun simulates a built-in scenario into a run folder, after an edit to its record.
+func (d desk) savedRun(name string, edit func(*record.Record)) string {
+	d.Helper()
+	s, err := scenario.Load(name)
+	if err != nil {
+		d.Fatal(err)
+	}
+	p, err := s.Plan(d.harness.Protocols, 1)
+	if err != nil {
+		d.Fatal(err)
+	}
+	rec, err := d.harness.Execute(d.Context(), sim.New(d.harness.Program), p, nil)
+	if err != nil {
+		d.Fatal(err)
+	}
+	edit(rec)
+	dir, err := saveRecord("saved", rec)
+	if err != nil {
+		d.Fatal(err)
+	}
+	return dir
+}
+
+func TestDivergenceIsNeverAPass(t *testing.T) {
+	for _, name := range []string{runtime.Sim, runtime.Docker} {
+		d := newDesk(t)
+		if run, exit := d.replay(d.savedRun("kauri-fork", func(rec *record.Record) { rec.Runtime = name })); exit != finding.Pass || !run.Tripped("agreement") {
+			t.Errorf("%s: the control replays to %s, with %+v", name, exit, run.Findings)
+		}
+		run, exit := d.replay(d.savedRun("kauri-fork", func(rec *record.Record) {
+			rec.Runtime, rec.Build = name, "older"
+			rec.Trace[slices.IndexFunc(rec.Trace, func(e record.Event) bool { return e.Kind == record.Point && e.Actor == 4 })].Num = 99
+		}))
+		f := run.Findings[len(run.Findings)-1]
+		if exit != finding.Inconclusive || f.Checker != "replay" || !strings.Contains(f.Summary, "on n5") || !strings.Contains(f.Detail, "point view 99") {
+			t.Errorf("%s: got %s, with %+v", name, exit, f)
+		}
+	}
+}
+
+func TestDamagedFolderIsRefused(t *testing.T) {
+	d := newDesk(t)
+	dir := d.savedRun("kauri-fork", func(*record.Record) {})
+	files, err := filepath.Glob(filepath.Join(dir, "*"))
+	if err != nil || len(files) == 0 {
+		t.Fatal(files, err)
+	}
+	for _, file := range files {
+		whole, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		flipped := slices.Clone(whole)
+		flipped[len(flipped)/2] ^= 1
+		for i, content := range [][]byte{nil, whole[:len(whole)/2], flipped, whole} {
+			if err := os.WriteFile(file, content, 0o600); err != nil {
+				t.Fatal(err)
+			}
+			if _, _, err := d.command("replay", dir); (err == nil) != slices.Equal(content, whole) {
+				t.Errorf("version %d of %s: got %v", i, file, err)
+			}
+		}
+	}
+}
