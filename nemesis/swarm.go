@@ -53,7 +53,7 @@ func (d *Dice) sample(kinds []plan.FaultKind, count int) (chosen []plan.FaultKin
 // episodes is how often a kind strikes in one span.
 func (d *Dice) episodes(name plan.FaultKind) int {
 	switch k := d.kind(name); {
-	case !d.swarm || k.corrupts || k.pinned || name == Leave:
+	case !d.swarm || k.corrupts || k.pinned || name == Leave || name == RoundPartition:
 		return 1
 	case name == Crash || name == Partition:
 		return oneOf(d, 1, 2, 3, 4)

@@ -6,13 +6,12 @@ import (
 	"github.com/faultline/faultline/nemesis/byzantine"
 )
 
-// Censor ignores the commands of the first client that it hears from, or in half
-// of its lives those of all. As leader it thus keeps a view that serves them nothing.
+// Censor ignores the commands of the first client that it hears from. As leader
+// it thus keeps a view that looks healthy, and serves that client nothing.
 func Censor(s byzantine.Setup) byzantine.Step {
-	everyone := s.Rand.IntN(2) == 0
 	var victim plan.ID
 	return func(in node.Event, out *node.Effects) {
-		if in.Kind == node.Message && in.From.IsClient() && (everyone || !victim.IsClient() || in.From == victim) {
+		if in.Kind == node.Message && in.From.IsClient() && (!victim.IsClient() || in.From == victim) {
 			victim = in.From
 			s.Tally("commands ignored", out)
 			return

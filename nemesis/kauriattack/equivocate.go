@@ -10,9 +10,10 @@ import (
 // child either or both. Under another leader it votes for every block that it
 // sees, and signs a conflicting vote for each as well.
 //
-// A fault with groups is played by byzantine.TwoFaced instead.
+// A fault with groups is played by byzantine.TwoFaced instead, unless the node has
+// a rogue key: its honest copies would then sign nothing.
 func Equivocate(s byzantine.Setup) byzantine.Step {
-	if len(s.Fault.Groups) > 0 {
+	if len(s.Fault.Groups) > 0 && !rogues(s.Plan).Has(s.Self) {
 		return byzantine.TwoFaced(s)
 	}
 	e := &equivocator{attacker: newAttacker(s)}
