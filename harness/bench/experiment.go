@@ -34,11 +34,13 @@ func (s Setup) prepare() (*experiment, error) {
 	e := &experiment{Setup: s, estimate: s.model().Estimate(min(s.Fanout, s.Nodes-1), s.Stretch)}
 	stretch, latency := e.estimate.Stretch, e.estimate.Latency()
 	// QCs can come in bursts of one stretch, so only whole stretches give a true rate.
-	// Busy processors make them uneven too, which takes more blocks to average out.
-	const leastStretches, leastBlocks, roundsToCommit = 3, 24, 4
-	stretches := max(leastStretches, leastBlocks/stretch)
-	e.first = 2 * stretch
-	e.last = e.first + stretches*stretch
+	const leastBlocks, roundsToCommit = 24, 4
+	warmUp, measured := 2, max(2, leastBlocks/stretch)
+	if e.estimate.Contended {
+		// The bursts then drift, and take longer to settle and to average out.
+		warmUp, measured = 4, max(10, measured)
+	}
+	e.first, e.last = warmUp*stretch, (warmUp+measured)*stretch
 	e.onset = (roundsToCommit + 1) * latency
 	end := e.onset + s.Duration
 	if s.Duration == 0 {
@@ -90,7 +92,13 @@ func (e *experiment) settings() plan.Settings {
 	// A leaf hears of a view's first QC up to two latencies after entering it.
 	patience := func(shape kauri.Estimate) time.Duration { return max(shape.Latency(), shape.Slowest) * 5 / 2 }
 	timeout := cmp.Or(e.ViewTimeout, max(leastTimeout, patience(e.estimate)))
-	wait := max(kauri.ShortestWait, timeout*3/4/time.Duration(e.estimate.Levels))
+	levels := time.Duration(e.estimate.Levels)
+	wait := e.estimate.Slowest * 3 / 2 / levels
+	if e.estimate.Contended {
+		// The blocks that the stretch adds may all queue at one level.
+		wait += e.estimate.Latency() - e.estimate.Round
+	}
+	wait = max(kauri.ShortestWait, min(wait, timeout*3/4/levels))
 	// The cap must do for the star that follows failed trees, too.
 	limit := max(growth*timeout, min(time.Hour, patience(e.model().Estimate(e.Nodes-1, e.estimate.Stretch))))
 	text := func(d time.Duration) plan.Setting { return plan.Setting(d.String()) }

@@ -75,7 +75,8 @@ func (s *study) byzantine() figure.Section {
 		Table: figure.Table{Head: faultColumns},
 		Notes: []string{"Seven honest subtrees still make a quorum, so up to three attackers cannot end the view. They can slow it, because the replicas " +
 			"below them time out and fetch blocks over the uplinks that the tree needs. Four can stop it, which costs one view change: the next tree " +
-			"takes its internal nodes from another bin, and the attackers become leaves. An attacker who spreads over all bins forces the star shown above."},
+			"takes its internal nodes from another bin, and the attackers become leaves. A silent leaf still makes its parent wait out the deadline, " +
+			"which lengthens the round once a quorum needs that parent. An attacker who spreads over all bins forces the star shown above."},
 	}
 	mean := compare(fmt.Sprintf("Committed throughput over %v", FaultyDuration), figure.Axis{Label: "Byzantine nodes"}, throughputAxis)
 	course := compare("Four attackers", secondsAxis, throughputAxis)

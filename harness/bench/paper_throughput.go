@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/faultline/faultline/internal/figure"
@@ -11,7 +12,8 @@ import (
 func (s *study) throughput() figure.Section {
 	section := figure.Section{
 		Title: "Throughput",
-		Lead:  "Kauri has two levels and the stretch that the model chooses. HotStuff is the same code as a star with a stretch of 1.",
+		Lead: "Kauri has two levels and the stretch that the model chooses. HotStuff is the same code as a star with a stretch of 1;" +
+			" HotStuff-list has certificates of separate signatures, and stands beside the published HotStuff-secp.",
 		Table: figure.Table{Head: []string{"Setting", "Nodes", "Stretch", "Published", "Certified", "Difference", "Committed"}},
 	}
 	record := func(c *comparison, label string, x int, sys system, setup Setup, published float64) {
@@ -58,15 +60,15 @@ func (s *study) throughput() figure.Section {
 func (s *study) headline() string {
 	last := len(publishedSizes) - 1
 	nodes, curves := publishedSizes[last], publishedThroughput[global]
-	text := fmt.Sprintf("With %d nodes on global links, Kauri's gain is:", nodes)
+	var gains []string
 	for _, star := range curves {
 		if star.height == 1 {
-			text += fmt.Sprintf(" %.1f times over %s (published: %.1f).",
+			gains = append(gains, fmt.Sprintf("%.1f times as much as %s (published: %.1f)",
 				s.measure(pipelined.on(global, nodes)).CertifiedTPS/s.measure(star.on(global, nodes)).CertifiedTPS,
-				star.name, curves[0].values[last]/star.values[last])
+				star.name, curves[0].values[last]/star.values[last]))
 		}
 	}
-	return text
+	return fmt.Sprintf("With %d nodes on global links Kauri certifies %s.", nodes, strings.Join(gains, ", and "))
 }
 
 func (s *study) stretch() figure.Section {
@@ -75,7 +77,8 @@ func (s *study) stretch() figure.Section {
 		Lead:  fmt.Sprintf("Throughput grows with the number of blocks in flight until the root's uplink is full. %d nodes; %v.", usualNodes, global),
 		Table: figure.Table{Head: []string{"Block", "Auto stretch", "Its tx/s", "Share of the best", "Published best"}},
 		Notes: []string{"The slope is one block a round, and our rounds are shorter than the prototype's. The published points at a stretch of 1 " +
-			"with large blocks lie below the line through their own neighbours, so the prototype loses more there than a round explains."},
+			"with large blocks lie below the line through their own neighbours, so the prototype loses more there than a round explains. " +
+			"Its 50 kbit blocks level off early, at about 31 ms a block, which is close to its limit on fast links."},
 	}
 	rate := compare("Throughput by block size", figure.Axis{Label: "blocks in flight"}, throughputAxis)
 	delay := compare("Latency: a longer stretch only queues", rate.X, latencyAxis)

@@ -35,8 +35,8 @@ var (
 	pipelined   = system{"Kauri", 2, kauri.Auto, Aggregate}
 	taller      = system{"Kauri, height 3", 3, kauri.Auto, Aggregate}
 	unpipelined = system{"Tree, stretch 1", 2, 1, Aggregate}
-	starBLS     = system{"HotStuff, BLS", 1, 1, Aggregate}
-	starList    = system{"HotStuff, signature list", 1, 1, List}
+	starBLS     = system{"HotStuff-BLS", 1, 1, Aggregate}
+	starList    = system{"HotStuff-list", 1, 1, List}
 )
 
 // The paper's usual cluster and block.
@@ -62,7 +62,7 @@ var (
 	publishedThroughput = map[links][]curve{
 		global: {
 			{pipelined, []float64{8979, 6415, 4584}}, {unpipelined, []float64{1041, 980, 923}},
-			{starBLS, []float64{867, 456, 253}}, {starList, []float64{727, 363, 163}},
+			{starBLS, []float64{867, 456, 252.7}}, {starList, []float64{727, 363, 162.7}},
 		},
 		regional: {
 			{pipelined, []float64{35381, 25722, 18092}}, {unpipelined, []float64{2062, 2025, 1932}},

@@ -39,6 +39,9 @@ type Estimate struct {
 	Round, Slowest time.Duration
 	// Period is the time from one QC to the next.
 	Period time.Duration
+	// Contended says that at full speed some processor is busy over half of the time.
+	// Blocks on their way down and votes on their way up then wait for each other.
+	Contended bool
 }
 
 // Latency is the time from a proposal to its QC, with the queueing that the stretch adds.
@@ -87,10 +90,13 @@ func (m Model) estimate(fanout, stretch int) Estimate {
 	places, cpu := newLayout(m.Members, fanout).places, m.Machine.CPU
 	quorum := m.Members - (m.Members-1)/3
 	hop, sync := (m.Machine.Latency + m.Machine.Jitter).Std(), m.Machine.Sync.Std()
-	block := m.transfer(m.BlockBytes + m.messageBytes(1) + m.messageBytes(quorum))
-	check := (cpu.Aggregate(1) + cpu.Aggregate(quorum) + cpu.Share).Std()
-	// busiest is the most time that one block takes of any uplink or processor.
-	busiest := m.BlockInterval
+	// A QC is made of whole subtrees, so it may have more signers than a quorum.
+	each := max(1, (m.Members-2+fanout)/fanout)
+	certifiers := min(m.Members, 1+(quorum-2+each)/each*each)
+	block := m.transfer(m.BlockBytes + m.messageBytes(1) + m.messageBytes(certifiers))
+	check := (cpu.Aggregate(1) + cpu.Aggregate(certifiers) + cpu.Share).Std()
+	// These are the most time that one block takes of any uplink, and of any processor.
+	var mostSending, mostWork time.Duration
 	subtrees := make([]bough, m.Members)
 	for at := m.Members - 1; at > 0; at-- {
 		children := time.Duration(len(places[at].children))
@@ -101,7 +107,7 @@ func (m Model) estimate(fanout, stretch int) Estimate {
 		work, votes := check+m.sum(int(children), members), m.transfer(m.messageBytes(members))
 		// The votes share the uplink with later blocks on their way to each child.
 		subtrees[at] = bough{members, 2*hop + work + max(sync, children*block+below) + (children+1)*votes}
-		busiest = max(busiest, work, children*block+votes)
+		mostSending, mostWork = max(mostSending, children*block+votes), max(mostWork, work)
 	}
 	// The root waits only for the quickest subtrees that make a quorum.
 	top := subtrees[1 : 1+len(places[0].children)]
@@ -114,14 +120,26 @@ func (m Model) estimate(fanout, stretch int) Estimate {
 		}
 	}
 	work, sending := 2*cpu.Share.Std()+m.sum(heard, signers), time.Duration(len(top))*block
-	busiest = max(busiest, work, sending)
-	own := work + sync + sending
-	e := Estimate{Fanout: fanout, Stretch: stretch, Levels: places[0].height, Round: own + wait, Slowest: own + slowest}
+	own, busiest := work+sync+sending, max(m.BlockInterval, mostSending, sending, mostWork, work)
+	e := Estimate{
+		Fanout: fanout, Stretch: stretch, Levels: places[0].height,
+		Round: own + wait, Slowest: own + slowest, Contended: 2*max(mostWork, work) > busiest,
+	}
 	if stretch == Auto {
-		e.Stretch = int(min(max(1, (e.Round+busiest-1)/busiest), MaxStretch))
+		e.Stretch = e.stretchToFill(busiest)
 	}
 	e.Period = max(busiest, e.Round/time.Duration(e.Stretch))
 	return e
+}
+
+// stretchToFill returns how many blocks fit in a round, if each takes so long.
+func (e Estimate) stretchToFill(each time.Duration) int {
+	round := e.Round
+	if e.Contended {
+		// In simulation those waits lengthen a round by up to a quarter.
+		round += round / 4
+	}
+	return int(min(max(1, (round+each-1)/each), MaxStretch))
 }
 
 // sum is the processor time to add the children's votes to one's own and verify the total.

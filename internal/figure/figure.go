@@ -39,7 +39,8 @@ type Axis struct {
 	Log   bool
 }
 
-// Series is one line. Those of one name have one colour throughout a section.
+// Series is one line. Those of one name have one colour throughout a section,
+// which may have up to five names.
 type Series struct {
 	Name      string
 	Published bool
