@@ -14,7 +14,7 @@ func TestEveryMutantAppliesAndSparesTheCheckers(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	listing, err := exec.Command("go", "list", "-deps", "./checker/...").Output()
+	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}}{{"\n"}}{{join .Imports "\n"}}`, "./checker/...").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
