@@ -33,7 +33,7 @@ func (h *Harness) Judge(rec *record.Record, scrutiny Scrutiny) (finding.Run, err
 	run := finding.Run{
 		Scenario: p.Scenario, Protocol: p.Protocol, Runtime: rec.Runtime, Seed: p.Seed, Timing: p.Timing, Build: rec.Build,
 		Expect: p.Expect, TraceHash: record.HashTrace(rec.Trace), Commits: rec.Commits(), Verdict: finding.Pass,
-		Ops: countOutcomes(rec.History), Faults: map[string]int{}, Findings: []finding.Finding{},
+		Ops: countOutcomes(rec.History), Workload: p.Workload.Name, Faults: map[string]int{}, Findings: []finding.Finding{},
 	}
 	run.Reached = reached(rec, proto.Rare)
 	for _, fault := range rec.Faults {

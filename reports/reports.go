@@ -31,7 +31,7 @@ func asset[T template.CSS | template.JS](name string) (T, error) {
 	return T(text), err
 }
 
-func render[P runPage | indexPage | paperPage](w io.Writer, name string, page *P) error {
+func render[P runPage | indexPage | campaignPage | paperPage](w io.Writer, name string, page *P) error {
 	buffered := bufio.NewWriterSize(w, 64<<10)
 	if err := templates().ExecuteTemplate(buffered, name, page); err != nil {
 		return fmt.Errorf("write the %s page: %w", name, err)

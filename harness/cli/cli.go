@@ -87,6 +87,8 @@ Exit codes: 0 pass, 1 violation, 2 bad usage or input, 3 inconclusive, 4 error.`
 	for _, command := range []func() *cobra.Command{
 		a.runCommand,
 		a.planCommand,
+		a.campaignCommand,
+		a.reportCommand,
 		a.twinsCommand,
 		a.benchCommand,
 		a.replayCommand,

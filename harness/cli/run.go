@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/scenario"
 )
 
 func (a *app) runCommand() *cobra.Command {
@@ -28,15 +29,11 @@ Flags override a scenario's keys. "faultline list" shows the built-in ones.`,
 			}
 			var sources []source
 			for _, name := range names {
-				s, args, err := loadScenario(cmd, name)
+				s, _, err := scenarioSource(cmd, name)
 				if err != nil {
 					return err
 				}
-				text, err := toml.Marshal(s)
-				if err != nil {
-					return err
-				}
-				sources = append(sources, source{Label: name, Scenario: string(text), Args: append([]string{"run"}, args...)})
+				sources = append(sources, s)
 			}
 			return a.sweep(cmd, sources, &options)
 		},
@@ -44,6 +41,16 @@ Flags override a scenario's keys. "faultline list" shows the built-in ones.`,
 	a.addOverrideFlags(cmd)
 	a.addSweepFlags(cmd, &options)
 	return cmd
+}
+
+// scenarioSource returns a scenario under the command's flags, both as a source and parsed.
+func scenarioSource(cmd *cobra.Command, name string) (source, *scenario.Scenario, error) {
+	s, args, err := loadScenario(cmd, name)
+	if err != nil {
+		return source{}, nil, err
+	}
+	text, err := toml.Marshal(s)
+	return source{Label: name, Scenario: string(text), Args: append([]string{"run"}, args...)}, s, err
 }
 
 func (a *app) planCommand() *cobra.Command {

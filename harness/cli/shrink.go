@@ -140,15 +140,21 @@ func (a *app) shrinkFirstFailures(ctx context.Context, tally *sweep.Tally, o *sw
 		if o.shrinkBudget == 0 || ctx.Err() != nil || first.Verdict != finding.Violation || first.Expect != "" || first.Dir == "" {
 			continue
 		}
-		a.sayf("%s, seed %s (%s):", printable(first.Scenario), seedOf(first), printable(first.Cause()))
-		s, err := a.openSaved(first.Dir)
-		if err == nil {
-			_, err = a.shrink(ctx, s, first, shrinkOptions{budget: o.shrinkBudget, jobs: o.jobs}, view)
-		}
-		if err != nil {
-			a.sayf("Nothing was shrunk: %s.", printable(err.Error()))
-		}
+		a.shrinkRun(ctx, first, shrinkOptions{budget: o.shrinkBudget, jobs: o.jobs}, view)
 	}
+}
+
+// shrinkRun shrinks a violation that has a folder. If it cannot, it says why and returns nil.
+func (a *app) shrinkRun(ctx context.Context, run *finding.Run, o shrinkOptions, view *console) (shrunk *finding.Run) {
+	a.sayf("%s, seed %s (%s):", printable(run.Scenario), seedOf(run), printable(run.Cause()))
+	s, err := a.openSaved(run.Dir)
+	if err == nil {
+		shrunk, err = a.shrink(ctx, s, run, o, view)
+	}
+	if err != nil {
+		a.sayf("Nothing was shrunk: %s.", printable(err.Error()))
+	}
+	return shrunk
 }
 
 // shrink returns the run of the shrunk plan, which has a folder of its own.

@@ -40,9 +40,7 @@ func (a *app) sweep(cmd *cobra.Command, sources []source, o *sweepOptions) error
 	if err == nil {
 		err = a.collect(ctx, workers, &b, o, samples, view)
 	}
-	for _, w := range workers {
-		err = errors.Join(err, w.Close())
-	}
+	err = errors.Join(err, closeWorkers(workers))
 	if ctx.Err() != nil {
 		err = errors.Join(errors.New("interrupted"), err)
 	}
@@ -81,10 +79,14 @@ func (a *app) hire(ctx context.Context, b *batch, o *sweepOptions, view *console
 		a.sayf("Simulating, %s.", o.describeSeeds())
 	}
 	b.Runtime, b.Brief = runtime.Sim, o.seeds > 1
+	return simWorkers(b, o.jobs, false)
+}
+
+func simWorkers(b *batch, jobs int, yielding bool) ([]sweep.Worker, error) {
 	setup, err := json.Marshal(b)
-	workers := make([]sweep.Worker, cmp.Or(o.jobs, goruntime.GOMAXPROCS(0)))
+	workers := make([]sweep.Worker, cmp.Or(jobs, goruntime.GOMAXPROCS(0)))
 	for i := range workers {
-		workers[i] = &sweep.Process{Args: []string{workerArgument}, Setup: setup}
+		workers[i] = &sweep.Process{Args: []string{workerArgument}, Setup: setup, Yielding: yielding}
 	}
 	return workers, err
 }
@@ -103,9 +105,14 @@ func (o *sweepOptions) describeSeeds() string {
 	return fmt.Sprintf("%s %d", noun, o.seed)
 }
 
+// An engine that has died or a disk that is full would fail every seed that follows.
+const mostErrorsInARow = 3
+
 func (a *app) collect(ctx context.Context, workers []sweep.Worker, b *batch, o *sweepOptions, samples []*plan.Plan, view *console) (err error) {
-	// An engine that has died or a disk that is full would fail every seed that follows.
-	const mostErrorsInARow = 3
+	book, err := a.openSweepBook(b, o)
+	if err != nil {
+		return err
+	}
 	var tally sweep.Tally
 	var latest string
 	errorsInARow := 0
@@ -119,9 +126,10 @@ func (a *app) collect(ctx context.Context, workers []sweep.Worker, b *batch, o *
 		if errorsInARow++; run.Verdict != finding.Error {
 			errorsInARow = 0
 		}
-		err = view.finished(&run, &tally)
+		err = errors.Join(view.finished(&run, &tally), book.add(&run))
 		return err == nil && errorsInARow < mostErrorsInARow && (!o.failFast || run.Standing() != finding.Violation)
 	})
+	err = errors.Join(err, book.close(ctx, err))
 	a.verdict = tally.Verdict()
 	view.summarise(&tally)
 	if a.json && o.sumUp != nil {
@@ -143,7 +151,11 @@ func (a *app) failedRun(b *batch, sample *plan.Plan, outcome sweep.Outcome) find
 	if b.Sources[outcome.Job.Source].Plan != "" {
 		run.Seed, run.Timing = sample.Seed, outcome.Job.Seed
 	}
-	run.Fail(outcome.Err)
+	if overflow, ok := stackOverflow(outcome.Err); ok {
+		run.Verdict, run.Findings = finding.Violation, []finding.Finding{overflow}
+	} else {
+		run.Fail(outcome.Err)
+	}
 	return run
 }
 

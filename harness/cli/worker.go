@@ -148,6 +148,8 @@ const (
 	workerArgument = "sweep-worker"
 	// Nearly all that a run allocates dies with it, so collecting seldom is cheap.
 	workerGCPercent = 400
+	// Go's own limit would let every worker take two gigabytes before it failed.
+	workerMaxStack = 128 << 20
 )
 
 func (a *app) workerCommand() *cobra.Command {
@@ -155,6 +157,7 @@ func (a *app) workerCommand() *cobra.Command {
 		Use: workerArgument, Hidden: true, Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			debug.SetGCPercent(workerGCPercent)
+			debug.SetMaxStack(workerMaxStack)
 			return blameEnvironment(sweep.Serve(os.Stdin, a.stdout, func(setup json.RawMessage) (sweep.Reusable[sweep.Job, finding.Run], error) {
 				var b batch
 				if err := json.Unmarshal(setup, &b); err != nil {

@@ -16,6 +16,8 @@ type Run struct {
 	TraceHash string `json:"trace_hash"`
 	Commits   uint64 `json:"commits"`
 	Ops       Ops    `json:"ops"`
+	// Workload names what the clients did.
+	Workload string `json:"workload,omitempty"`
 	// Faults counts, by kind, the faults that took effect.
 	Faults map[string]int `json:"faults"`
 	// Findings holds what did not pass, gravest first, and Passed the rest.

@@ -57,9 +57,12 @@ func replace(path string, create func(draft string) error) error {
 	return nil
 }
 
+// Latest is the path of the link that MarkLatest keeps in an output folder.
+func Latest(out string) string { return filepath.Join(out, latestLink) }
+
 // MarkLatest points the link "latest", beside the run folder, at it.
 func MarkLatest(dir string) error {
-	return replace(filepath.Join(filepath.Dir(dir), latestLink), func(draft string) error {
+	return replace(Latest(filepath.Dir(dir)), func(draft string) error {
 		return os.Symlink(filepath.Base(dir), draft)
 	})
 }

@@ -1,4 +1,3 @@
-// Package regressions holds the plans of bugs that were fixed. "faultline shrink RUN --keep FILE" adds one.
 package regressions
 
 import (

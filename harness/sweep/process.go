@@ -25,6 +25,8 @@ type Child[In, Out any] struct {
 	// Args make this program call Serve, and Setup is the first thing that it reads.
 	Args  []string
 	Setup json.RawMessage
+	// Yielding makes it run only on the CPU time that others leave.
+	Yielding bool
 
 	command *exec.Cmd
 	jobs    *json.Encoder
@@ -82,16 +84,30 @@ func (p *Child[In, Out]) start() error {
 	if err := errors.Join(inErr, outErr, command.Start()); err != nil {
 		return err
 	}
+	if p.Yielding {
+		const lowestPriority = 19
+		_ = syscall.Setpriority(syscall.PRIO_PGRP, command.Process.Pid, lowestPriority) // A run that is starved says so.
+	}
 	p.command, p.jobs, p.answers = command, json.NewEncoder(in), json.NewDecoder(bufio.NewReader(out))
 	return p.jobs.Encode(p.Setup)
+}
+
+// Death is the error of a job that took its process down.
+type Death struct {
+	State  *os.ProcessState
+	Stderr string
+}
+
+func (d *Death) Error() string {
+	const mostLines = 20
+	lines := strings.SplitN(strings.TrimSpace(d.Stderr), "\n", mostLines+1)
+	return fmt.Sprintf("the worker died (%v): %s", d.State, strings.Join(lines[:min(len(lines), mostLines)], "\n"))
 }
 
 func (p *Child[In, Out]) obituary() error {
 	command := p.command
 	_ = p.Close() // It never fails.
-	const mostLines = 20
-	lines := strings.SplitN(strings.TrimSpace(p.stderr.String()), "\n", mostLines+1)
-	return fmt.Errorf("the worker died (%v): %s", command.ProcessState, strings.Join(lines[:min(len(lines), mostLines)], "\n"))
+	return &Death{command.ProcessState, p.stderr.String()}
 }
 
 // Close implements Worker.

@@ -1,0 +1,171 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"path"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/regressions"
+	"github.com/faultline/faultline/harness/runtime"
+	"github.com/faultline/faultline/harness/scenario"
+	"github.com/faultline/faultline/harness/sweep"
+	"github.com/faultline/faultline/workloads"
+)
+
+const (
+	// Any change to a protocol moves the timing that first showed a bug, so a regression gets several.
+	regressionTimings = 10
+	// A control is a test of the harness, so it has the same seed every night.
+	controlSeed = 1
+	// A standard run costs as much as several swarm seeds. A prime spreads them over any number of shards.
+	standardEvery = 53
+	// A seed in containers takes about as long as this many simulated ones.
+	seedsForOneInContainers = 1000
+	containerDuration       = "15s"
+)
+
+// lane is a campaign's work in one runtime.
+type lane struct {
+	batch
+	// parts has an entry for each of the batch's sources.
+	parts []part
+	// openers are the regressions and the controls.
+	openers []sweep.Job
+	seeds   uint64
+	// samples holds a plan of each source.
+	samples []*plan.Plan
+}
+
+type part struct {
+	role finding.Role
+	// every says which seeds it takes, and is zero for an opener.
+	every uint64
+}
+
+func (l *lane) add(s source, p part, openingSeeds ...uint64) {
+	for _, seed := range openingSeeds {
+		l.openers = append(l.openers, sweep.Job{Source: len(l.Sources), Seed: seed})
+	}
+	l.Sources, l.parts = append(l.Sources, s), append(l.parts, p)
+}
+
+// jobs yields a shard's jobs, always in the same order, so that a count says where to resume.
+// With each comes whether it is due even when the time is up: the openers, and a run of each protocol.
+func (l *lane) jobs(first uint64, s shard, protocols int) iter.Seq2[sweep.Job, bool] {
+	return func(yield func(sweep.Job, bool) bool) {
+		for i := s.index; i < uint64(len(l.openers)); i += s.of {
+			if !yield(l.openers[i], true) {
+				return
+			}
+		}
+		for n := s.index; n < l.seeds; n += s.of {
+			for i, p := range l.parts {
+				if p.every == 0 || n%p.every != 0 {
+					continue
+				}
+				if protocols--; !yield(sweep.Job{Source: i, Seed: first + n}, protocols >= 0) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// plan settles what runs where.
+func (n *night) plan() error {
+	o := n.options
+	for _, name := range []string{runtime.Sim, runtime.Docker} {
+		if o.runtime != autoRuntime && o.runtime != name {
+			continue
+		}
+		l := &lane{batch: batch{Runtime: name, Brief: name == runtime.Sim, CheckBudget: o.checkBudget}, seeds: o.seeds}
+		if name == runtime.Docker && o.runtime == autoRuntime {
+			l.seeds = (o.seeds-1)/seedsForOneInContainers + 1
+		}
+		err := errors.Join(l.addRegressions(), l.addControls(), l.addSeeds(n.harness.Protocols.Names()))
+		if err == nil {
+			l.samples, err = n.firstPlans(l.Sources, o.seed)
+		}
+		if err != nil {
+			return err
+		}
+		n.lanes = append(n.lanes, l)
+	}
+	return nil
+}
+
+func (l *lane) addRegressions() error {
+	// Their faults are timed to the millisecond, which only the simulator can keep to.
+	if l.Runtime != runtime.Sim {
+		return nil
+	}
+	files, err := fs.Glob(regressions.Plans, "*.toml")
+	for _, file := range files {
+		text, readErr := regressions.Plans.ReadFile(file)
+		p, err := plan.Unmarshal(text)
+		if err = cmp.Or(readErr, err); err != nil {
+			return fmt.Errorf("regression %s: %w", file, err)
+		}
+		timings := make([]uint64, regressionTimings)
+		for i := range timings {
+			timings[i] = p.Timing + uint64(i)
+		}
+		s := source{Label: strings.TrimSuffix(file, ".toml"), Plan: string(text), Args: []string{"replay", path.Join(regressions.Folder, file)}}
+		l.add(s, part{role: finding.Regression}, timings...)
+	}
+	return err
+}
+
+func (l *lane) addControls() error {
+	for _, name := range scenario.Builtins() {
+		s, parsed, err := builtinSource(name)
+		if err != nil {
+			return err
+		} else if parsed.Expect != "" {
+			l.add(s, part{role: finding.Control}, controlSeed)
+		}
+	}
+	return nil
+}
+
+// addSeeds lets the protocols take turns, so that they share any budget.
+func (l *lane) addSeeds(protocols []string) (err error) {
+	addEach := func(suffix string, every uint64, flags ...string) {
+		for _, name := range protocols {
+			s, _, loadErr := builtinSource(name+suffix, flags...)
+			err = errors.Join(err, loadErr)
+			l.add(s, part{every: every})
+		}
+	}
+	if l.Runtime == runtime.Sim {
+		addEach("-swarm", 1)
+		addEach("", standardEvery)
+		return err
+	}
+	// Containers get too few seeds to leave the workload to chance.
+	for _, workload := range workloads.Names() {
+		addEach("", 1, "--workload", workload, "--duration", containerDuration)
+		addEach("-swarm", 1, "--workload", workload)
+	}
+	return err
+}
+
+// builtinSource is what "run" makes of the same arguments.
+func builtinSource(name string, flags ...string) (source, *scenario.Scenario, error) {
+	var cmd cobra.Command
+	for _, o := range overrides {
+		cmd.Flags().String(o.flag, "", o.usage)
+	}
+	if err := cmd.ParseFlags(flags); err != nil {
+		return source{}, nil, err
+	}
+	return scenarioSource(&cmd, name)
+}

@@ -1,0 +1,236 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	goruntime "runtime"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/faultline/faultline/harness/campaign"
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/runtime"
+	"github.com/faultline/faultline/harness/sweep"
+)
+
+// night is a campaign under way. Its lanes run side by side, each as a sweep.
+type night struct {
+	*app
+	options *campaignOptions
+	dir     string
+	lanes   []*lane
+	book    *campaign.Book
+	view    *console
+
+	mutex sync.Mutex
+	// shrinks counts the runs of each group that were shrunk, and shrinking is how long all that took.
+	shrinks   map[string]int
+	shrinking time.Duration
+	pagesAt   time.Time
+}
+
+// errFailedFast ends a campaign that was told to stop at its first violation.
+var errFailedFast = errors.New("--fail-fast met a violation")
+
+func (n *night) checkEngine(ctx context.Context) error {
+	if n.options.runtime == runtime.Sim {
+		return nil
+	}
+	workers, err := n.containerWorkers(ctx, batch{}, 1, n.view)
+	if isNoEngine(err) {
+		return fmt.Errorf("%w; a campaign needs Docker, unless --runtime sim tells it only to simulate", err)
+	}
+	return errors.Join(err, closeWorkers(workers))
+}
+
+func closeWorkers(workers []sweep.Worker) (err error) {
+	for _, w := range workers {
+		err = errors.Join(err, w.Close())
+	}
+	return err
+}
+
+func (n *night) announce() {
+	where := map[string]string{autoRuntime: "in containers and the simulator", runtime.Sim: "in the simulator", runtime.Docker: "in containers"}
+	n.sayf("Campaign %s, %s, into %s.", where[n.options.runtime], n.options.describeSeeds(), printable(n.dir))
+	if done := n.book.Done(runtime.Sim) + n.book.Done(runtime.Docker); done > 0 {
+		n.sayf("Resuming after %d runs and %v.", done, n.book.Elapsed().Round(time.Second))
+	}
+}
+
+// run returns what kept the campaign from its end, if anything did.
+func (n *night) run(interruptible context.Context) error {
+	ctx, stop := context.WithCancelCause(interruptible)
+	defer stop(nil)
+	var running sync.WaitGroup
+	failures := make([]error, len(n.lanes))
+	for i, l := range n.lanes {
+		running.Go(func() { failures[i] = n.runLane(ctx, l, stop) })
+	}
+	running.Wait()
+	if interruptible.Err() != nil {
+		return errors.New("interrupted")
+	}
+	return errors.Join(append(failures, context.Cause(ctx))...)
+}
+
+// runLane returns what ended this lane alone, such as a dead engine. What must end all lanes goes to stop.
+func (n *night) runLane(ctx context.Context, l *lane, stop context.CancelCauseFunc) (err error) {
+	l.Out = n.out
+	workers, err := n.hireFor(ctx, l)
+	defer func() { err = errors.Join(err, closeWorkers(workers)) }()
+	if err != nil {
+		return err
+	}
+	// Errors count only once a later run has shown that the machine works, so that --resume repeats the others.
+	var held []campaign.Result
+	release := func() {
+		for _, r := range held {
+			if err := n.count(ctx, r); err != nil {
+				stop(err)
+				break
+			}
+		}
+		held = nil
+	}
+	sweep.Run(ctx, workers, n.remaining(l), func(outcome sweep.Outcome) bool {
+		r := n.resultOf(l, outcome)
+		if full := diskFull(r.Run); full != nil {
+			n.tellUncounted(r)
+			stop(full)
+			return false
+		}
+		if held = append(held, r); r.Verdict != finding.Error {
+			release()
+		} else if len(held) == mostErrorsInARow {
+			err = fmt.Errorf("%d runs in a row failed (%s), the last with: %s", len(held), l.Runtime, r.Findings[0].Summary)
+		}
+		return err == nil && ctx.Err() == nil
+	})
+	if err == nil && ctx.Err() == nil {
+		release()
+	}
+	return err
+}
+
+func (n *night) hireFor(ctx context.Context, l *lane) ([]sweep.Worker, error) {
+	if l.Runtime == runtime.Sim {
+		return simWorkers(&l.batch, n.options.jobs, len(n.lanes) > 1)
+	}
+	// A cluster needs about a core, and several in its bursts.
+	const coresForACluster = 8
+	return n.containerWorkers(ctx, l.batch, max(1, goruntime.GOMAXPROCS(0)/coresForACluster), n.view)
+}
+
+// remaining yields the jobs that are not yet in the book, until the time is up.
+func (n *night) remaining(l *lane) iter.Seq[sweep.Job] {
+	o, done := n.options, n.book.Done(l.Runtime)
+	return func(yield func(sweep.Job) bool) {
+		for job, due := range l.jobs(o.seed, o.shard, len(n.harness.Protocols)) {
+			if done > 0 {
+				done--
+				continue
+			}
+			job.Plenty = n.book.Plenty()
+			if !due && o.timeBudget > 0 && n.book.Elapsed() >= o.timeBudget.Std() || !yield(job) {
+				return
+			}
+		}
+	}
+}
+
+func (n *night) resultOf(l *lane, outcome sweep.Outcome) campaign.Result {
+	source, run := outcome.Job.Source, outcome.Run
+	if outcome.Err != nil {
+		run = n.failedRun(&l.batch, l.samples[source], outcome)
+	}
+	return campaign.Result{Run: &run, Name: l.Sources[source].Label, Role: l.parts[source].role}
+}
+
+// diskFull goes by the words of the error, which are all that leaves a worker's process.
+func diskFull(run *finding.Run) error {
+	for _, f := range run.Findings {
+		for _, errno := range []syscall.Errno{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG} {
+			if f.Verdict == finding.Error && strings.Contains(f.Summary, errno.Error()) {
+				return errors.New(f.Summary)
+			}
+		}
+	}
+	return nil
+}
+
+// tellUncounted keeps a full disk from hiding a violation.
+func (n *night) tellUncounted(r campaign.Result) {
+	if r.Standing() == finding.Violation {
+		n.mutex.Lock()
+		defer n.mutex.Unlock()
+		r.Dir, n.verdict = "", finding.Violation
+		n.tellRun(r.Run)
+	}
+}
+
+func (n *night) count(ctx context.Context, r campaign.Result) error {
+	if err := n.book.Add(r); err != nil {
+		n.tellUncounted(r)
+		return err
+	}
+	if err := n.shrinkIfWorthIt(ctx, r); err != nil {
+		return err
+	}
+	if n.options.failFast && r.Standing() == finding.Violation {
+		return errFailedFast
+	}
+	return n.showProgress()
+}
+
+// shrinkIfWorthIt shrinks the first run of each group, and a few more while that takes little of the night.
+func (n *night) shrinkIfWorthIt(ctx context.Context, r campaign.Result) error {
+	const mostShrinks, shareOfTime = 5, 10
+	if r.Verdict != finding.Violation || r.Expect != "" || r.Dir == "" || n.options.shrinkBudget == 0 {
+		return nil
+	}
+	n.mutex.Lock()
+	tried := n.shrinks[r.Group()]
+	worthIt := tried == 0 || tried < mostShrinks && shareOfTime*n.shrinking < n.book.Elapsed()
+	if worthIt {
+		n.shrinks[r.Group()]++
+	}
+	n.mutex.Unlock()
+	if !worthIt {
+		return nil
+	}
+	began := time.Now()
+	shrunk := n.shrinkRun(ctx, r.Run, shrinkOptions{budget: n.options.shrinkBudget, jobs: n.shrinkJobs()}, n.view)
+	n.mutex.Lock()
+	n.shrinking += time.Since(began)
+	n.mutex.Unlock()
+	if shrunk == nil {
+		return nil
+	}
+	r.Shrunk = shrunk.Dir
+	return n.book.AddShrunk(r)
+}
+
+// shrinkJobs leaves half of the cores to containers, as the shrinker does not yield to them.
+func (n *night) shrinkJobs() int {
+	return max(1, cmp.Or(n.options.jobs, goruntime.GOMAXPROCS(0))/len(n.lanes))
+}
+
+// showProgress also refreshes the pages now and then, for whoever looks in or finds the campaign killed.
+func (n *night) showProgress() error {
+	const refresh = 30 * time.Second
+	n.view.status(fmt.Sprintf("%v: %d simulated runs, %d in containers",
+		n.book.Elapsed().Round(time.Second), n.book.Done(runtime.Sim), n.book.Done(runtime.Docker)))
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	if time.Since(n.pagesAt) < refresh {
+		return nil
+	}
+	n.pagesAt = time.Now()
+	return n.book.View(func(c *finding.Campaign) error { return writeCampaignPages(n.dir, c) })
+}

@@ -1,0 +1,131 @@
+package finding
+
+import (
+	"strings"
+	"time"
+)
+
+// Campaign sums up any number of runs in bounded space. It is what campaign.json holds.
+type Campaign struct {
+	Format  int     `json:"format"`
+	Verdict Verdict `json:"verdict"`
+	// Gaps says in sentences what the verdict lacks, such as a shard.
+	Gaps  []string `json:"gaps"`
+	Notes []string `json:"notes,omitempty"`
+	Runs  int      `json:"runs"`
+	// Digest is the same for two campaigns if they ran the same seeds to the same
+	// verdicts and simulated traces, in whatever order and shards.
+	Digest uint64  `json:"digest,string"`
+	Shards []Shard `json:"shards"`
+	// Baseline names the earlier campaign with which the groups are compared.
+	Baseline string   `json:"baseline,omitempty"`
+	Groups   []*Group `json:"groups"`
+	Rows     []*Row   `json:"rows"`
+	// Workloads counts the runs of each workload, and Faults those in which each kind took effect.
+	Workloads map[string]Counts `json:"workloads"`
+	Faults    map[string]Counts `json:"faults"`
+	// Reached counts, by protocol, the runs that reached each rare state.
+	Reached map[string]map[string]int `json:"reached"`
+}
+
+// Counts counts runs by their Standing.
+type Counts map[Verdict]int
+
+// Runs is the sum of the counts.
+func (c Counts) Runs() (runs int) {
+	for _, n := range c {
+		runs += n
+	}
+	return runs
+}
+
+// Selection says which runs a campaign or a sweep makes. Its shards all have the same.
+type Selection struct {
+	// What tells the command and the scenarios apart.
+	What    string `json:"what"`
+	Build   string `json:"build"`
+	Runtime string `json:"runtime"`
+	Seed    uint64 `json:"seed"`
+	// Seeds is zero where only the time budget ends them.
+	Seeds uint64 `json:"seeds"`
+	Of    uint64 `json:"of"`
+}
+
+// Shard is the work of one process. An unsharded campaign is shard 0 of 1.
+type Shard struct {
+	Selection
+	Index    uint64        `json:"index"`
+	Began    time.Time     `json:"began"`
+	Elapsed  time.Duration `json:"elapsed_ns"`
+	Runs     int           `json:"runs"`
+	Finished bool          `json:"finished"`
+	// Error says what stopped it early, unless it was killed outright.
+	Error string `json:"error,omitempty"`
+}
+
+// Role sets apart the runs that test the harness itself or an old bug.
+type Role string
+
+// The roles. An ordinary seed has none.
+const (
+	Control    Role = "control"
+	Regression Role = "regression"
+)
+
+// Row counts the runs of one scenario in one runtime.
+type Row struct {
+	Scenario string `json:"scenario"`
+	Protocol string `json:"protocol"`
+	Runtime  string `json:"runtime"`
+	Role     Role   `json:"role,omitempty"`
+	Counts   Counts `json:"counts"`
+}
+
+// Title names the scenario with its role.
+func (r *Row) Title() string { return strings.TrimSpace(string(r.Role) + " " + r.Scenario) }
+
+// Mark compares a group with the baseline.
+type Mark string
+
+// The marks. Without a baseline a group has none.
+const (
+	New          Mark = "new"
+	Recurring    Mark = "recurring"
+	NotSeenAgain Mark = "not seen again"
+)
+
+// Group is the runs of one protocol that did not pass for one cause.
+type Group struct {
+	Protocol string  `json:"protocol"`
+	Cause    string  `json:"cause"`
+	Verdict  Verdict `json:"verdict"`
+	Mark     Mark    `json:"mark,omitempty"`
+	Runs     int     `json:"runs"`
+	// Before is the number of runs in the baseline.
+	Before  int     `json:"before,omitempty"`
+	Example Example `json:"example"`
+	// Members holds the first few runs by seed.
+	Members []Member `json:"members"`
+}
+
+// Member is one run of a group. Command repeats it on the commit Build.
+type Member struct {
+	Seed    uint64 `json:"seed"`
+	Command string `json:"command"`
+	Build   string `json:"build"`
+}
+
+// Example is the run that shows a group best. Its folders are relative to the campaign's.
+type Example struct {
+	Member
+	Scenario  string `json:"scenario"`
+	Runtime   string `json:"runtime"`
+	Summary   string `json:"summary"`
+	TraceHash string `json:"trace_hash"`
+	Dir       string `json:"dir,omitempty"`
+	// Shrunk is the folder of its shrunk run. Size words how large that is, and
+	// Weight says so in numbers, the most telling first.
+	Shrunk string  `json:"shrunk,omitempty"`
+	Size   string  `json:"size,omitempty"`
+	Weight []int64 `json:"weight,omitempty"`
+}

@@ -1,0 +1,179 @@
+package reports
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/faultline/faultline/harness/finding"
+)
+
+// standings are the columns of a table of counts.
+var standings = []finding.Verdict{finding.Pass, finding.Violation, finding.Inconclusive, finding.Error}
+
+// campaignPage is what the page and the Markdown both show.
+type campaignPage struct {
+	*finding.Campaign
+	Headline  string
+	Standings []finding.Verdict
+	Tables    []countTable
+	Reach     []reach
+	Failures  []groupView
+	Work      []shardView
+}
+
+type countTable struct {
+	By   string
+	Rows []countRow
+}
+
+type countRow struct {
+	Name string
+	Runs int
+	// Counts follows standings.
+	Counts []int
+}
+
+type reach struct {
+	Protocol string
+	Reached  []countRow
+	Never    []string
+}
+
+type groupView struct {
+	*finding.Group
+	Title, Summary, Link, ShrunkLink string
+}
+
+type shardView struct {
+	finding.Shard
+	Time, Rate, State string
+}
+
+// WriteCampaign writes a campaign's page, which must lie in the campaign's folder for its links to work.
+func WriteCampaign(w io.Writer, c *finding.Campaign) error {
+	return render(w, "campaign", newCampaignPage(c))
+}
+
+func newCampaignPage(c *finding.Campaign) *campaignPage {
+	page := &campaignPage{Campaign: c, Headline: Headline(c), Standings: standings, Tables: []countTable{
+		newCountTable("protocol", countsBy(c, func(r *finding.Row) string { return r.Protocol })),
+		newCountTable("runtime", countsBy(c, func(r *finding.Row) string { return r.Runtime })),
+		newCountTable("workload", c.Workloads),
+		newCountTable("scenario", countsBy(c, func(r *finding.Row) string { return r.Title() + ", " + r.Runtime })),
+		newCountTable("fault that took effect", c.Faults),
+	}}
+	for _, protocol := range slices.Sorted(maps.Keys(c.Reached)) {
+		page.Reach = append(page.Reach, newReach(protocol, c.Reached[protocol]))
+	}
+	for _, g := range c.Groups {
+		page.Failures = append(page.Failures, groupView{
+			Group: g, Title: GroupTitle(g), Summary: clip(g.Example.Summary, maxSentence),
+			Link: reportLink(g.Example.Dir), ShrunkLink: reportLink(g.Example.Shrunk),
+		})
+	}
+	for _, s := range c.Shards {
+		view := shardView{Shard: s, Time: s.Elapsed.Round(time.Second).String(), Rate: fmt.Sprintf("%.1f", rate(s)), State: "finished"}
+		if !s.Finished {
+			view.State = "unfinished"
+		}
+		page.Work = append(page.Work, view)
+	}
+	return page
+}
+
+func countsBy(c *finding.Campaign, name func(*finding.Row) string) map[string]finding.Counts {
+	sums := map[string]finding.Counts{}
+	for _, row := range c.Rows {
+		key := name(row)
+		if sums[key] == nil {
+			sums[key] = finding.Counts{}
+		}
+		for standing, n := range row.Counts {
+			sums[key][standing] += n
+		}
+	}
+	return sums
+}
+
+func newCountTable(by string, counts map[string]finding.Counts) countTable {
+	table := countTable{By: by}
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		row := countRow{Name: clip(name, maxLine), Runs: counts[name].Runs()}
+		for _, standing := range standings {
+			row.Counts = append(row.Counts, counts[name][standing])
+		}
+		table.Rows = append(table.Rows, row)
+	}
+	return table
+}
+
+func newReach(protocol string, runs map[string]int) reach {
+	r := reach{Protocol: protocol}
+	for _, point := range slices.Sorted(maps.Keys(runs)) {
+		if runs[point] > 0 {
+			r.Reached = append(r.Reached, countRow{Name: point, Runs: runs[point]})
+		} else {
+			r.Never = append(r.Never, point)
+		}
+	}
+	return r
+}
+
+func reportLink(dir string) string {
+	if dir == "" {
+		return ""
+	}
+	return "./" + (&url.URL{Path: filepath.ToSlash(dir)}).EscapedPath() + "/report.html"
+}
+
+func rate(s finding.Shard) float64 {
+	return float64(s.Runs) / max(s.Elapsed, time.Millisecond).Seconds()
+}
+
+// Headline sums a campaign up in a sentence.
+func Headline(c *finding.Campaign) string {
+	parts := []string{plural(c.Runs, "run")}
+	var total float64
+	for _, s := range c.Shards {
+		total += rate(s)
+	}
+	// Only the shards of one campaign run at the same time.
+	if total > 0 && !slices.ContainsFunc(c.Shards, func(s finding.Shard) bool { return s.Selection != c.Shards[0].Selection }) {
+		parts[0] += fmt.Sprintf(" at %.1f seeds a second", total)
+	}
+	groups, fresh := 0, 0
+	for _, g := range c.Groups {
+		if g.Verdict == finding.Violation && g.Runs > 0 {
+			if groups++; g.Mark == finding.New {
+				fresh++
+			}
+		}
+	}
+	switch {
+	case groups == 0:
+		parts = append(parts, "no violation")
+	case c.Baseline == "":
+		parts = append(parts, "violations in "+plural(groups, "group"))
+	default:
+		parts = append(parts, fmt.Sprintf("violations in %s (%d new)", plural(groups, "group"), fresh))
+	}
+	return fmt.Sprintf("The verdict is %s: %s.", c.Verdict, strings.Join(parts, ", "))
+}
+
+// GroupTitle names a group, and says how often it was seen.
+func GroupTitle(g *finding.Group) string {
+	seen := fmt.Sprintf("%s in %s", g.Verdict, plural(g.Runs, "run"))
+	if g.Runs == 0 {
+		seen = fmt.Sprintf("%s in %s of the baseline", g.Verdict, plural(g.Before, "run"))
+	}
+	if g.Mark != "" {
+		seen += ", " + string(g.Mark)
+	}
+	return fmt.Sprintf("%s, %s (%s)", clip(g.Protocol, maxName), clip(g.Cause, maxLine), seen)
+}
