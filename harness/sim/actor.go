@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"slices"
 	"time"
 
 	"github.com/faultline/faultline/harness/plan"
@@ -141,6 +142,10 @@ func (c *cluster) step(a *actor, in record.Event) {
 		a.syncing = 0
 	}
 	start := len(c.trace)
+	// append grows a long slice by a quarter, which would copy the trace five times over.
+	if cap(c.trace)-start < start/16 {
+		c.trace = slices.Grow(c.trace, start)
+	}
 	c.pulse.enter(c.trace, in)
 	a.process.Step(in)
 	spent := a.process.Spent()

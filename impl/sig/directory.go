@@ -33,6 +33,7 @@ type Directory struct {
 	clients []PublicKey
 	// registrations is lazy, because a protocol without aggregates should not pay for BLS.
 	registrations func() []Registration
+	verified      verifiedSums
 }
 
 // NewDirectory derives the keys of a plan.

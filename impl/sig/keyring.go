@@ -52,8 +52,13 @@ func (k *Keyring) Add(a, b []byte) ([]byte, bool) {
 
 // VerifyAggregate is Directory.VerifyAggregate.
 func (k *Keyring) VerifyAggregate(signers plan.Set, tag Tag, message, aggregate []byte) bool {
-	k.spent += k.costs.Aggregate(signers.Len())
-	return k.directory.verifyAggregate(&k.scratch, signers, tag, message, aggregate)
+	count := signers.Len()
+	k.spent += k.costs.Aggregate(count)
+	verify := func() bool { return k.directory.verifyAggregate(&k.scratch, signers, tag, message, aggregate) }
+	if count < manySigners {
+		return verify()
+	}
+	return k.directory.verified.holds(claim(signers, tag, message, aggregate), verify)
 }
 
 // PublicKey is Directory.PublicKey.
