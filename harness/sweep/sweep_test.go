@@ -46,7 +46,7 @@ func (w *testWorker) Close() error { return nil }
 
 func TestMain(m *testing.M) {
 	if len(os.Args) == 2 && os.Args[1] == "serve" {
-		if err := Serve(os.Stdin, os.Stdout, func(json.RawMessage) (Reusable, error) { return new(testWorker), nil }); err != nil {
+		if err := Serve(os.Stdin, os.Stdout, func(json.RawMessage) (Reusable[Job, finding.Run], error) { return new(testWorker), nil }); err != nil {
 			panic(err)
 		}
 		return
