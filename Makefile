@@ -23,7 +23,7 @@ option = $(if $(2),$(1) $(call quote,$(2)))
 SWEEP := $(call option,--seed,$(SEED)) $(call option,--seeds,$(SEEDS)) $(call option,--runtime,$(RUNTIME))
 RUN ?= faultline-out/latest
 
-.PHONY: chaos build demo paper replay verify test lint mutants mutants-refresh mutants-check clean
+.PHONY: chaos nightly image build demo paper replay verify test lint mutants mutants-refresh mutants-check clean
 
 ifeq ($(if $(SCENARIO),,$(MUTANT)),)
 chaos: build
@@ -37,6 +37,17 @@ endif
 
 build:
 	@$(BUILD)
+
+# Each night is compared with the one before.
+BUDGET ?= 6h
+BASELINE ?= $(patsubst %/campaign.json,%,$(realpath faultline-out/campaigns/latest/campaign.json))
+nightly: build
+	@$(FAULTLINE) campaign $(call option,--time-budget,$(BUDGET)) $(call option,--baseline,$(BASELINE)) $(SWEEP) $(ARGS)
+
+IMAGE ?= faultline:dev
+image:
+	GOOS=linux go build -ldflags '$(LDFLAGS)' -o dist/image/faultline ./cmd/faultline
+	docker build --file docker/Dockerfile --tag $(call quote,$(IMAGE)) dist/image
 
 demo: build
 	@$(FAULTLINE) run $(or $(SCENARIO),kauri-fork) $(SWEEP) $(ARGS)

@@ -47,7 +47,7 @@ type reach struct {
 
 type groupView struct {
 	*finding.Group
-	Title, Summary, Link, ShrunkLink string
+	Title, Summary, Shows, Link, ShrunkLink string
 }
 
 type shardView struct {
@@ -73,7 +73,7 @@ func newCampaignPage(c *finding.Campaign) *campaignPage {
 	}
 	for _, g := range c.Groups {
 		page.Failures = append(page.Failures, groupView{
-			Group: g, Title: GroupTitle(g), Summary: clip(g.Example.Summary, maxSentence),
+			Group: g, Title: GroupTitle(g), Summary: clip(g.Example.Summary, maxSentence), Shows: Symptoms(g),
 			Link: reportLink(g.Example.Dir), ShrunkLink: reportLink(g.Example.Shrunk),
 		})
 	}
@@ -164,6 +164,19 @@ func Headline(c *finding.Campaign) string {
 		parts = append(parts, fmt.Sprintf("violations in %s (%d new)", plural(groups, "group"), fresh))
 	}
 	return fmt.Sprintf("The verdict is %s: %s.", c.Verdict, strings.Join(parts, ", "))
+}
+
+// Symptoms lists the ways in which a group's runs failed, commonest first, where that adds to its title.
+func Symptoms(g *finding.Group) string {
+	if g.Symptoms[g.Cause] == g.Runs {
+		return ""
+	}
+	symptoms := slices.Sorted(maps.Keys(g.Symptoms))
+	slices.SortStableFunc(symptoms, func(a, b string) int { return g.Symptoms[b] - g.Symptoms[a] })
+	for i, symptom := range symptoms {
+		symptoms[i] = fmt.Sprintf("%s (%s)", clip(symptom, maxLine), count(g.Symptoms[symptom]))
+	}
+	return list(symptoms)
 }
 
 // GroupTitle names a group, and says how often it was seen.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -67,8 +68,10 @@ func (b *Book) open() (err error) {
 			return err
 		}
 	}
-	if b.options.Baseline != nil && b.Baseline == "" {
-		b.Compare(b.options.BaselineName, b.options.Baseline)
+	// On a resumption, the baseline's name may have come to mean this very campaign.
+	itself := func(s finding.Shard) bool { return s.Began.Equal(b.Shards[0].Began) }
+	if earlier := b.options.Baseline; earlier != nil && !slices.ContainsFunc(earlier.Shards, itself) {
+		b.Compare(b.options.BaselineName, earlier)
 	}
 	b.began = time.Now().Add(-b.Shards[0].Elapsed)
 	if err := b.cutLog(); err != nil {

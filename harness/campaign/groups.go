@@ -18,22 +18,37 @@ import (
 
 const mostMembers = 20
 
-// causeOf is equal for the runs that one bug is likely to explain.
-func causeOf(run *finding.Run) string {
-	switch {
-	case missedControl(run):
-		return fmt.Sprintf("control %s missed", run.Scenario)
-	case run.Verdict == finding.Violation && len(run.Findings) > 0 && slices.Contains(symptomCheckers, run.Findings[0].Checker):
-		return run.Findings[0].Checker
-	}
-	return run.Cause()
-}
-
 // Group is equal for the results of one group.
 func (r Result) Group() string { return r.Protocol + " " + causeOf(r.Run) }
 
-// symptomCheckers see a bug only from afar, and word it by the workload and by who noticed.
-var symptomCheckers = []string{linear.Name, checker.Liveness.Name}
+// causeOf is equal for the runs that one bug is likely to explain. A checker words one
+// bug in many ways, by the step or the workload that met it, so mostly the checker is the cause.
+func causeOf(run *finding.Run) string {
+	f := root(run)
+	switch {
+	case missedControl(run):
+		return fmt.Sprintf("control %s missed", run.Scenario)
+	case f.Verdict == finding.Violation && f.Checker != checker.Crash.Name:
+		return f.Checker
+	}
+	return f.Checker + ": " + f.Cause
+}
+
+// consequences are the checkers that see a bug only from afar.
+var consequences = []string{checker.Agreement.Name, "accountability", linear.Name, checker.Expectation.Name, checker.Liveness.Name}
+
+// root returns the finding nearest to the bug: a broken rule rather than the fork that it led to.
+func root(run *finding.Run) finding.Finding {
+	for _, f := range run.Findings {
+		if f.Verdict == finding.Violation && !slices.Contains(consequences, f.Checker) {
+			return f
+		}
+	}
+	if len(run.Findings) == 0 {
+		return finding.Finding{}
+	}
+	return run.Findings[0]
+}
 
 func missedControl(run *finding.Run) bool {
 	return run.Expect != "" && run.Standing() == finding.Violation
@@ -120,6 +135,7 @@ func (s *Summary) addGroup(more *finding.Group) {
 		g.Example = more.Example
 	}
 	g.Runs, g.Before = g.Runs+more.Runs, max(g.Before, more.Before)
+	g.Symptoms = sum(g.Symptoms, more.Symptoms)
 	g.Members = slices.SortedFunc(slices.Values(slices.Concat(g.Members, more.Members)), compareMembers)
 	g.Members = g.Members[:min(len(g.Members), mostMembers)]
 }

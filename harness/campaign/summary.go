@@ -75,7 +75,8 @@ func (s *Summary) Add(r Result, protocols protocol.List) {
 	if standing != finding.Pass {
 		example := exampleOf(r)
 		s.addGroup(&finding.Group{
-			Protocol: r.Protocol, Cause: causeOf(r.Run), Verdict: standing, Runs: 1, Example: example, Members: []finding.Member{example.Member},
+			Protocol: r.Protocol, Cause: causeOf(r.Run), Verdict: standing, Runs: 1, Example: example,
+			Symptoms: map[string]int{cmp.Or(r.Cause(), "no finding"): 1}, Members: []finding.Member{example.Member},
 		})
 	}
 }

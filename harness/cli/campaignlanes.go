@@ -152,8 +152,8 @@ func (l *lane) addSeeds(protocols []string) (err error) {
 	}
 	// Containers get too few seeds to leave the workload to chance.
 	for _, workload := range workloads.Names() {
-		addEach("", 1, "--workload", workload, "--duration", containerDuration)
 		addEach("-swarm", 1, "--workload", workload)
+		addEach("", 1, "--workload", workload, "--duration", containerDuration)
 	}
 	return err
 }

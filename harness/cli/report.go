@@ -111,6 +111,9 @@ func (a *app) conclude(dir string, c *finding.Campaign) error {
 func (a *app) tellCampaignGroup(dir string, g *finding.Group) {
 	e := &g.Example
 	a.sayf("\n%s\n  %s", printable(reports.GroupTitle(g)), printable(e.Summary))
+	if symptoms := reports.Symptoms(g); symptoms != "" {
+		a.sayf("  The group shows as %s.", printable(symptoms))
+	}
 	if e.Dir != "" {
 		a.sayf("  Report: %s", filepath.Join(dir, e.Dir, folder.ReportFile))
 	}

@@ -104,6 +104,8 @@ type Group struct {
 	// Before is the number of runs in the baseline.
 	Before  int     `json:"before,omitempty"`
 	Example Example `json:"example"`
+	// Symptoms counts the runs by their own Cause, which is finer than the group's.
+	Symptoms map[string]int `json:"symptoms,omitempty"`
 	// Members holds the first few runs by seed.
 	Members []Member `json:"members"`
 }
