@@ -73,6 +73,23 @@ type trier struct {
 	hung    bool
 }
 
+// trialSetup is what every trier is told.
+type trialSetup struct {
+	// Hangs says that the failure is a step that never returns.
+	Hangs bool
+}
+
+func (a *app) newTrier(encoded json.RawMessage) (sweep.Reusable[string, shrink.Outcome], error) {
+	var setup trialSetup
+	err := json.Unmarshal(encoded, &setup)
+	simulator := sim.New(a.harness.Program)
+	if setup.Hangs {
+		// Most candidates will hang too. The result is run again, and gets the full wait.
+		simulator.Patience /= 20
+	}
+	return &trier{harness: a.harness, runtime: simulator}, err
+}
+
 func (t *trier) Spent() bool { return t.hung }
 
 func (t *trier) Do(ctx context.Context, planFile string) (shrink.Outcome, error) {
@@ -95,9 +112,7 @@ func (a *app) trialCommand() *cobra.Command {
 		Use: trialArgument, Hidden: true, Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			debug.SetGCPercent(workerGCPercent)
-			return blameEnvironment(sweep.Serve(os.Stdin, a.stdout, func(json.RawMessage) (sweep.Reusable[string, shrink.Outcome], error) {
-				return &trier{harness: a.harness, runtime: sim.New(a.harness.Program)}, nil
-			}))
+			return blameEnvironment(sweep.Serve(os.Stdin, a.stdout, a.newTrier))
 		},
 	}
 }

@@ -97,7 +97,13 @@ func (p *Player) diverged(step int, want, got []string) *Divergence {
 	in := &p.Record.Trace[step]
 	// Left to itself, cmp would part long lines that differ in the middle.
 	wholeLines := cmp.Comparer(func(a, b string) bool { return a == b })
-	return &Divergence{Actor: in.Actor, Step: step, At: in.At, Input: p.word(in), Diff: cmp.Diff(want, got, wholeLines)}
+	// One step may read a whole log, and the first differences tell the most.
+	const mostLines = 60
+	diff := strings.SplitAfterN(cmp.Diff(want, got, wholeLines), "\n", mostLines+1)
+	if len(diff) > mostLines && diff[mostLines] != "" {
+		diff[mostLines] = fmt.Sprintf("(%d more lines)\n", strings.Count(diff[mostLines], "\n"))
+	}
+	return &Divergence{Actor: in.Actor, Step: step, At: in.At, Input: p.word(in), Diff: strings.Join(diff, "")}
 }
 
 func (p *Player) lines(events []record.Event) []string {

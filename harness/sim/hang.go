@@ -39,7 +39,7 @@ func (c *cluster) runningAway() bool {
 
 // Watch implements runtime.Hangable. It goes by CPU time, so a busy machine is no hang.
 func (c *cluster) Watch(done <-chan struct{}) ([]record.Event, bool) {
-	ticker := time.NewTicker(200 * time.Millisecond)
+	ticker := time.NewTicker(c.runtime.Patience / 10)
 	defer ticker.Stop()
 	seen, since := int64(-1), time.Duration(0)
 	for {
@@ -50,7 +50,7 @@ func (c *cluster) Watch(done <-chan struct{}) ([]record.Event, bool) {
 		}
 		steps := c.pulse.steps.Load()
 		// A restart replays the log, so a step may take longer the longer the run has been.
-		limit := 2*time.Second + time.Duration(steps)*10*time.Microsecond
+		limit := c.runtime.Patience + time.Duration(steps)*10*time.Microsecond
 		if steps != seen {
 			seen, since = steps, cputime.Used()
 		} else if cputime.Used()-since > limit {

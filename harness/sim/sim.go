@@ -15,13 +15,16 @@ import (
 
 // Runtime simulates plans, one after another.
 type Runtime struct {
+	// Patience is the CPU time after which a step of a short run counts as hung.
+	Patience time.Duration
+
 	program node.Program
 	// spare is the last run's trace, whose memory the next one reuses.
 	spare []record.Event
 }
 
 // New returns a simulator for the program's nodes.
-func New(program node.Program) *Runtime { return &Runtime{program: program} }
+func New(program node.Program) *Runtime { return &Runtime{Patience: 2 * time.Second, program: program} }
 
 // Traits implements runtime.Runtime.
 func (r *Runtime) Traits(p *plan.Plan) runtime.Traits {
