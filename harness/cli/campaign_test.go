@@ -1,0 +1,259 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/protocol"
+	"github.com/faultline/faultline/impl/node"
+)
+
+// asProgram makes the test binary act as faultline, so that tests can kill it.
+const asProgram = "FAULTLINE_TEST_AS_PROGRAM"
+
+// On these seeds the SCP nodes of that program have a bug.
+const (
+	panicSeed = 500_000 + iota
+	secondPanicSeed
+	overflowSeed
+	loopSeed
+)
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asProgram) == "" {
+		os.Exit(m.Run())
+	}
+	buggy := protocol.SCP()
+	prepare := buggy.Prepare
+	buggy.Prepare = func(p *plan.Plan) (node.Maker, error) {
+		honest, err := prepare(p)
+		return func(env node.Env) node.Node { return buggyNode{honest(env), p.Seed} }, err
+	}
+	os.Exit(Main(buggy, protocol.Kauri()))
+}
+
+type buggyNode struct {
+	node.Node
+	seed uint64
+}
+
+func (n buggyNode) Step(in node.Event, out *node.Effects) {
+	switch n.seed {
+	case panicSeed, secondPanicSeed:
+		panic(fmt.Sprint("out of luck on seed ", n.seed))
+	case overflowSeed:
+		recurse(1)
+	}
+	for n.seed == loopSeed {
+		time.Now()
+	}
+	n.Node.Step(in, out)
+}
+
+func recurse(depth int) int {
+	if depth == 0 {
+		return 0
+	}
+	return recurse(depth+1) + 1
+}
+
+// program is one process of faultline, whose results go to dir.
+type program struct {
+	*testing.T
+	*exec.Cmd
+	dir    string
+	output *bytes.Buffer
+}
+
+// launch starts a command line, after the shell commands in setup.
+func launch(t *testing.T, setup, line, dir string) program {
+	t.Helper()
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := program{t, exec.CommandContext(t.Context(), "sh", "-c", setup+`exec "$0" `+line+` --out "$1"`, self, dir), dir, new(bytes.Buffer)}
+	p.Env, p.Stdout, p.Stderr = append(os.Environ(), asProgram+"=1"), p.output, p.output
+	if err := p.Start(); err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func (p program) exits(code int, saying ...string) program {
+	p.Helper()
+	_ = p.Wait() // The code says all.
+	unsaid := slices.ContainsFunc(saying, func(words string) bool { return !strings.Contains(p.output.String(), words) })
+	if got := p.ProcessState.ExitCode(); got != code || unsaid {
+		p.Fatalf("want exit code %d and %q, got %d:\n%s", code, saying, got, p.output)
+	}
+	return p
+}
+
+func (p program) read(name string) string {
+	p.Helper()
+	text, err := os.ReadFile(filepath.Join(p.dir, name))
+	if err != nil {
+		p.Fatal(err)
+	}
+	return string(text)
+}
+
+func (p program) summary() (c finding.Campaign) {
+	p.Helper()
+	if err := json.Unmarshal([]byte(p.read("campaign.json")), &c); err != nil {
+		p.Fatal(err)
+	}
+	return c
+}
+
+func (p program) awaitRuns(runs int) {
+	p.Helper()
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
+		if log, _ := os.ReadFile(filepath.Join(p.dir, "runs.jsonl")); bytes.Count(log, []byte("\n")) >= runs {
+			return
+		}
+	}
+	p.Fatalf("%d runs did not come", runs)
+}
+
+// outcome is what must not depend on shards and stops.
+type outcome struct {
+	Runs   []string
+	Digest uint64
+	Rows   []*finding.Row
+	Faults map[string]finding.Counts
+}
+
+func (p program) outcome() outcome {
+	p.Helper()
+	c := p.summary()
+	o := outcome{Digest: c.Digest, Rows: c.Rows, Faults: c.Faults}
+	for line := range strings.Lines(p.read("runs.jsonl")) {
+		timeless, _, _ := strings.Cut(line, `,"folder"`)
+		o.Runs = append(o.Runs, timeless)
+	}
+	if slices.Sort(o.Runs); len(o.Runs) != c.Runs {
+		p.Fatalf("the summary counts %d runs, and the log has %d", c.Runs, len(o.Runs))
+	}
+	return o
+}
+
+const wholeNight = "campaign --runtime sim --jobs 2 --seed 1 --seeds 24"
+
+var reference struct {
+	sync.Once
+	outcome
+}
+
+func (p program) wantsTheWholeNight() {
+	p.Helper()
+	reference.Do(func() { reference.outcome = launch(p.T, "", wholeNight, p.TempDir()).exits(0).outcome() })
+	if diff := cmp.Diff(reference.outcome, p.outcome()); diff != "" {
+		p.Errorf("against one undisturbed campaign:\n%s", diff)
+	}
+}
+
+func TestACampaignResumesAfterSIGTERMAndSIGKILL(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	p := launch(t, "", wholeNight, dir)
+	p.awaitRuns(5)
+	_ = p.Process.Signal(syscall.SIGTERM) // The exit code shows that it came.
+	p.exits(4, "interrupted", "--resume")
+	stoppedAt := len(p.outcome().Runs)
+	if !strings.Contains(p.read("index.html"), "stopped early") || stoppedAt < 5 {
+		t.Errorf("the page should report the %d finished runs, and the stop", stoppedAt)
+	}
+	launch(t, "", wholeNight, dir).exits(2, "add --resume")
+	launch(t, "", wholeNight+" --resume --seed 2", dir).exits(2, "same build and flags")
+
+	p = launch(t, "", wholeNight+" --resume", dir)
+	p.awaitRuns(stoppedAt + 10)
+	_ = p.Process.Kill()
+	p.exits(-1)
+	launch(t, "", "report "+dir, t.TempDir()).exits(3, "has not finished")
+	launch(t, "", strings.Replace(wholeNight, "--seed 1", "--resume", 1), dir).exits(0, "Resuming after").wantsTheWholeNight()
+}
+
+// A limit on the size of files fails writes as a full disk does, and needs no privilege.
+func TestAFullDiskStopsACampaignAndDamagesNothing(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	p := launch(t, "ulimit -f 64; ", wholeNight, dir).exits(4, "file too large", "--resume")
+	if o := p.outcome(); len(o.Runs) == 0 || len(p.summary().Groups) > 0 {
+		t.Errorf("the runs before it should count, and the one that met it should not: %v", o.Runs)
+	}
+	launch(t, "ulimit -f 0; ", wholeNight+" --resume", dir).exits(4, "file too large").outcome()
+	launch(t, "", wholeNight+" --resume", dir).exits(0).wantsTheWholeNight()
+}
+
+func TestFourShardsAtOnceMergeIntoTheWholeNight(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	var shards []program
+	for i := range 4 {
+		shards = append(shards, launch(t, "", fmt.Sprintf("%s --shard %d/4", wholeNight, i), filepath.Join(dir, fmt.Sprint(i))))
+	}
+	for _, p := range shards {
+		p.exits(0)
+	}
+	report := filepath.Join(dir, "report")
+	launch(t, "", "report "+dir+"/[013]", report).exits(3, "missing shard 2/4")
+	launch(t, "", "report "+dir, report).exits(0).wantsTheWholeNight()
+	launch(t, "", "report "+dir+" "+report, t.TempDir()).exits(2, "twice")
+	launch(t, "", "report "+dir, shards[0].dir).exits(2, "would replace")
+}
+
+func TestTwoCampaignsCannotShareAFolder(t *testing.T) {
+	t.Parallel()
+	const endless = "campaign --runtime sim --jobs 1 --time-budget 1h --resume"
+	first := launch(t, "", endless, t.TempDir())
+	first.awaitRuns(1)
+	launch(t, "", endless, first.dir).exits(2, "in use by another")
+	_ = first.Process.Signal(syscall.SIGTERM) // The exit code shows that it came.
+	first.exits(4, "interrupted").outcome()
+}
+
+func TestANodeThatPanicsOverflowsOrLoopsFailsOnlyItsSeed(t *testing.T) {
+	t.Parallel()
+	p := launch(t, "", fmt.Sprint("campaign --runtime sim --shrink-budget 1s --seeds 6 --seed ", panicSeed), t.TempDir())
+	p.exits(1, "overflowed its stack in cli.recurse", fmt.Sprint("faultline run scp-swarm --runtime sim --seed ", overflowSeed))
+	c := p.summary()
+	seeds := map[string][]uint64{}
+	for _, g := range c.Groups {
+		for _, m := range g.Members {
+			if g.Verdict == finding.Violation && strings.Contains(m.Command, "scp-swarm") {
+				seeds[g.Cause] = append(seeds[g.Cause], m.Seed)
+			}
+		}
+		for _, file := range []string{"index.html", "junit.xml", "summary.md", "runs.jsonl"} {
+			if !strings.Contains(p.read(file), g.Example.Command) {
+				t.Errorf("%s lacks %q", file, g.Example.Command)
+			}
+		}
+	}
+	want := map[string][]uint64{
+		"crash: panic: out of luck on seed _": {panicSeed, secondPanicSeed}, "crash: stack overflow": {overflowSeed}, "crash: hang": {loopSeed},
+	}
+	if diff := cmp.Diff(want, seeds); diff != "" {
+		t.Error(diff)
+	}
+	if !c.Shards[0].Finished || !strings.Contains(p.read("runs.jsonl"), fmt.Sprintf(`"seed":%d,"verdict":"pass"`, panicSeed+5)) {
+		t.Error("the campaign did not go on to its last seed")
+	}
+}
