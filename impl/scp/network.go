@@ -3,6 +3,7 @@ package scp
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/impl/node"
@@ -84,7 +85,7 @@ func (net *network) checkOwnSet(self plan.ID, set *quorumSet) error {
 	if !net.settings[self].unsafeQuorum && !needsMajorities(set.Set) {
 		return fmt.Errorf("a level of its quorum set needs no majority; raise the threshold or set %s = true", unsafeQuorumKey)
 	}
-	if len(net.weigh(self, set)) == 0 {
+	if !slices.ContainsFunc(net.weigh(self, set), func(c contender) bool { return c.weight > 0 }) {
 		return errors.New("nobody could lead a nomination: it and all its quorum set have low quality")
 	}
 	return nil
