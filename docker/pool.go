@@ -102,8 +102,9 @@ func (p *pool) disband() error {
 	if !p.used {
 		return nil
 	}
-	p.used = false
-	return p.fleet.Disband()
+	err := p.fleet.Disband()
+	p.used = err != nil
+	return err
 }
 
 // digest handles the reports that have arrived.

@@ -66,6 +66,11 @@ func firstFork(rec *record.Record) *record.Decision {
 			return d
 		}
 	}
+	for i := range rec.Trace {
+		if e := &rec.Trace[i]; isHalt(e) && rec.Honest(e.Actor) {
+			return &record.Decision{Entry: record.Entry{Height: e.Num}, At: e.At}
+		}
+	}
 	return nil
 }
 

@@ -37,6 +37,8 @@ func write(t *testing.T, p *plan.Plan, script string) *record.Record {
 			rec.Promise.Byzantine.Add(actor)
 		case words[1] == "heal":
 			rec.Healed = e.At - 1
+		case words[1] == "halts":
+			e.Kind, e.Data = record.Point, []byte("conflict")
 		case words[1] == "restarts":
 			e.Kind = record.Boot
 		case words[1] == "sends":

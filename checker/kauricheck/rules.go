@@ -71,7 +71,7 @@ func checkRules(rec *record.Record) finding.Finding {
 	}
 	for i := range rec.Trace {
 		e := &rec.Trace[i]
-		if (e.Kind != record.Decide && !betweenReplicas(e)) || !rec.Honest(e.Actor) || repeatsMulticast(rec.Trace, i) {
+		if (e.Kind != record.Decide && !betweenReplicas(e) && !isHalt(e)) || !rec.Honest(e.Actor) || repeatsMulticast(rec.Trace, i) {
 			continue
 		}
 		replicas[e.Actor].now = i
@@ -93,6 +93,11 @@ func checkRules(rec *record.Record) finding.Finding {
 	return checker.Passed("%d votes of honest replicas obey the rules, and each of their commits had its certificates.", votes)
 }
 
+// isHalt finds the fork that no decision shows, because the replica stopped short of making it.
+func isHalt(e *record.Event) bool {
+	return e.Kind == record.Point && string(e.Data) == message.PointConflict
+}
+
 func repeatsMulticast(trace []record.Event, i int) bool {
 	if i == 0 || trace[i].Kind != record.Send {
 		return false
@@ -106,6 +111,8 @@ func (r *replica) judge(e *record.Event) *breach {
 	switch e.Kind {
 	case record.Decide:
 		return r.decide(e)
+	case record.Point:
+		return &breach{cause: "conflicting commit", height: e.Num, text: "halted, holding certificates that commit a block which conflicts with its log"}
 	case record.Receive:
 		r.receive(r.read(e.Data))
 		return nil

@@ -77,6 +77,7 @@ var ruleCases = []struct{ name, script, cause string }{
 	{"a view that nothing opened", "n4 sends timeout 3 qc=A3 tc=1", "unjustified view"},
 	{"a QC lost in a restart", "n4 restarts;n4 sends timeout 1 qc=A2", "forgotten QC"},
 
+	{"a halt on conflicting certificates", "n4 halts", "conflicting commit"},
 	{"a two-chain", "n4 decides A2", "commit without certificates"},
 	{"a forged third link", "n4 gets n1 update qc=A4 signers=n1;n4 decides A2", "commit without certificates"},
 	{"certificates that only another holds", "n3 decides A1", "commit without certificates"},

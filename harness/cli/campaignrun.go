@@ -196,7 +196,7 @@ func (n *night) shrinkIfWorthIt(ctx context.Context, r campaign.Result) error {
 	}
 	n.mutex.Lock()
 	tried := n.shrinks[r.Group()]
-	worthIt := tried == 0 || tried < mostShrinks && shareOfTime*n.shrinking < n.book.Elapsed()
+	worthIt := tried == 0 || tried < mostShrinks && shareOfTime*n.shrinking < max(n.book.Elapsed(), n.options.timeBudget.Std())
 	if worthIt {
 		n.shrinks[r.Group()]++
 	}

@@ -38,6 +38,11 @@ func (a *app) sweep(cmd *cobra.Command, sources []source, o *sweepOptions) error
 	b := batch{Sources: sources, Out: a.out, CheckBudget: o.checkBudget}
 	workers, err := a.hire(ctx, &b, o, view)
 	if err == nil {
+		for _, p := range samples {
+			if p.Note != "" {
+				a.sayf("%s", printable(p.Note))
+			}
+		}
 		err = a.collect(ctx, workers, &b, o, samples, view)
 	}
 	err = errors.Join(err, closeWorkers(workers))

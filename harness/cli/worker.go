@@ -89,6 +89,9 @@ func (w *worker) Do(ctx context.Context, job sweep.Job) (finding.Run, error) {
 		return finding.Run{}, err
 	}
 	run.Dir, run.Notes, run.Command = dir, w.Notes, w.Sources[job.Source].command(w.Runtime, job.Seed)
+	if p.Note != "" {
+		run.Notes = append(slices.Clip(run.Notes), p.Note)
+	}
 	if w.Brief {
 		if run.Verdict == finding.Pass && run.Expect == "" || slices.Contains(job.Plenty, sweep.GroupKey(&run)) {
 			run.Passed = nil

@@ -31,6 +31,8 @@ type Plan struct {
 	Duration Duration `toml:"duration"`
 	// Crypto is the simulator's choice; containers always use real signatures.
 	Crypto Crypto `toml:"crypto"`
+	// Note tells the reader of a report what was assumed in making the plan.
+	Note string `toml:"note,omitempty"`
 	// Expect names the checker that a control must trip.
 	Expect string `toml:"expect,omitempty"`
 	// Quorum is the quorum set of every client, and of each node without its own.

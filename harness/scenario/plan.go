@@ -99,6 +99,9 @@ func (s *Scenario) addNodes(p *plan.Plan, proto *protocol.Protocol) error {
 		return fmt.Errorf("nodes is %d; it must be from 1 to %d", *s.Nodes, plan.MaxNodes)
 	}
 	t, err := s.topology(p.Seed, proto)
+	if t.Assumption != "" {
+		p.Note = "Of the topology file, " + t.Assumption + "."
+	}
 	p.Nodes, p.Quorum = slices.Clone(t.Nodes), given(s.Quorum, t.Quorum)
 	return err
 }

@@ -50,11 +50,12 @@ func readConfig(text []byte) (Topology, error) {
 		return Topology{}, err
 	}
 	var set plan.QuorumSet
+	var rated map[string]string
 	switch {
 	case c.QuorumSet != nil:
 		set, err = known.explicitSet(c.QuorumSet, "QUORUM_SET", 0)
 	case len(c.Validators) > 0:
-		set, err = c.generatedSet()
+		set, rated, err = c.generatedSet()
 	default:
 		err = errors.New("it holds no quorum set: a stellar-core.cfg needs [QUORUM_SET] or [[VALIDATORS]], and Faultline's own TOML quorum or [[node]]")
 	}
@@ -68,7 +69,7 @@ func readConfig(text []byte) (Topology, error) {
 	}
 	validators := make([]validator, len(keys))
 	for i, key := range keys {
-		validators[i] = validator{key: key, name: known.names[key], org: known.orgs[key], quorum: set}
+		validators[i] = validator{key: key, name: known.names[key], org: known.orgs[key], quality: rated[key], quorum: set}
 		if slices.Contains(keys[:i], key) {
 			return Topology{}, fmt.Errorf("the quorum set holds %s twice", cmp.Or(plain(known.names[key]), abbreviate(key)))
 		}

@@ -124,7 +124,11 @@ func TestCorpusGeneratedSet(t *testing.T) {
 	err := want.UnmarshalText([]byte(`4 of (2 of (L1 L2 L3) 2 of (M1 M2 M3) 2 of (N1 N2 N3)
 		3 of (2 of (a1 a2 self) 2 of (b1 b2 b3) 2 of (K1 K2 K3)
 		4 of (i1 j1 2 of (c1 c2) 2 of (d1 d2) 3 of (f1 g1 h1 2 of (e1 e2 e3)))))`))
-	got := loadCorpus(t, "stellar-core/stellar-core_example_validators.cfg").Quorum
+	loaded := loadCorpus(t, "stellar-core/stellar-core_example_validators.cfg")
+	if critical, low := loaded.node("L1").Settings["quality"], loaded.node("f1").Settings["quality"]; critical != "critical" || low != "low" {
+		t.Errorf("L1 is rated %q and f1 %q", critical, low)
+	}
+	got := loaded.Quorum
 	if err != nil || spell(got) != spell(want) {
 		t.Errorf("got %v, %v\nwant %v", spell(got), err, spell(want))
 	}

@@ -24,10 +24,10 @@ type domain struct {
 // generatedSet builds the set as stellar-core does. A domain needs a majority of its
 // validators. A level's entries are its domains and the next lower level, and it
 // needs all but a third of them, or all if it is critical.
-func (c *config) generatedSet() (plan.QuorumSet, error) {
+func (c *config) generatedSet() (set plan.QuorumSet, rated map[string]string, err error) {
 	domains, err := c.domains()
 	if err != nil {
-		return plan.QuorumSet{}, err
+		return set, nil, err
 	}
 	var lower []plan.QuorumSet
 	for _, quality := range qualities {
@@ -46,7 +46,22 @@ func (c *config) generatedSet() (plan.QuorumSet, error) {
 		}
 		lower = []plan.QuorumSet{level}
 	}
-	return lower[0], nil
+	return lower[0], ratings(domains), nil
+}
+
+// ratings returns each key's quality, by which leaders are weighed. Where all
+// are low nobody could lead, so then there are none.
+func ratings(domains []domain) map[string]string {
+	if !slices.ContainsFunc(domains, func(d domain) bool { return d.quality != qualities[0] }) {
+		return nil
+	}
+	rated := map[string]string{}
+	for _, d := range domains {
+		for _, key := range d.keys {
+			rated[key] = d.quality
+		}
+	}
+	return rated
 }
 
 func (c *config) domains() ([]domain, error) {

@@ -73,6 +73,9 @@ func readOwn(text []byte) (Topology, error) {
 		Quorum *plan.QuorumSet `toml:"quorum"`
 		Nodes  []plan.Node     `toml:"node"`
 	}
+	if at := secretSeed.FindIndex(text); at != nil {
+		return Topology{}, fmt.Errorf("line %d holds a secret key; name nodes by anything else", 1+bytes.Count(text[:at[0]], []byte("\n")))
+	}
 	if err := tomlfile.Decode(text, &file); err != nil {
 		return Topology{}, err
 	}

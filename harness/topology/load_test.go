@@ -87,6 +87,7 @@ func TestRefusalsNameTheCauseAndNoSecret(t *testing.T) {
 		{"", "", `[{"publicKey": "a", "quorumSet": ` + deep + `}]`, "deeper than 4"},
 		{"", "", "[" + strings.Repeat("{},", plan.MaxNodes) + "{}]", "from 1 to 2000"},
 		{"", "", strings.Repeat("#", maxFileSize+1), "larger than 32 MiB"},
+		{"", "", "\nquorum = '1 of (S" + strings.Repeat("A", 55) + ")'", "line 2 holds a secret key"},
 		{"", "", "HTTP_PORT=1", "holds no quorum set"},
 		{"", "", "[QUORUM_SET.a.b.c.d.e]", "deeper than 4"},
 		{"", "", "[QUORUM_SET.a]", "[QUORUM_SET.a] lists no VALIDATORS"},

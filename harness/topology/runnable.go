@@ -71,7 +71,10 @@ func (t Topology) runnable() (Topology, error) {
 			names[name] = taken.unique(name + "-node")
 		}
 	}
-	runnable := Topology{Quorum: restricted(t.Quorum, names)}
+	runnable := Topology{Quorum: restricted(t.Quorum, names), Assumption: t.Assumption}
+	if idle := len(t.Nodes) - kept.Len(); idle > 0 {
+		runnable.Assumption = strings.TrimPrefix(fmt.Sprintf("%s; %d of %d nodes are in no quorum and are left out", t.Assumption, idle, len(t.Nodes)), "; ")
+	}
 	shared := spell(runnable.Quorum)
 	for id := range kept.All() {
 		node := t.Nodes[id]

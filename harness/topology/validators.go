@@ -18,8 +18,8 @@ import (
 // validator is all that is taken from a Stellar file about one node. Its quorum
 // set is over keys, and is empty if unknown.
 type validator struct {
-	key, name, org string
-	quorum         plan.QuorumSet
+	key, name, org, quality string
+	quorum                  plan.QuorumSet
 }
 
 // maxEntries bounds the entries of all quorum sets together, and so the memory of an analysis.
@@ -58,6 +58,9 @@ func assemble(validators []validator) (Topology, error) {
 			orgs[v.org] = takenByOrgs.unique(cmp.Or(plain(v.org), "org"))
 		}
 		t.Nodes[i] = plan.Node{Name: taken.unique(cmp.Or(plain(v.name), abbreviate(v.key), "node")), Org: orgs[v.org]}
+		if v.quality != "" {
+			t.Nodes[i].Settings = plan.Settings{"quality": plan.Setting(strings.ToLower(v.quality))}
+		}
 		t.Keys[t.Nodes[i].Name], names[v.key] = v.key, t.Nodes[i].Name
 	}
 	for i, v := range validators {

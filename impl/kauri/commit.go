@@ -49,7 +49,7 @@ func (r *replica) execute(target message.Ref) bool {
 	case b0 == nil || !r.chain.extends(b0, top.Ref):
 		r.halted = true
 		r.out.Logf("halting: the certificates commit %v, which conflicts with the committed block %v", target, top.Ref)
-		r.out.Point(PointConflict, target.Height)
+		r.out.Point(message.PointConflict, target.Height)
 		return false
 	}
 	branch := r.chain.branch(b0)

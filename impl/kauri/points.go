@@ -1,5 +1,7 @@
 package kauri
 
+import "github.com/faultline/faultline/impl/kauri/message"
+
 // The points of ordinary running. The value of the first five is the view, and
 // that of the others the block's height.
 const (
@@ -33,10 +35,6 @@ const (
 	PointUnlock = "unlock"
 )
 
-// PointConflict marks a replica's halt on finding that the cluster has forked.
-// No run inside the fault model reaches it.
-const PointConflict = "conflict"
-
 // Roles lists the points that a fault may target.
 func Roles() []string { return []string{PointLeader, PointInternal, PointBin} }
 
@@ -49,6 +47,6 @@ func RarePoints() []string {
 func Points() []string {
 	return append([]string{
 		PointView, PointLeader, PointInternal, PointBin, PointTimeout,
-		PointPropose, PointVote, PointQC, PointCommit, PointConflict,
+		PointPropose, PointVote, PointQC, PointCommit, message.PointConflict,
 	}, RarePoints()...)
 }

@@ -40,7 +40,8 @@ func (v *verifier) signed(a message.Aggregate, tag sig.Tag, signed []byte) bool 
 
 func (v *verifier) signedByLeader(b *message.Block) bool {
 	leader := message.Aggregate{Signers: plan.SetOf(v.config.Shape(b.View).Leader), Signature: b.Signature}
-	return v.signed(leader, message.ProposalTag, v.config.Cluster.BlockBytes(b.Ref))
+	// View 0 is the genesis block's, and has no leader.
+	return b.View > 0 && v.signed(leader, message.ProposalTag, v.config.Cluster.BlockBytes(b.Ref))
 }
 
 func (v *verifier) validQC(qc message.QC) bool {

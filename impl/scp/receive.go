@@ -73,9 +73,19 @@ func (n *replica) slotOf(e *statement.Envelope, toRelay bool) *slot {
 	return nil
 }
 
+// These bound what a liar can make a node hold and repeat. A statement that was
+// too large to keep early is asked for again when its slot opens.
+const (
+	largestStatement      = 4 << 20
+	largestEarlyStatement = 256 << 10
+)
+
 // keep stores a statement and returns its body, unless it must be dropped. The
 // cheap tests come first, so that a repeat costs no signature check.
 func (n *replica) keep(s *slot, e *statement.Envelope) *statement.Body {
+	if len(e.Raw) > largestStatement || len(e.Raw) > largestEarlyStatement && e.Slot > n.slot.index {
+		return nil
+	}
 	board := s.boardFor(e.Kind())
 	camp := board.find(e.Body)
 	var body *statement.Body

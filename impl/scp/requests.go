@@ -158,7 +158,7 @@ func (n *replica) statementsFor(r *statement.Request, withPeers bool) statement.
 		case withPeers:
 			for _, board := range n.slot.boards() {
 				for id, seat := range board.seats {
-					if r.Lacking.Has(plan.ID(id)) {
+					if r.Lacking.Has(plan.ID(id)) && len(answer) < largestStatement {
 						answer = append(answer, seat.signed...)
 					}
 				}

@@ -138,3 +138,7 @@ type Update struct{ Certificates }
 func (u Update) Encode() []byte { return u.Append(begin(updateKind, 96)) }
 
 func (u Update) String() string { return fmt.Sprintf("update %v", u.Certificates) }
+
+// PointConflict is how a replica tells the checkers that it has halted, on
+// finding certificates that commit a block which conflicts with its log.
+const PointConflict = "conflict"
