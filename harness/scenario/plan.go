@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/faultline/faultline/harness/plan"
@@ -67,6 +68,9 @@ func (s *Scenario) Plan(protocols protocol.List, seed uint64) (*plan.Plan, error
 	}
 	if err := cmp.Or(s.addNodes(p, proto), s.addClients(p, open)); err != nil {
 		return nil, err
+	}
+	if s.LocalReads {
+		p.Note = strings.TrimSpace(p.Note + " Single nodes answer reads from their own state, which is unsafe on purpose.")
 	}
 	if err := p.Validate(); err != nil {
 		return nil, err
