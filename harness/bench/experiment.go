@@ -34,9 +34,12 @@ func (s Setup) prepare() (*experiment, error) {
 	e := &experiment{Setup: s, estimate: s.model().Estimate(min(s.Fanout, s.Nodes-1), s.Stretch)}
 	stretch, latency := e.estimate.Stretch, e.estimate.Latency()
 	// QCs can come in bursts of one stretch, so only whole stretches give a true rate.
-	const leastBlocks, roundsToCommit = 24, 4
+	const leastBlocks, roundsToCommit, manyInFlight = 24, 4, 20_000
 	warmUp, measured := 2, max(2, leastBlocks/stretch)
-	if e.estimate.Contended {
+	switch costly := s.Nodes*stretch > manyInFlight; {
+	case costly && !e.estimate.Contended:
+		warmUp, measured = 1, 1
+	case !costly && e.estimate.Contended:
 		// The bursts then drift, and take longer to settle and to average out.
 		warmUp, measured = 4, max(10, measured)
 	}
@@ -57,15 +60,15 @@ func (s Setup) prepare() (*experiment, error) {
 	return e, e.addFaults()
 }
 
-// checkSize keeps the trace, about a kilobyte for each node and block, within a few gigabytes.
+// checkSize keeps a run, which takes several kilobytes for each node and block, within about ten gigabytes.
 func (e *experiment) checkSize(end time.Duration) error {
-	const longestRound, mostBlockCopies = 10 * time.Minute, 3_000_000
+	const longestRound, mostBlockCopies = 10 * time.Minute, 1_500_000
 	if latency := e.estimate.Latency(); latency > longestRound {
 		return fmt.Errorf("a block would take %v to certify, and the limit is %v; lower the block size, the fanout or the stretch",
 			latency.Round(time.Second), longestRound)
 	}
 	if blocks := int(end / e.estimate.Period); blocks*e.Nodes > mostBlockCopies {
-		return fmt.Errorf("the run needs %d blocks, and the limit for %d nodes is %d; lower the stretch or the duration",
+		return fmt.Errorf("the run needs %d blocks, and the limit for %d nodes is %d; lower the stretch or the duration, or raise the fanout",
 			blocks, e.Nodes, mostBlockCopies/e.Nodes)
 	}
 	return nil

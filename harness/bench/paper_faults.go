@@ -70,8 +70,8 @@ func (s *study) crashes() figure.Section {
 func (s *study) byzantine() figure.Section {
 	section := figure.Section{
 		Title: "Byzantine internal nodes",
-		Lead: fmt.Sprintf("The paper injects no Byzantine fault. Here some of the root's ten children fall silent, withhold their subtrees' votes, "+
-			"or garble some of them. %d nodes; %v.", usualNodes, global),
+		Lead: fmt.Sprintf("The paper injects no Byzantine fault. Here some of the root's ten children fall silent, withhold their subtrees' votes "+
+			"(half of those also withhold blocks), or garble some votes. %d nodes; %v.", usualNodes, global),
 		Table: figure.Table{Head: faultColumns},
 		Notes: []string{"Seven honest subtrees still make a quorum, so up to three attackers cannot end the view. They can slow it, because the replicas " +
 			"below them time out and fetch blocks over the uplinks that the tree needs. Four can stop it, which costs one view change: the next tree " +

@@ -33,7 +33,7 @@ func (s *study) throughput() figure.Section {
 		}
 		section.Charts = append(section.Charts, c.Chart)
 	}
-	c := compare(fmt.Sprintf("By round trip: %d nodes, %v", usualNodes, regional.bandwidth), figure.Axis{Label: "ms a round trip"}, logThroughputAxis)
+	c := compare(fmt.Sprintf("%d nodes, %v", usualNodes, regional.bandwidth), figure.Axis{Label: "ms a round trip"}, logThroughputAxis)
 	for _, curve := range publishedByRoundTrip {
 		for i, ms := range publishedRoundTripsMS {
 			setup := curve.on(regional, usualNodes)

@@ -34,7 +34,7 @@ func (a *app) benchPaper(cmd *cobra.Command) error {
 	if err := os.MkdirAll(a.out, 0o755); err != nil {
 		return blameEnvironment(fmt.Errorf("--out: %w", err))
 	}
-	a.sayf("Simulating Kauri's evaluation, which takes about a minute.")
+	a.sayf("Simulating Kauri's evaluation, which takes about half a minute.")
 	page, err := b.Paper(cmd.Context(), func(title string) { a.sayf("  done: %s", title) })
 	if failed, ok := errors.AsType[bench.FailedRunError](err); ok {
 		a.verdict = failed.Verdict
