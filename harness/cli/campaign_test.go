@@ -56,19 +56,19 @@ func (n buggyNode) Step(in node.Event, out *node.Effects) {
 	case panicSeed, secondPanicSeed:
 		panic(fmt.Sprint("out of luck on seed ", n.seed))
 	case overflowSeed:
-		recurse(1)
+		n.recurse(in, out)
 	}
 	for n.seed == loopSeed {
-		time.Now()
+		in.Now++
 	}
 	n.Node.Step(in, out)
 }
 
-func recurse(depth int) int {
-	if depth == 0 {
-		return 0
+func (n buggyNode) recurse(in node.Event, out *node.Effects) {
+	if n.seed == overflowSeed {
+		n.recurse(in, out)
 	}
-	return recurse(depth+1) + 1
+	n.Node.Step(in, out)
 }
 
 // program is one process of faultline, whose results go to dir.
@@ -232,7 +232,7 @@ func TestTwoCampaignsCannotShareAFolder(t *testing.T) {
 func TestANodeThatPanicsOverflowsOrLoopsFailsOnlyItsSeed(t *testing.T) {
 	t.Parallel()
 	p := launch(t, "", fmt.Sprint("campaign --runtime sim --shrink-budget 1s --seeds 6 --seed ", panicSeed), t.TempDir())
-	p.exits(1, "overflowed its stack in cli.recurse", fmt.Sprint("faultline run scp-swarm --runtime sim --seed ", overflowSeed))
+	p.exits(1, "overflowed its stack in cli.buggyNode.recurse", fmt.Sprint("faultline run scp-swarm --runtime sim --seed ", overflowSeed))
 	c := p.summary()
 	seeds := map[string][]uint64{}
 	for _, g := range c.Groups {

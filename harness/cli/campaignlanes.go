@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"iter"
 	"path"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -53,6 +54,9 @@ type part struct {
 func (l *lane) add(s source, p part, openingSeeds ...uint64) {
 	for _, seed := range openingSeeds {
 		l.openers = append(l.openers, sweep.Job{Source: len(l.Sources), Seed: seed})
+	}
+	if l.CheckBudget > 0 {
+		s.Args = append(s.Args, "--check-budget", strconv.Itoa(l.CheckBudget))
 	}
 	l.Sources, l.parts = append(l.Sources, s), append(l.parts, p)
 }

@@ -30,7 +30,7 @@ finished makes it 3 at best.`,
   faultline report shards --baseline last-night --out tonight`,
 		RunE: func(_ *cobra.Command, dirs []string) error {
 			if len(dirs) == 0 {
-				return errors.New("report takes one or more folders; write faultline report DIR...")
+				return errors.New("report takes one or more folders, such as faultline-out")
 			}
 			merged, err := campaign.Merge(dirs, a.harness.Protocols)
 			if err != nil {
