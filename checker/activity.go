@@ -5,11 +5,12 @@ import (
 	"slices"
 
 	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 )
 
 // Activity keeps an idle run from passing: something must have been committed
-// and answered, and every planned fault must have left evidence.
+// and answered under the faults, and every one of them must have left evidence.
 var Activity = Checker{Name: "activity", Check: checkActivity}
 
 func checkActivity(rec *record.Record) finding.Finding {
@@ -22,9 +23,13 @@ func checkActivity(rec *record.Record) finding.Finding {
 	if !slices.ContainsFunc(rec.History, func(op record.Operation) bool { return op.Result.Outcome == record.OK }) {
 		return idle("no operation", "No client operation succeeded, so the run shows nothing.")
 	}
-	underFaults := func(d record.Decision) bool { return rec.Honest(d.Node) && d.At <= rec.Healed }
-	if Starved(rec, 0, rec.Healed) && !slices.ContainsFunc(rec.Decisions, underFaults) {
-		return idle(finding.Starved, "The machine was too busy for anything to be committed before the heal, so the run shows nothing.")
+	if Stalled(rec) {
+		expectsHalt := slices.ContainsFunc(rec.Plan.Faults, func(f plan.Fault) bool { return f.Expect == plan.ExpectHalt })
+		if Starved(rec, 0, rec.Healed) {
+			return idle(finding.Starved, "The machine was too busy for any operation to succeed before the heal, so the run shows nothing.")
+		} else if !rec.Plan.MayStall && !expectsHalt {
+			return idle("no work under faults", "No operation succeeded before the heal, so the run shows only the recovery. If that is the aim, set may_stall.")
+		}
 	}
 	for i, fault := range rec.Faults {
 		if len(fault.Evidence) == 0 {
@@ -34,4 +39,9 @@ func checkActivity(rec *record.Record) finding.Finding {
 		}
 	}
 	return Passed("The run committed %d entries, and all %d faults took effect.", rec.Commits(), len(rec.Faults))
+}
+
+// Stalled reports whether no operation succeeded before the heal.
+func Stalled(rec *record.Record) bool {
+	return !slices.ContainsFunc(rec.History, func(op record.Operation) bool { return op.Result.Outcome == record.OK && op.End <= rec.Healed })
 }

@@ -43,7 +43,7 @@ func sound() *record.Record {
 		},
 		Trace: []record.Event{
 			0: {Kind: record.Invoke, Actor: c1, Num: 1, Data: record.AppendOp(nil, plan.Op{})},
-			1: decide(second, n1, 1, 'a', 0),
+			1: decide(second/2, n1, 1, 'a', 0),
 			2: decide(second, n2, 1, 'a', 0),
 			3: decide(second, n3, 7, 'x', 'y'),
 			4: {Kind: record.Complete, At: second, Actor: c1, Num: 1, Data: record.EncodeCompletion(record.Result{Outcome: record.OK}, nil)},
@@ -71,7 +71,12 @@ func expect(e plan.Expectation) edit { return func(r *record.Record) { r.Plan.Fa
 func TestCheckers(t *testing.T) {
 	const pass, violation, inconclusive = finding.Pass, finding.Violation, finding.Inconclusive
 	down := insert(5, event(2*second, record.Down, n1, ""))
-	starved := insert(5, record.Event{Kind: record.Lag, At: 11 * second, Actor: n2, Num: uint64(second)})
+	lag := func(at time.Duration) record.Event {
+		return record.Event{Kind: record.Lag, At: at, Actor: n2, Num: uint64(2 * second)}
+	}
+	starved := insert(5, lag(12*second))
+	lateAnswer := func(r *record.Record) { r.Trace[4].At = 11 * second }
+	mayStall := func(r *record.Record) { r.Plan.MayStall = true }
 	for name, c := range map[string]struct {
 		checker Checker
 		edits   []edit
@@ -103,7 +108,10 @@ func TestCheckers(t *testing.T) {
 		"stopped before the bound":  {Liveness, []edit{cut(5, 7), func(r *record.Record) { r.Ended = 13 * second }}, inconclusive, "ended early"},
 		"stall, but none promised":  {Liveness, []edit{cut(5, 7), func(r *record.Record) { r.Promise.Progress = nil }}, pass, ""},
 		"only a liar committed":     {Activity, []edit{cut(5, 7), cut(1, 3)}, inconclusive, "no commit"},
-		"starved until the heal":    {Activity, []edit{cut(1, 3), insert(1, record.Event{Kind: record.Lag, At: 5 * second, Num: uint64(2 * second)})}, inconclusive, "starved"},
+		"work only after the heal":  {Activity, []edit{lateAnswer}, inconclusive, "no work under faults"},
+		"a stall that may be":       {Activity, []edit{lateAnswer, mayStall}, pass, ""},
+		"starved until the heal":    {Activity, []edit{lateAnswer, mayStall, insert(1, lag(5*second))}, inconclusive, "starved"},
+		"a step too short to judge": {Expectation, []edit{expect(plan.ExpectHalt), func(r *record.Record) { r.Faults[0].End = 3 * second }}, inconclusive, "short step"},
 		"no operation was answered": {Activity, []edit{cut(4, 5)}, inconclusive, "no operation"},
 		"a fault had no effect":     {Activity, []edit{func(r *record.Record) { r.Faults[0].Evidence = nil }}, inconclusive, "idle partition"},
 	} {

@@ -2,6 +2,7 @@ package checker
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/faultline/faultline/harness/finding"
@@ -25,7 +26,11 @@ func checkExpectations(rec *record.Record) finding.Finding {
 		middle := (fault.Start + end) / 2
 		grown := firstGrowth(rec, middle, end)
 		f := finding.Finding{Verdict: finding.Violation, Cause: "expected " + string(expect), At: middle}
-		switch {
+		switch pace := usualPace(rec); {
+		case end-middle < 2*pace && (expect == plan.ExpectHalt || grown == nil):
+			f.Verdict, f.Cause = finding.Inconclusive, "short step"
+			f.Summary = fmt.Sprintf("Step %d (%s) is too short to judge: commits come about every %v, so give it at least %v.", i+1, fault.Summary, Round(pace), Round(4*pace))
+			return f
 		case expect == plan.ExpectProgress && grown == nil:
 			f.Summary = fmt.Sprintf("Step %d (%s) expects progress, but nothing new was committed from %v to %v.", i+1, fault.Summary, Round(middle), Round(end))
 			return unlessStarved(rec, f, fault.Start, end)
@@ -49,4 +54,20 @@ func firstGrowth(rec *record.Record, from, to time.Duration) *record.Decision {
 		}
 	}
 	return nil
+}
+
+// usualPace returns the median time that the log took to grow by one entry.
+func usualPace(rec *record.Record) time.Duration {
+	var gaps []time.Duration
+	var top record.Decision
+	for i := range rec.Decisions {
+		if d := &rec.Decisions[i]; rec.Honest(d.Node) && d.Height > top.Height {
+			gaps, top = append(gaps, d.At-top.At), *d
+		}
+	}
+	if len(gaps) == 0 {
+		return 0
+	}
+	slices.Sort(gaps)
+	return gaps[(len(gaps)-1)/2]
 }

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/faultline/faultline/checker"
@@ -35,7 +36,7 @@ func (h *Harness) Judge(rec *record.Record, scrutiny Scrutiny) (finding.Run, err
 		Expect: p.Expect, TraceHash: record.HashTrace(rec.Trace), Commits: rec.Commits(), Verdict: finding.Pass,
 		Ops: countOutcomes(rec.History), Workload: p.Workload.Name, Faults: map[string]int{}, Findings: []finding.Finding{},
 	}
-	run.Reached = reached(rec, proto.Rare)
+	run.Reached, run.Stalled = reached(rec, proto.Rare), checker.Stalled(rec)
 	for _, fault := range rec.Faults {
 		if len(fault.Evidence) > 0 {
 			run.Faults[string(fault.Kind)]++
@@ -49,15 +50,24 @@ func (h *Harness) Judge(rec *record.Record, scrutiny Scrutiny) (finding.Run, err
 			run.Verdict = finding.Worse(run.Verdict, f.Verdict)
 		}
 	}
-	if p.Expect != "" && !run.Tripped(p.Expect) && checker.Starved(rec, 0, rec.Healed) {
-		run.Verdict = finding.Worse(run.Verdict, finding.Inconclusive)
-		run.Findings = append(run.Findings, finding.Finding{
-			Checker: checker.Activity.Name, Verdict: finding.Inconclusive, Cause: finding.Starved,
-			Summary: "The machine was too busy for this control to do its work.",
-		})
+	if p.Expect != "" && !run.Tripped(p.Expect) {
+		missed := missedControl(rec)
+		run.Findings, run.Verdict = append(run.Findings, missed), finding.Worse(run.Verdict, missed.Verdict)
 	}
 	run.SortFindings()
 	return run, nil
+}
+
+// missedControl is a violation, since the harness may have gone blind, unless the control never had its chance.
+func missedControl(rec *record.Record) finding.Finding {
+	f := finding.Finding{
+		Checker: "control", Verdict: finding.Violation, Cause: "missed",
+		Summary: fmt.Sprintf("This control must trip the %s checker, and did not.", rec.Plan.Expect),
+	}
+	if checker.Starved(rec, 0, rec.Healed) {
+		f.Verdict, f.Cause, f.Summary = finding.Inconclusive, finding.Starved, "The machine was too busy for this control to do its work."
+	}
+	return f
 }
 
 func reached(rec *record.Record, rare []string) (names []string) {

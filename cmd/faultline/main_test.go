@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"testing"
 
@@ -13,6 +14,8 @@ import (
 
 // TestScripts uses the built program as a person would.
 func TestScripts(t *testing.T) {
+	// This links the whole program into the test, so that a change to it misses the test cache.
+	runtime.KeepAlive(main)
 	bin := t.TempDir()
 	if output, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", bin, ".").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)

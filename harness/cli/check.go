@@ -104,7 +104,7 @@ func (c *checking) checkAll(paths []string) (err error) {
 	return err
 }
 
-// checkRun renews the run's summary and report only if they no longer hold.
+// checkRun renews the run's summary and report only if they no longer hold, and never erases a violation.
 func (c *checking) checkRun(dir string) (finding.Run, error) {
 	if c.model != nil {
 		return finding.Run{}, fmt.Errorf("%s is a folder, and --model is for files; name the history in it, or leave --model out for a run", dir)
@@ -122,6 +122,9 @@ func (c *checking) checkRun(dir string) (finding.Run, error) {
 		run.Command = c.command(dir)
 	} else if slices.EqualFunc(saved.Findings, run.Findings, func(a, b finding.Finding) bool { return a.Summary == b.Summary }) {
 		return run, nil
+	} else if saved.Verdict == finding.Violation && run.Verdict != finding.Violation {
+		c.sayf("%s keeps its report of a violation, which this check did not find.", printable(dir))
+		return run, nil
 	}
 	return run, blameEnvironment(publish(c.harness, rec, &run))
 }
@@ -132,6 +135,9 @@ func (c *checking) checkFile(path string) (finding.Run, error) {
 		return finding.Run{}, fmt.Errorf("%s: %w", printable(path), err)
 	}
 	f := history.Check(harness.Scrutiny{Budget: c.budget})
+	if history.Ops.OK+history.Ops.Failed == 0 {
+		f.Verdict, f.Cause, f.Summary = finding.Inconclusive, "no outcome", "No operation has a known outcome, so the history shows nothing."
+	}
 	run := finding.Run{
 		Scenario: path, Protocol: c.model.Name, Runtime: "file", Verdict: f.Verdict, Ops: history.Ops,
 		Findings: []finding.Finding{f}, Build: c.harness.Build, Command: c.command(path),

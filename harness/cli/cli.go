@@ -62,7 +62,7 @@ func Main(protocols ...protocol.Protocol) int {
 		return exitCodes[a.verdict]
 	}
 	fmt.Fprintln(a.stderr, "faultline:", strings.TrimSpace(err.Error()))
-	if errors.As(err, new(environmentError)) {
+	if errors.As(err, new(environmentError)) || a.verdict == finding.Violation {
 		return exitCodes[finding.Worse(a.verdict, finding.Error)]
 	}
 	return exitUsage

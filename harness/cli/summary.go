@@ -111,6 +111,9 @@ func (a *app) tellReach(row *sweep.Row) {
 	if len(reached) > 0 {
 		a.sayf("%s, runs that reached each rare state: %s.", printable(row.Scenario), strings.Join(reached, ", "))
 	}
+	if row.Stalled > 0 {
+		a.sayf("%s: in %d runs no operation succeeded before the heal.", printable(row.Scenario), row.Stalled)
+	}
 	if len(never) > 0 {
 		a.sayf("%s never reached: %s.", printable(row.Scenario), strings.Join(never, ", "))
 	}
@@ -133,9 +136,6 @@ func (a *app) tellGroup(group *sweep.Group) {
 // tellRun says what went wrong in a run, and how to see it again.
 func (a *app) tellRun(run *finding.Run) {
 	a.sayf("\n%s, seed %s: %s", printable(run.Scenario), seedOf(run), verdictOf(run))
-	if run.Expect != "" && !run.Tripped(run.Expect) {
-		a.sayf("  This control must trip the %s checker, and did not.", run.Expect)
-	}
 	for _, f := range run.Findings {
 		a.sayf("  %s: %s", f.Checker, printable(f.Summary))
 	}

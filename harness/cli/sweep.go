@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	goruntime "runtime"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -32,6 +33,11 @@ func (a *app) sweep(cmd *cobra.Command, sources []source, o *sweepOptions) error
 	}
 	if err := os.MkdirAll(a.out, 0o777); err != nil {
 		return fmt.Errorf("--out: %w", err)
+	}
+	if o.checkBudget > 0 {
+		for i := range sources {
+			sources[i].Args = append(sources[i].Args, "--check-budget", strconv.Itoa(o.checkBudget))
+		}
 	}
 	ctx := cmd.Context()
 	view := newConsole(a, o)
@@ -119,7 +125,8 @@ func (a *app) collect(ctx context.Context, workers []sweep.Worker, b *batch, o *
 		return err
 	}
 	var tally sweep.Tally
-	var latest string
+	// The link "latest" goes to the last of the gravest runs, so that a pass cannot hide a failure.
+	var latest finding.Run
 	errorsInARow := 0
 	sweep.Run(ctx, workers, o.schedule(len(b.Sources), &tally), func(outcome sweep.Outcome) bool {
 		run := outcome.Run
@@ -127,7 +134,9 @@ func (a *app) collect(ctx context.Context, workers []sweep.Worker, b *batch, o *
 			run = a.failedRun(b, samples[outcome.Job.Source], outcome)
 		}
 		tally.Add(&run)
-		latest = cmp.Or(run.Dir, latest)
+		if run.Dir != "" && run.Standing().Severity() >= latest.Standing().Severity() {
+			latest = run
+		}
 		if errorsInARow++; run.Verdict != finding.Error {
 			errorsInARow = 0
 		}
@@ -140,10 +149,10 @@ func (a *app) collect(ctx context.Context, workers []sweep.Worker, b *batch, o *
 	if a.json && o.sumUp != nil {
 		err = errors.Join(err, o.sumUp(&tally))
 	}
-	if latest == "" {
+	if latest.Dir == "" {
 		return err
 	}
-	err = errors.Join(err, folder.MarkLatest(latest))
+	err = errors.Join(err, folder.MarkLatest(latest.Dir))
 	a.shrinkFirstFailures(ctx, &tally, o, view)
 	return errors.Join(err, a.writeIndex())
 }

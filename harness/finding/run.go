@@ -23,6 +23,8 @@ type Run struct {
 	// Findings holds what did not pass, gravest first, and Passed the rest.
 	Findings []Finding `json:"findings"`
 	Passed   []Finding `json:"passed,omitempty"`
+	// Stalled says that no operation succeeded before the heal.
+	Stalled bool `json:"stalled,omitempty"`
 	// Reached lists the protocol's rare points that an honest node reached.
 	Reached []string `json:"reached,omitempty"`
 	// Expect names the checker that a control must trip.

@@ -33,6 +33,9 @@ type Plan struct {
 	Crypto Crypto `toml:"crypto"`
 	// Note tells the reader of a report what was assumed in making the plan.
 	Note string `toml:"note,omitempty"`
+	// MayStall says that the faults may keep the cluster from all work until the
+	// heal. Such a run still tests the nodes' rules and the recovery.
+	MayStall bool `toml:"may_stall,omitempty"`
 	// Expect names the checker that a control must trip.
 	Expect string `toml:"expect,omitempty"`
 	// Quorum is the quorum set of every client, and of each node without its own.

@@ -47,6 +47,8 @@ func TestABadPlanNamesItsCause(t *testing.T) {
 		{"format = 1", "", "this is no plan"},
 		{"duration", "duraton", `line 3: unknown key "duraton"; did you mean "duration"?`},
 		{`"2s"`, `"2"`, "is not a duration"},
+		{`fault = "pause"`, `fault = "pause", for = 3`, `for: "3" is not a duration`},
+		{`"2.5Mbit"`, `25`, `uplink: "25" is not a bandwidth`},
 		{"2 of (a,", "3 of (a,", "the threshold must be from 1 to its 2 entries"},
 		{"(b, c))", "(b, c)", "a bracket is not closed"},
 		{"(b, c))", "(b, a))", "it names a twice"},

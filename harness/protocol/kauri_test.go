@@ -39,7 +39,8 @@ func TestKauriForkIsBlamedOnTheEquivocators(t *testing.T) {
 	for seed := range uint64(10) {
 		rec, run := lab.run(t, lab.plan(t, "kauri-fork", seed, nil))
 		at := slices.IndexFunc(run.Findings, func(f finding.Finding) bool { return f.Checker == "accountability" })
-		if !run.Tripped("agreement") || run.Tripped("kauri-rules") || at < 0 || !plan.SetOf(run.Findings[at].Nodes...).Equal(rec.Promise.Byzantine) {
+		blamesHonest := slices.ContainsFunc(run.Findings, func(f finding.Finding) bool { return f.Checker == "kauri-rules" && f.Cause != "conflicting commit" })
+		if !run.Tripped("agreement") || blamesHonest || at < 0 || !plan.SetOf(run.Findings[at].Nodes...).Equal(rec.Promise.Byzantine) {
 			t.Errorf("seed %d: %+v", seed, run.Findings)
 		}
 	}

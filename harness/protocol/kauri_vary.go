@@ -23,6 +23,10 @@ func varyKauri(p *plan.Plan, chance *rand.Rand) {
 		p.Settings = plan.Settings{}
 	}
 	d, members := kauriDraw{Rand: chance, plan: p}, p.Members()
+	// A fanout that was given for the whole swarm is a star in its smaller clusters.
+	if given, err := strconv.Atoi(string(p.Settings["fanout"])); err == nil && given >= members {
+		p.Settings["fanout"] = plan.Setting(strconv.Itoa(max(1, members-1)))
+	}
 	d.number("fanout", max(1, min(members-1, d.oneOf(2, 2, 2, 3, 3, members))))
 	d.number("stretch", d.oneOf(1, 2, 2, 3, 4, 6))
 	d.number("block_bytes", d.oneOf(128, 256, 128<<10, 128<<10))

@@ -56,7 +56,7 @@ func (s *Scenario) Plan(protocols protocol.List, seed uint64) (*plan.Plan, error
 	p := &plan.Plan{
 		Format: plan.Format, Scenario: s.Name, Protocol: s.Protocol, Seed: seed, Expect: s.Expect,
 		Duration: given(s.Duration, open.duration), Crypto: cmp.Or(s.Crypto, plan.ModelCrypto),
-		Settings: maps.Clone(s.Settings),
+		Settings: maps.Clone(s.Settings), MayStall: s.MayStall || s.Swarm || s.Twins != nil,
 		Machine: plan.Machine{
 			Latency: given(s.Machine.Latency, open.machine.Latency), Jitter: given(s.Machine.Jitter, open.machine.Jitter),
 			Sync: given(s.Machine.Sync, open.machine.Sync), Uplink: s.Machine.Uplink, CPU: s.Machine.CPU,
@@ -80,7 +80,6 @@ func (s *Scenario) Plan(protocols protocol.List, seed uint64) (*plan.Plan, error
 	}
 	if s.Swarm && proto.Vary != nil {
 		proto.Vary(p, plan.Stream(seed, "settings"))
-		maps.Copy(p.Settings, s.Settings)
 	}
 	if s.Twins != nil {
 		if err := s.Twins.stage(p, proto.Twins, s.Duration == nil); err != nil {

@@ -24,6 +24,8 @@ type Scenario struct {
 	Protocol    string `toml:"protocol"`
 	// Swarm lets each seed pick the size, the topology, the timers and the kinds of fault.
 	Swarm bool `toml:"swarm,omitempty"`
+	// MayStall is as in a plan. Swarms and Twins, which seek such faults out, imply it.
+	MayStall bool `toml:"may_stall,omitempty"`
 	// Expect makes the scenario a control, which must trip the checker so named.
 	Expect   string         `toml:"expect,omitempty"`
 	Duration *plan.Duration `toml:"duration,omitempty"`

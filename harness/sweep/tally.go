@@ -12,6 +12,8 @@ type Tally struct {
 	Rows []*Row
 	// Groups has one entry for each cause of a scenario's runs that did not pass.
 	Groups []*Group
+
+	unsureControl bool
 }
 
 // Row counts the runs of one scenario in one runtime.
@@ -20,6 +22,8 @@ type Row struct {
 	Runs                        int
 	// Standings counts the runs as they count towards the exit code.
 	Standings map[finding.Verdict]int
+	// Stalled counts the runs in which no operation succeeded before the heal.
+	Stalled int
 	// Reached counts the runs that reached each rare point.
 	Reached map[string]int
 }
@@ -50,6 +54,10 @@ func (t *Tally) Add(run *finding.Run) (first bool) {
 	row := t.Rows[i]
 	row.Runs++
 	row.Standings[run.Standing()]++
+	if run.Stalled {
+		row.Stalled++
+	}
+	t.unsureControl = t.unsureControl || run.Expect != "" && run.Standing() == finding.Inconclusive
 	for _, point := range run.Reached {
 		row.Reached[point]++
 	}
@@ -92,7 +100,7 @@ func (t *Tally) Runs() (runs int) {
 }
 
 // Verdict is that of the whole sweep. Inconclusive runs decide it only where they
-// exceed 1% for a protocol and runtime; a sweep without any run shows nothing.
+// exceed 1% for a protocol and runtime, or include a control; a sweep without any run shows nothing.
 func (t *Tally) Verdict() finding.Verdict {
 	if len(t.Rows) == 0 {
 		return finding.Inconclusive
@@ -111,7 +119,7 @@ func (t *Tally) Verdict() finding.Verdict {
 		}
 	}
 	for k := range runs {
-		if 100*inconclusive[k] > runs[k] {
+		if 100*inconclusive[k] > runs[k] || t.unsureControl {
 			verdict = finding.Worse(verdict, finding.Inconclusive)
 		}
 	}
