@@ -157,9 +157,12 @@ var roundPartition = kind{
 		}
 		return nil
 	},
-	// It starts early: once other faults have stalled the cluster, there are no rounds to cut.
 	draw: func(d *Dice, f *plan.Fault) {
-		f.At, f.For, f.Splits = d.Share(0, 5), d.Share(30, 90), d.Splits(2+d.IntN(5))
+		// In a swarm it starts early: once other faults have stalled the cluster, there are no rounds to cut.
+		if d.swarm {
+			f.At, f.For = d.Share(0, 5), d.Share(30, 90)
+		}
+		f.Splits = d.Splits(2 + d.IntN(5))
 	},
 }
 

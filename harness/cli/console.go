@@ -75,6 +75,9 @@ func (c *console) finished(run *finding.Run, tally *sweep.Tally) error {
 		c.clearStatus()
 		return printJSON(c.app.stdout, run)
 	}
+	if c.options.seeds == 1 {
+		return nil
+	}
 	runs := tally.Runs()
 	passed := 0
 	for _, row := range tally.Rows {
