@@ -64,8 +64,10 @@ verify: build
 	@sh harness/regressions/verify.sh $(PROGRAM) $(call quote,$(RUN)) $(call quote,$(BASE)) $(call quote,$(or $(SEEDS),1000)) \
 		$(call option,--seed,$(SEED)) $(call option,--runtime,$(RUNTIME)) $(ARGS)
 
+# Tests that start containers get the machine to themselves, since a starved run is inconclusive.
 test:
-	go test ./...
+	go test $$(go list ./... | grep -v -e '/docker$$' -e /cmd/)
+	go test -p 1 ./docker ./cmd/...
 
 lint:
 	go vet ./...

@@ -24,8 +24,8 @@ func TestScripts(t *testing.T) {
 	if noEngine != nil && os.Getenv("CI") != "" {
 		t.Fatalf("CI needs a Docker engine: %v", noEngine)
 	}
-	testscript.Run(t, testscript.Params{
-		Dir: "testdata", RequireExplicitExec: true,
+	params := testscript.Params{
+		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", bin+string(filepath.ListSeparator)+env.Getenv("PATH"))
 			// These say where the engine is.
@@ -36,7 +36,11 @@ func TestScripts(t *testing.T) {
 		},
 		Condition: func(name string) (bool, error) { return name == "docker" && noEngine == nil, nil },
 		Cmds:      map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
-	})
+	}
+	// The scripts of one folder run at once, and would starve the containers.
+	for _, params.Dir = range []string{"testdata", filepath.Join("testdata", "containers")} {
+		t.Run(filepath.Base(params.Dir), func(t *testing.T) { testscript.Run(t, params) })
+	}
 }
 
 // exits runs faultline with the arguments after the first, which is the exit code that it must give.
