@@ -114,13 +114,14 @@ func (c *conductor) conduct(ctx context.Context) error {
 }
 
 func (c *conductor) heal(ctx context.Context) error {
-	actions := c.nemesis.Heal(c.cluster.Now())
+	now := c.cluster.Now()
+	actions := c.nemesis.Heal(now)
 	if c.protocol.NeedsSilence {
 		for id := range c.promise.Byzantine.All() {
 			actions = append(actions, runtime.Kill{Node: id})
 		}
 	}
-	if err := c.apply(ctx, actions); err != nil {
+	if err := c.apply(ctx, now, actions); err != nil {
 		return err
 	}
 	// News of the time before the heal may still be on its way, and the checker
@@ -149,13 +150,14 @@ func (c *conductor) awaitedUntil() time.Duration {
 	return c.healed + 2*c.plan.Workload.Timeout.Std()
 }
 
-func (c *conductor) apply(ctx context.Context, actions []runtime.Action) error {
+// apply dates cuts as the nemesis dates its faults, though containers take a moment to follow.
+func (c *conductor) apply(ctx context.Context, now time.Duration, actions []runtime.Action) error {
 	for _, action := range actions {
 		if err := c.cluster.Apply(ctx, action); err != nil {
 			return err
 		}
 		if links, ok := action.(runtime.SetLinks); ok {
-			c.cuts = append(c.cuts, record.Cuts{At: c.cluster.Now(), Links: links.Cuts()})
+			c.cuts = append(c.cuts, record.Cuts{At: now, Links: links.Cuts()})
 		}
 	}
 	return nil
@@ -163,17 +165,18 @@ func (c *conductor) apply(ctx context.Context, actions []runtime.Action) error {
 
 // stepNemesis lets the nemesis act if its time has come.
 func (c *conductor) stepNemesis(ctx context.Context) error {
-	if c.cluster.Now() < c.nemesis.Due() {
+	now := c.cluster.Now()
+	if now < c.nemesis.Due() {
 		return nil
 	}
-	for _, fault := range c.nemesis.Doubts(c.cluster.Now()) {
+	for _, fault := range c.nemesis.Doubts(now) {
 		if acted, err := c.cluster.Acted(ctx, fault); err != nil {
 			return err
 		} else if acted {
 			c.nemesis.Confirm(fault)
 		}
 	}
-	return c.apply(ctx, c.nemesis.Step(c.cluster.Now()))
+	return c.apply(ctx, now, c.nemesis.Step(now))
 }
 
 // listen waits for one piece of news, for the nemesis's next move, or for the deadline.
