@@ -90,7 +90,8 @@ func (b *Book) resume() error {
 	}
 	if was.Selection != want.Selection || was.Index != want.Index {
 		show := func(s *finding.Shard) string {
-			return fmt.Sprintf("commit %s, runtime %s, seed %d, %d seeds, shard %d/%d", s.Build, s.Runtime, s.Seed, s.Seeds, s.Index, s.Of)
+			return fmt.Sprintf("commit %s, runtime %s, seed %d, %d seeds, shard %d/%d, check budget %d",
+				s.Build, s.Runtime, s.Seed, s.Seeds, s.Index, s.Of, s.CheckBudget)
 		}
 		return Refusal(fmt.Sprintf("--resume needs the same build and flags: %s has %s, and this is %s", b.dir, show(was), show(&want)))
 	}

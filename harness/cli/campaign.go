@@ -132,7 +132,7 @@ func blameUnlessRefused(err error) error {
 }
 
 func (a *app) shardOf(what, runtime string, o *sweepOptions) finding.Shard {
-	s := finding.Selection{What: what, Build: a.harness.Build, Runtime: runtime, Seed: o.seed, Seeds: o.seeds, Of: o.shard.of}
+	s := finding.Selection{What: what, Build: a.harness.Build, Runtime: runtime, Seed: o.seed, Seeds: o.seeds, Of: o.shard.of, CheckBudget: o.checkBudget}
 	if o.seeds-1 == maxSeed-o.seed {
 		s.Seeds = 0
 	}

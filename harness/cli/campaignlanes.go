@@ -31,6 +31,8 @@ const (
 	// A seed in containers takes about as long as this many simulated ones.
 	seedsForOneInContainers = 1000
 	containerDuration       = "15s"
+	// A swarm's own few seconds would pass in real restarts, with no time left for work.
+	containerSwarmDuration = "10s"
 )
 
 // lane is a campaign's work in one runtime.
@@ -156,7 +158,7 @@ func (l *lane) addSeeds(protocols []string) (err error) {
 	}
 	// Containers get too few seeds to leave the workload to chance.
 	for _, workload := range workloads.Names() {
-		addEach("-swarm", 1, "--workload", workload)
+		addEach("-swarm", 1, "--workload", workload, "--duration", containerSwarmDuration)
 		addEach("", 1, "--workload", workload, "--duration", containerDuration)
 	}
 	return err

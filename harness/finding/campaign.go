@@ -49,6 +49,8 @@ type Selection struct {
 	// Seeds is zero where only the time budget ends them.
 	Seeds uint64 `json:"seeds"`
 	Of    uint64 `json:"of"`
+	// CheckBudget is zero for the default.
+	CheckBudget int `json:"check_budget,omitempty"`
 }
 
 // Shard is the work of one process. An unsharded campaign is shard 0 of 1.
