@@ -95,7 +95,10 @@ func (b *Book) resume() error {
 		}
 		return Refusal(fmt.Sprintf("--resume needs the same build and flags: %s has %s, and this is %s", b.dir, show(was), show(&want)))
 	}
-	was.Finished, was.Error = false, ""
+	stopped := !was.Finished
+	if was.Finished, was.Error = false, ""; !stopped {
+		return nil
+	}
 	return b.removeUncounted()
 }
 
@@ -105,8 +108,20 @@ func (b *Book) cutLog() error {
 	if err != nil {
 		return err
 	}
-	b.Progress.LogSize = min(b.Progress.LogSize, info.Size())
-	return b.log.Truncate(b.Progress.LogSize)
+	if info.Size() < b.Progress.LogSize {
+		b.note(shortLog(logFile))
+		whole := logPart{path: b.log.Name(), size: info.Size()}
+		b.Progress.LogSize = 0
+		err = whole.scan(func(text []byte) error {
+			b.Progress.LogSize += int64(len(text))
+			return nil
+		})
+	}
+	return cmp.Or(err, b.log.Truncate(b.Progress.LogSize))
+}
+
+func shortLog(path string) string {
+	return path + " was cut short, so it lacks some of the runs that are counted here."
 }
 
 // Seed is the campaign's first.

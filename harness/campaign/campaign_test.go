@@ -162,7 +162,7 @@ func TestAGroupKeepsItsSmallestShrunkExample(t *testing.T) {
 		check(t, os.Mkdir(r.Shrunk, 0o777), os.WriteFile(filepath.Join(r.Shrunk, folder.PlanFile), must(plan.Marshal(p)), 0o666), b.AddShrunk(r))
 	}
 	report := t.TempDir()
-	check(t, must(Merge([]string{dir}, protocols)).Write(report))
+	check(t, must(Merge([]string{dir}, "", protocols)).Write(report))
 	wantFolders(t, report, "2 2-shrunk")
 	if e := must(load(report)).Groups[0].Example; e.Shrunk != "runs/2-shrunk" || !strings.Contains(e.Size, "4 nodes") {
 		t.Errorf("the example is %+v", e)
@@ -200,7 +200,7 @@ func TestABadSummaryIsRefused(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		check(t, os.WriteFile(filepath.Join(dir, summaryFile), []byte(text), 0o666))
-		if _, err := Merge([]string{dir}, protocols); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Merge([]string{dir}, "", protocols); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want %q", text, err, want)
 		}
 	}

@@ -130,7 +130,7 @@ func (b *Book) removeUncounted() error {
 	var uncounted []string
 	for _, entry := range entries {
 		dir := inRuns(entry.Name())
-		if slices.ContainsFunc(b.Progress.Kept, func(k kept) bool { return k.Dir == dir }) {
+		if !entry.IsDir() || slices.ContainsFunc(b.Progress.Kept, func(k kept) bool { return k.Dir == dir }) {
 			continue
 		}
 		if run, err := folder.LoadResult(filepath.Join(b.dir, dir)); err == nil && run.Runtime == runtime.Docker && run.Standing() == finding.Violation {

@@ -14,7 +14,6 @@ import (
 	"slices"
 
 	"github.com/faultline/faultline/harness/finding"
-	"github.com/faultline/faultline/harness/folder"
 	"github.com/faultline/faultline/harness/protocol"
 )
 
@@ -34,70 +33,28 @@ type logPart struct {
 	size int64
 }
 
-// Merge reads the folders. Each may also be a folder that holds such folders.
-func Merge(dirs []string, protocols protocol.List) (*Merger, error) {
+// Merge reads the folders, and all such folders within them. Out is where the
+// report will go, if anywhere: an earlier one there is no part of the new one.
+func Merge(dirs []string, out string, protocols protocol.List) (*Merger, error) {
 	m := &Merger{Summary: NewSummary(), protocols: protocols, read: map[string]bool{}}
 	m.merged = true
-	var found results
-	for _, dir := range dirs {
-		before := len(found.campaigns) + len(found.runs)
-		if err := found.search(dir, 0); err != nil {
-			return nil, err
-		} else if len(found.campaigns)+len(found.runs) == before {
-			return nil, fmt.Errorf("%s holds no campaign, sweep or run", dir)
-		}
+	found, err := search(dirs, out)
+	if err != nil {
+		return nil, err
 	}
 	for _, dir := range found.campaigns {
 		if err := m.addCampaign(dir); err != nil {
 			return nil, err
 		}
 	}
-	return m, m.addRuns(found.runs)
-}
-
-// results holds what a search found, by real path.
-type results struct {
-	campaigns []string
-	runs      []finding.Run
-}
-
-func (f *results) search(dir string, depth int) error {
-	// The deepest layout is a folder of shards, each an output folder, which holds runs.
-	const deepest = 2
-	dir, err := filepath.EvalSymlinks(dir)
-	if err == nil {
-		dir, err = filepath.Abs(dir)
+	if err := m.addRuns(found.runs); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		return err
+	// A merged report among its own parts would count them twice, but without them it must not go unheard.
+	if m.Conclude(); found.failedReport != "" && m.Verdict.Severity() < finding.Error.Severity() {
+		err = m.addRuns([]finding.Run{unreadable(found.failedReport, "is a report of failures that are not among these folders; name it to count it")})
 	}
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return err
-	}
-	if s, err := load(dir); err == nil {
-		// A merged report that lies among its own parts would count them twice.
-		if depth == 0 || s.Progress != nil {
-			f.campaigns = append(f.campaigns, dir)
-		}
-		return nil
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if run, err := folder.LoadResult(dir); err == nil {
-		f.runs = append(f.runs, run)
-		return nil
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	for _, entry := range entries {
-		if entry.IsDir() && depth < deepest {
-			if err := f.search(filepath.Join(dir, entry.Name()), depth+1); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return m, err
 }
 
 func (m *Merger) addCampaign(dir string) error {
@@ -126,6 +83,9 @@ func (m *Merger) addCampaign(dir string) error {
 	log := logPart{path: filepath.Join(dir, logFile), size: math.MaxInt64}
 	if s.Progress != nil {
 		log.size = s.Progress.LogSize
+		if info, err := os.Stat(log.path); err == nil && info.Size() < log.size {
+			m.note(shortLog(log.path))
+		}
 	}
 	m.logs = append(m.logs, log)
 	return nil
@@ -176,7 +136,7 @@ func (m *Merger) addRuns(runs []finding.Run) error {
 	}
 	for i := range runs {
 		r := ResultOf(&runs[i])
-		if !m.read[r.Dir] {
+		if r.Dir == "" || !m.read[r.Dir] {
 			m.read[r.Dir] = true
 			m.Add(r, m.protocols)
 			m.loose = append(m.loose, r)

@@ -32,7 +32,7 @@ finished makes it 3 at best.`,
 			if len(dirs) == 0 {
 				return errors.New("report takes one or more folders, such as faultline-out")
 			}
-			merged, err := campaign.Merge(dirs, a.harness.Protocols)
+			merged, err := campaign.Merge(dirs, out, a.harness.Protocols)
 			if err != nil {
 				return err
 			}
@@ -62,7 +62,7 @@ func (a *app) loadBaseline(dir string) (*campaign.Summary, error) {
 	if dir == "" {
 		return nil, nil
 	}
-	earlier, err := campaign.Merge([]string{dir}, a.harness.Protocols)
+	earlier, err := campaign.Merge([]string{dir}, "", a.harness.Protocols)
 	if err != nil {
 		return nil, fmt.Errorf("--baseline: %w", err)
 	}

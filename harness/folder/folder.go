@@ -83,6 +83,12 @@ func compress(trace []record.Event) ([]byte, error) {
 	return packed.Bytes(), err
 }
 
+// HoldsRecord reports whether a record was saved in the folder.
+func HoldsRecord(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, headerFile))
+	return err == nil
+}
+
 // LoadRecord reads the record in a run folder, and refuses one that is not whole.
 func LoadRecord(dir string) (*record.Record, error) {
 	rec, err := loadRecord(dir)

@@ -86,6 +86,9 @@ func LoadResult(dir string) (finding.Run, error) {
 	if err := json.Unmarshal(text, &run); err != nil {
 		return run, fmt.Errorf("%s is damaged: %w", filepath.Join(dir, resultFile), err)
 	}
+	if run.Verdict.Severity() < 0 {
+		return run, fmt.Errorf("%s is damaged: it holds no verdict", filepath.Join(dir, resultFile))
+	}
 	run.Dir = dir
 	return run, nil
 }
