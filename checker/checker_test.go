@@ -153,3 +153,13 @@ func TestAStallShowsEachNodesState(t *testing.T) {
 		}
 	}
 }
+
+func TestAStepTooShortToJudgeHidesNoLaterFailure(t *testing.T) {
+	f := judge(t, Expectation, expect(plan.ExpectProgress), func(r *record.Record) {
+		r.Plan.Faults, r.Faults = slices.Repeat(r.Plan.Faults, 2), slices.Repeat(r.Faults, 2)
+		r.Faults[0].End = 3 * second
+	})
+	if f.Verdict != finding.Violation || !strings.HasPrefix(f.Summary, "Step 2") {
+		t.Errorf("got %s: %s", f.Verdict, f.Summary)
+	}
+}
