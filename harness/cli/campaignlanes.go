@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"iter"
 	"path"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -56,9 +55,6 @@ type part struct {
 func (l *lane) add(s source, p part, openingSeeds ...uint64) {
 	for _, seed := range openingSeeds {
 		l.openers = append(l.openers, sweep.Job{Source: len(l.Sources), Seed: seed})
-	}
-	if l.CheckBudget > 0 {
-		s.Args = append(s.Args, "--check-budget", strconv.Itoa(l.CheckBudget))
 	}
 	l.Sources, l.parts = append(l.Sources, s), append(l.parts, p)
 }

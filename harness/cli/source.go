@@ -12,6 +12,7 @@ import (
 	"github.com/faultline/faultline/harness"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/scenario"
+	"github.com/faultline/faultline/harness/sweep"
 )
 
 // source gives a plan for each seed. It is text, so that it can go to a worker.
@@ -20,7 +21,7 @@ type source struct {
 	Label string
 	// Either a scenario, whose seeds give different plans, or one plan, of which they vary only the timing.
 	Scenario, Plan string
-	// Args are those of a command that makes the same runs, but for the runtime and the seed.
+	// Args are those of a command that makes the same runs, but for what the batch and the job add.
 	Args []string
 }
 
@@ -57,8 +58,13 @@ func (s *source) parse(h *harness.Harness) (planner, error) {
 	}, err
 }
 
-func (s *source) command(runtime string, seed uint64) string {
-	return commandLine(slices.Concat(s.Args, []string{"--runtime", runtime, "--seed", strconv.FormatUint(seed, 10)})...)
+// command repeats one job of the batch.
+func (b *batch) command(job sweep.Job) string {
+	args := slices.Clone(b.Sources[job.Source].Args)
+	if b.CheckBudget > 0 {
+		args = append(args, "--check-budget", strconv.Itoa(b.CheckBudget))
+	}
+	return commandLine(append(args, "--runtime", b.Runtime, "--seed", strconv.FormatUint(job.Seed, 10))...)
 }
 
 // commandLine words a command that can be pasted into a shell. The Makefile

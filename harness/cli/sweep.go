@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	goruntime "runtime"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -33,11 +32,6 @@ func (a *app) sweep(cmd *cobra.Command, sources []source, o *sweepOptions) error
 	}
 	if err := os.MkdirAll(a.out, 0o777); err != nil {
 		return fmt.Errorf("--out: %w", err)
-	}
-	if o.checkBudget > 0 {
-		for i := range sources {
-			sources[i].Args = append(sources[i].Args, "--check-budget", strconv.Itoa(o.checkBudget))
-		}
 	}
 	ctx := cmd.Context()
 	view := newConsole(a, o)
@@ -160,7 +154,7 @@ func (a *app) collect(ctx context.Context, workers []sweep.Worker, b *batch, o *
 func (a *app) failedRun(b *batch, sample *plan.Plan, outcome sweep.Outcome) finding.Run {
 	run := finding.Run{
 		Scenario: sample.Scenario, Protocol: sample.Protocol, Runtime: b.Runtime, Seed: outcome.Job.Seed, Faults: map[string]int{},
-		Build: a.harness.Build, Command: b.Sources[outcome.Job.Source].command(b.Runtime, outcome.Job.Seed),
+		Build: a.harness.Build, Command: b.command(outcome.Job),
 	}
 	if b.Sources[outcome.Job.Source].Plan != "" {
 		run.Seed, run.Timing = sample.Seed, outcome.Job.Seed

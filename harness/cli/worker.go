@@ -88,7 +88,7 @@ func (w *worker) Do(ctx context.Context, job sweep.Job) (finding.Run, error) {
 	if err != nil {
 		return finding.Run{}, err
 	}
-	run.Dir, run.Notes, run.Command = dir, w.Notes, w.Sources[job.Source].command(w.Runtime, job.Seed)
+	run.Dir, run.Notes, run.Command = dir, w.Notes, w.command(job)
 	if p.Note != "" {
 		run.Notes = append(slices.Clip(run.Notes), p.Note)
 	}

@@ -5,6 +5,7 @@ package plan
 import (
 	"math/rand/v2"
 	"strings"
+	"time"
 
 	"github.com/zeebo/xxh3"
 )
@@ -84,6 +85,9 @@ type Machine struct {
 	Sync Duration `toml:"sync"`
 	CPU  CPUCosts `toml:"cpu,omitempty"`
 }
+
+// Hop is the time that one message and the sync before it may take, to which protocols scale their timers.
+func (m Machine) Hop() time.Duration { return (m.Latency + m.Jitter + m.Sync).Std() }
 
 // CPUCosts is the time that each signature operation keeps a simulated node busy.
 type CPUCosts struct {

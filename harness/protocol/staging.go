@@ -10,10 +10,6 @@ import (
 	"github.com/faultline/faultline/impl/kauri"
 )
 
-func hopTime(p *plan.Plan) time.Duration {
-	return (p.Machine.Latency + p.Machine.Jitter + p.Machine.Sync).Std()
-}
-
 // stageKauri gives each leader one block. Half of the scenarios use a tree, in
 // which a twin is leader, internal node or leaf by its distance from the leader.
 func stageKauri(p *plan.Plan, leaders []string, chance *rand.Rand) time.Duration {
@@ -25,12 +21,12 @@ func stageKauri(p *plan.Plan, leaders []string, chance *rand.Rand) time.Duration
 	d.number("blocks_per_view", 1)
 	shape, err := kauri.Configure(p)
 	if err != nil {
-		return hopTime(p) // Complete reports it.
+		return p.Machine.Hop() // Complete reports it.
 	}
 	levels := time.Duration(shape.Levels())
-	idle := d.duration("idle_interval", d.duration("block_interval", 8*levels*hopTime(p)))
-	wait := d.duration("child_wait", 2*hopTime(p))
-	timeout := d.duration("view_timeout", idle+levels*(wait+2*hopTime(p)))
+	idle := d.duration("idle_interval", d.duration("block_interval", 8*levels*p.Machine.Hop()))
+	wait := d.duration("child_wait", 2*p.Machine.Hop())
+	timeout := d.duration("view_timeout", idle+levels*(wait+2*p.Machine.Hop()))
 	d.duration("max_timeout", timeout)
 	return timeout
 }
@@ -38,7 +34,7 @@ func stageKauri(p *plan.Plan, leaders []string, chance *rand.Rand) time.Duration
 // stageSCP makes a round one slot. Its leaders come from the protocol's own
 // lottery, which the values of each seed make fall differently.
 func stageSCP(p *plan.Plan, _ []string, _ *rand.Rand) time.Duration {
-	given, slot := p.Settings, 20*hopTime(p)
+	given, slot := p.Settings, 20*p.Machine.Hop()
 	p.Settings = plan.Settings{}
 	for key, value := range map[string]time.Duration{
 		"slot_interval": slot / 2, "idle_interval": slot / 2, "timeout": slot / 4, "timeout_step": slot / 4, "rebroadcast": 2 * slot,

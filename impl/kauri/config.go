@@ -84,7 +84,7 @@ func Configure(p *plan.Plan) (*Config, error) {
 // readTimers derives each default from those before it, so that a plan can change one alone.
 func (c *Config) readTimers(settings *plan.SettingsReader, machine plan.Machine) {
 	levels := time.Duration(c.Levels())
-	hop := (machine.Latency + machine.Jitter + machine.Sync).Std()
+	hop := machine.Hop()
 	c.IdleInterval = settings.Duration("idle_interval",
 		max(150*time.Millisecond, c.BlockInterval), c.BlockInterval, longestWait)
 	c.ChildWait = settings.Duration("child_wait", max(50*time.Millisecond, 3*hop), ShortestWait, longestWait)

@@ -43,7 +43,7 @@ type timerSetting struct {
 // cap leaves a larger cluster room to wait out its own load.
 func (t *Timing) settings(p *plan.Plan) []timerSetting {
 	const ms = time.Millisecond
-	hop := (p.Machine.Latency + p.Machine.Jitter + p.Machine.Sync).Std()
+	hop := p.Machine.Hop()
 	stretch := 1 + hop/(25*ms)
 	return []timerSetting{
 		{"slot_interval", &t.SlotInterval, 150 * ms},
