@@ -17,7 +17,7 @@ func checkActivity(rec *record.Record) finding.Finding {
 	idle := func(cause, summary string) finding.Finding {
 		return finding.Finding{Verdict: finding.Inconclusive, Cause: cause, Summary: summary}
 	}
-	if rec.Commits() == 0 {
+	if rec.Commits() == 0 && rec.Promise.Log != record.NoLog {
 		return idle("no commit", "No honest node committed anything, so the run shows nothing.")
 	}
 	if !slices.ContainsFunc(rec.History, func(op record.Operation) bool { return op.Result.Outcome == record.OK }) {
@@ -37,6 +37,9 @@ func checkActivity(rec *record.Record) finding.Finding {
 			f.At = fault.Start
 			return f
 		}
+	}
+	if rec.Promise.Log == record.NoLog {
+		return Passed("Operations succeeded, and all %d faults took effect.", len(rec.Faults))
 	}
 	return Passed("The run committed %d entries, and all %d faults took effect.", rec.Commits(), len(rec.Faults))
 }

@@ -25,9 +25,17 @@ func checkAgreement(rec *record.Record) finding.Finding {
 	a, b := rec.Plan.Name(first.Node), rec.Plan.Name(second.Node)
 	f := conflictBetween(first, second)
 	f.Cause = "fork"
-	f.Summary = fmt.Sprintf("The log forked at height %d: %s decided %v, but %s decided %v.", first.Height, a, first.ID, b, second.ID)
-	f.Detail = fmt.Sprintf("- %s\n+ %s\n%s", a, b, cmp.Diff(show(first), show(second)))
+	f.Summary = fmt.Sprintf("The log forked at height %d: %s decided %s, but %s decided %s.", first.Height, a, label(first), b, label(second))
+	f.Detail = fmt.Sprintf("- %s\n+ %s\n%s", a, b, cmp.Diff(show(first, rec.Promise.Log), show(second, rec.Promise.Log)))
 	return f
+}
+
+// label names an entry by its ID or, where the protocol gives none, by its bytes.
+func label(d *record.Decision) string {
+	if d.ID == (record.Hash{}) {
+		return fmt.Sprintf("%#.60q", d.Batch)
+	}
+	return d.ID.String()
 }
 
 // lowestConflict compares each honest decision with the first one of its height.
@@ -62,8 +70,12 @@ type decided struct {
 	Commands   []string
 }
 
-func show(d *record.Decision) decided {
+func show(d *record.Decision, log record.LogKind) decided {
 	shown := decided{Height: d.Height, ID: d.ID.String(), Parent: d.Parent.String()}
+	if log != record.StoreLog {
+		shown.Commands = []string{string(d.Batch)}
+		return shown
+	}
 	for c, err := range command.Batch(d.Batch).All() {
 		if err != nil {
 			shown.Commands = append(shown.Commands, err.Error())

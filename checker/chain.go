@@ -77,8 +77,12 @@ func (s succession) brokenLink() (cause, summary string) {
 
 func checkChain(rec *record.Record) finding.Finding {
 	f, judged := firstFault(rec, false, func(s succession) (cause, summary string) {
-		if s.next.Height != s.heightBefore()+1 {
-			return "out of order", fmt.Sprintf("decided height %d when height %d was next.", s.next.Height, s.heightBefore()+1)
+		own := rec.Promise.Log == record.OwnLog
+		// A log of the protocol's own may jump to a snapshot.
+		if next := s.heightBefore() + 1; s.next.Height < next || s.next.Height > next && !own {
+			return "out of order", fmt.Sprintf("decided height %d when height %d was next.", s.next.Height, next)
+		} else if own && s.next.Parent == (record.Hash{}) {
+			return "", ""
 		}
 		return s.brokenLink()
 	})

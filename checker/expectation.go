@@ -48,6 +48,9 @@ func judgeStep(rec *record.Record, i int, growth []*record.Decision) finding.Fin
 	case expect == plan.ExpectHalt && first >= 0:
 		grown := growth[first]
 		f.Summary = fmt.Sprintf("Step %d (%s) expects a halt, but %s committed height %d at %v.", i+1, fault.Summary, rec.Plan.Name(grown.Node), grown.Height, Round(grown.At))
+		if grown.Node.IsClient() {
+			f.Summary = fmt.Sprintf("Step %d (%s) expects a halt, but a write of %s succeeded at %v.", i+1, fault.Summary, rec.Plan.Name(grown.Node), Round(grown.At))
+		}
 		f.Nodes, f.Height, f.At, f.Events = []plan.ID{grown.Node}, grown.Height, grown.At, []int{grown.Event}
 	default:
 		return finding.Finding{Verdict: finding.Pass}
@@ -56,7 +59,17 @@ func judgeStep(rec *record.Record, i int, growth []*record.Decision) finding.Fin
 }
 
 // logGrowth returns each honest decision of a height that no honest node had reached.
+// Without a log, the writes that succeeded stand for them.
 func logGrowth(rec *record.Record) (growth []*record.Decision) {
+	if rec.Promise.Log == record.NoLog {
+		for i := range rec.History {
+			if op := &rec.History[i]; op.Op.Kind != plan.Read && op.Result.Outcome == record.OK {
+				growth = append(growth, &record.Decision{Node: op.Client, At: op.End, Event: op.Return})
+			}
+		}
+		slices.SortFunc(growth, func(a, b *record.Decision) int { return a.Event - b.Event })
+		return growth
+	}
 	var top uint64
 	for i := range rec.Decisions {
 		if d := &rec.Decisions[i]; rec.Honest(d.Node) && d.Height > top {

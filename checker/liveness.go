@@ -12,7 +12,8 @@ import (
 
 // Liveness demands that after the heal, and within the promised bound, every
 // promised node gets past the highest entry that any of them had, and that no
-// client waits longer than that bound for an answer.
+// client waits longer than that bound for an answer. Where the final reads need
+// not pass through the log, a node need only reach that entry.
 var Liveness = Checker{Name: "liveness", Check: checkLiveness}
 
 // Recovery follows a run's news to tell whether the cluster has recovered. The
@@ -24,6 +25,7 @@ type Recovery struct {
 	answeredAt []time.Duration
 	finished   []bool
 	healed     time.Duration
+	isHealed   bool
 	target     uint64
 }
 
@@ -43,7 +45,7 @@ func (r *Recovery) Hear(e *record.Event) {
 	case !e.Actor.IsClient():
 	case e.Kind == record.Point && string(e.Data) == record.FinishedPoint:
 		r.finished[e.Actor-plan.FirstClient] = true
-	case e.Kind == record.Complete && r.target > 0:
+	case e.Kind == record.Complete && r.isHealed:
 		if result, _, err := record.DecodeCompletion(e.Data); err == nil && result.Outcome != record.Unknown {
 			r.answeredAt[e.Actor-plan.FirstClient] = e.At
 		}
@@ -52,9 +54,12 @@ func (r *Recovery) Hear(e *record.Event) {
 
 // Heal starts the clock.
 func (r *Recovery) Heal(at time.Duration) {
-	r.healed, r.target = at, 1
+	r.healed, r.isHealed = at, true
 	for id := range r.promise.Progress.All() {
-		r.target = max(r.target, r.heights[id]+1)
+		r.target = max(r.target, r.heights[id])
+	}
+	if r.promise.Log == record.StoreLog {
+		r.target++
 	}
 	for i := range r.answeredAt {
 		r.answeredAt[i] = at
@@ -89,7 +94,7 @@ func (r *Recovery) ClientsFinished() bool {
 }
 
 func checkLiveness(rec *record.Record) finding.Finding {
-	if rec.Promise.Progress.Len() == 0 {
+	if rec.Promise.Progress.Len() == 0 || rec.Promise.Log == record.NoLog && !rec.Promise.ServesClients {
 		return Passed("Liveness was not judged: under these faults no node is promised progress.")
 	}
 	r := NewRecovery(rec.Plan, rec.Promise)
@@ -108,6 +113,8 @@ func checkLiveness(rec *record.Record) finding.Finding {
 		}
 	}
 	switch {
+	case len(owed) == 0 && rec.Promise.Log != record.StoreLog:
+		return Passed("The cluster recovered within %v of the heal; the bound is %v.", Round(recovered-rec.Healed), Round(rec.Promise.Within))
 	case len(owed) == 0:
 		return Passed("All %d promised nodes committed again within %v of the heal; the bound is %v.",
 			rec.Promise.Progress.Len(), Round(recovered-rec.Healed), Round(rec.Promise.Within))

@@ -15,6 +15,7 @@ import (
 	"github.com/faultline/faultline/harness/runtime"
 	"github.com/faultline/faultline/impl/host"
 	"github.com/faultline/faultline/impl/node"
+	"github.com/faultline/faultline/impl/server"
 )
 
 // ErrNoEngine is wrapped in the error of New and Clean when no engine answers.
@@ -28,6 +29,8 @@ const MaxNodes = 31
 type Options struct {
 	// Program must be the one that main gives to ServeIfInside.
 	Program node.Program
+	// Server, if not nil, returns the unmodified server that a plan runs, or nil for a step function.
+	Server func(*plan.Plan) *server.Server
 	// Status, if not nil, hears of slow work such as "starting 7 containers".
 	Status func(string)
 }

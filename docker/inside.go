@@ -16,6 +16,9 @@ import (
 // as with a full disk. The node is not to blame.
 const hostFailure = 75
 
+// Inside reports whether this process was started in one of the Runtime's containers.
+func Inside() bool { return os.Getenv(control.RoleVariable) != "" }
+
 // ServeIfInside returns at once unless this process was started in one of the
 // Runtime's containers. There it becomes the agent or the node, and never
 // returns. Call it first in main, or in TestMain.

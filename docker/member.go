@@ -12,7 +12,7 @@ import (
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
 	"github.com/faultline/faultline/impl/host"
-	"github.com/faultline/faultline/impl/process"
+	"github.com/faultline/faultline/internal/process"
 )
 
 // member is one node, as the harness knows it from its journal.

@@ -16,7 +16,7 @@ import (
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
 	"github.com/faultline/faultline/impl/node"
-	"github.com/faultline/faultline/impl/process"
+	"github.com/faultline/faultline/internal/process"
 )
 
 // shared serves most tests, which thereby also test that a plan leaves nothing behind.

@@ -106,7 +106,12 @@ func (d *Dice) someTargetsOrAll() plan.Names {
 }
 
 // keep favours losing every unsynced write; keeping a part tears the batch.
-func (d *Dice) keep() int { return oneOf(d, 0, 0, 50, 1+d.IntN(100)) }
+func (d *Dice) keep() int {
+	if d.Unmodified {
+		return 0
+	}
+	return oneOf(d, 0, 0, 50, 1+d.IntN(100))
+}
 
 // The targets that the seed turns into names when the plan is made.
 const (

@@ -39,12 +39,22 @@ func (s Subject) Schedule(p *plan.Plan, mix Mix) error {
 	if err := s.Validate(p); err != nil {
 		return err
 	}
+	if i := slices.IndexFunc(mix.Kinds, s.needsCorrupt); i >= 0 && s.CrashOnly && mix.Byzantine == nil {
+		return fmt.Errorf("the fault %q makes a node Byzantine, and %s tolerates none; to see what happens all the same, set byzantine to 1", mix.Kinds[i], p.Protocol)
+	}
 	kinds, tactic := mix.Kinds, Tactic(nil)
 	if mix.Swarm {
 		kinds, tactic = d.switchOn(kinds)
 	}
 	if mix.Byzantine != nil && *mix.Byzantine > 0 && !slices.ContainsFunc(kinds, s.needsCorrupt) {
-		kinds = append(slices.Clip(kinds), byzantine.Equivocate)
+		lie := byzantine.Equivocate
+		if s.kind(lie) == nil {
+			lie = Twin
+		}
+		if err := s.ValidateKind(lie); err != nil {
+			return fmt.Errorf("byzantine: %w", err)
+		}
+		kinds = append(slices.Clip(kinds), lie)
 	}
 	if tactic != nil || mix.Byzantine != nil || slices.ContainsFunc(kinds, s.needsCorrupt) {
 		if err := d.corrupt(mix.Byzantine); err != nil {
@@ -113,6 +123,8 @@ func (d *Dice) corrupt(count *int) error {
 	wanted := 1
 	if count != nil {
 		wanted = *count
+	} else if d.CrashOnly {
+		wanted = 0
 	} else if d.swarm {
 		wanted = oneOf(d, 1, p.Members(), p.Members())
 	}

@@ -4,23 +4,8 @@
 package nemesis
 
 import (
-	"maps"
-	"math/rand/v2"
-	"slices"
-
 	"github.com/faultline/faultline/harness/plan"
-	"github.com/faultline/faultline/nemesis/byzantine"
 )
-
-// Subject is what the nemesis needs to know of a protocol; protocol.Protocol explains the fields.
-type Subject struct {
-	Points, Roles []string
-	Attacks       map[plan.FaultKind]byzantine.Attack
-	Suspects      func(*plan.Plan, *rand.Rand) []plan.ID
-	Tactics       []Tactic
-	Federated     bool
-	NeedsSilence  bool
-}
 
 // kind is all that the nemesis knows of one kind of fault.
 type kind struct {
@@ -87,36 +72,5 @@ var generalKinds = map[plan.FaultKind]*kind{
 	Join: &join, Leave: &leave, QuorumChange: &quorumChange, Sybil: &sybil, Twin: &twin,
 }
 
-// Kinds lists the faults that can act on the protocol, in alphabetical order.
-func (s Subject) Kinds() []plan.FaultKind {
-	names := slices.Collect(maps.Keys(generalKinds))
-	names = slices.AppendSeq(slices.AppendSeq(names, maps.Keys(byzantine.General)), maps.Keys(s.Attacks))
-	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name plan.FaultKind) bool { return s.kind(name) == nil })
-}
-
-// kind returns nil for a fault that cannot act on the protocol.
-func (s Subject) kind(name plan.FaultKind) *kind {
-	if k := generalKinds[name]; k != nil && (s.Federated || !k.federated) {
-		return k
-	} else if byzantine.Find(name, s.Attacks) != nil {
-		return &attack
-	}
-	return nil
-}
-
-// Faulty returns the nodes that count as Byzantine under the plan, and the
-// honest ones that a permanent fault leaves out of reach.
-func (s Subject) Faulty(p *plan.Plan) (corrupt, lost plan.Set) {
-	for i := range p.Faults {
-		if f := &p.Faults[i]; s.kind(f.Kind).corrupts {
-			corrupt = corrupt.Union(p.SetOf(f.Target))
-		} else if f.Permanent {
-			lost = lost.Union(p.SetOf(f.Target))
-		}
-	}
-	for twin := plan.ID(p.Members()); int(twin) < len(p.Nodes); twin++ {
-		corrupt = corrupt.Union(plan.SetOf(twin, p.Identity(twin)))
-	}
-	return corrupt, lost.Without(corrupt)
-}
+// fromOutside lists the faults that act on packets and processes alone.
+var fromOutside = []plan.FaultKind{Partition, Bridge, Ring, OneWay, Flap, Delay, Loss, Bandwidth, Kill, Pause, Restart, RollingRestart, Join, Leave}

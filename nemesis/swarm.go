@@ -24,7 +24,7 @@ func (d *Dice) switchOn(kinds []plan.FaultKind) (on []plan.FaultKind, tactic Tac
 	}
 	benignCount, attackCount := oneOf(d, 1, 2, 2, 3, 3, 4), oneOf(d, 0, 1, 1, 1, 2)
 	// A tactic may use any kind, so it needs them all to be allowed.
-	if len(d.Tactics) > 0 && len(kinds) == len(d.Kinds()) && d.IntN(3) == 0 {
+	if len(d.Tactics) > 0 && len(kinds) == len(d.Tolerated()) && d.IntN(3) == 0 {
 		tactic, benignCount, attackCount = d.Tactics[d.IntN(len(d.Tactics))], oneOf(d, 0, 0, 1), 0
 		benign = slices.DeleteFunc(benign, func(name plan.FaultKind) bool { return name == Sybil })
 	}

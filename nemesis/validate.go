@@ -31,8 +31,8 @@ func (s Subject) ValidateKind(name plan.FaultKind) error {
 	switch {
 	case s.kind(name) != nil:
 		return nil
-	case generalKinds[name] != nil:
-		return fmt.Errorf("the fault %q needs a protocol whose nodes choose their own quorum sets", name)
+	case s.obstacle(name) != "":
+		return fmt.Errorf("the fault %q %s", name, s.obstacle(name))
 	}
 	return suggest.Unknown("fault", name, s.Kinds())
 }
@@ -48,6 +48,8 @@ func (s Subject) validate(p *plan.Plan, f *plan.Fault, nodes []string) error {
 	switch expectations := []plan.Expectation{plan.ExpectProgress, plan.ExpectHalt}; {
 	case f.Permanent && len(f.Target) == 0:
 		return errors.New("a permanent fault needs a target: the nodes that are promised nothing")
+	case f.Keep != 0 && s.Unmodified:
+		return errors.New("keep cannot act on an unmodified server, whose unsynced writes all survive a kill")
 	case f.Keep < 0 || f.Keep > 100:
 		return fmt.Errorf("keep is %d; it must be from 0 to 100", f.Keep)
 	case f.Expect != "" && !slices.Contains(expectations, f.Expect):

@@ -180,8 +180,8 @@ func readFork(b *tab) {
 }
 
 func openRealRuns(b *tab) {
-	for _, text := range []string{builtin("scp-fork"), builtin("kauri-fork"), builtin("stale-read"), stall, "protocol = 'scp'\nduration = '3s'"} {
-		b.do(chromedp.Navigate(b.save(filepath.Join(b.TempDir(), "report.html"), pageOf(b, simulated(b, text)))))
+	for _, text := range []string{"scp-fork", "kauri-fork", "stale-read", stall, "protocol = 'scp'\nduration = '3s'"} {
+		b.do(chromedp.Navigate(b.save(filepath.Join(b.TempDir(), "report.html"), realPage(b, text))))
 		b.click("#zoom-heal", "#theme", `nav a[href="#network"]`)
 		b.want(`$$("summary").forEach(s => s.click()); $$(".member").length === 7 && document.documentElement.scrollWidth <= innerWidth`)
 	}

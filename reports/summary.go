@@ -35,6 +35,9 @@ func newSummary(run *finding.Run) summary {
 	case run.Verdict == finding.Pass:
 		operations := run.Ops.OK + run.Ops.Failed + run.Ops.Unknown
 		top.Headline = fmt.Sprintf("Every checker held over %s and %s.", plural(run.Commits, "commit"), plural(operations, "operation"))
+		if run.Commits == 0 {
+			top.Headline = fmt.Sprintf("Every checker held over %s.", plural(operations, "operation"))
+		}
 	default:
 		top.Headline = fmt.Sprintf("The verdict is %s, and no checker gave a reason.", run.Verdict)
 	}

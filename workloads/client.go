@@ -36,12 +36,17 @@ type client struct {
 	replies tally
 }
 
-// NewClient builds the client env.Self of a plan that Validate accepts.
-func NewClient(env node.Env) node.Node {
+// NewClient builds the client env.Self of a plan that Validate accepts. One
+// that is trusting believes the first reply, as clients do where no node lies.
+func NewClient(env node.Env, trusting bool) node.Node {
 	p := env.Plan
 	c := &client{
 		env: env, members: plan.FirstN(p.Members()), quorum: quorum.Resolve(p, p.Quorum),
 		draw: schedule(p, env.Self), finalKey: int(env.Self-plan.FirstClient) % p.Workload.Keys,
+	}
+	if trusting {
+		// Any one node blocks a set that needs them all.
+		c.quorum = quorum.Resolve(p, plan.QuorumSet{Threshold: c.members.Len(), Nodes: p.Names(c.members)})
 	}
 	c.upcoming, c.more = c.draw()
 	return c

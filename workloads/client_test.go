@@ -14,8 +14,8 @@ import (
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/command"
 	"github.com/faultline/faultline/impl/node"
-	"github.com/faultline/faultline/impl/process"
 	"github.com/faultline/faultline/impl/sig"
+	"github.com/faultline/faultline/internal/process"
 	"github.com/faultline/faultline/workloads"
 )
 
@@ -52,7 +52,7 @@ type bench struct {
 
 func start(t rapid.TB, p *plan.Plan, client plan.ID) *bench {
 	b := &bench{t: t, Record: record.Record{Plan: p}}
-	cast := &node.Cast{Keys: sig.NewDirectory(p, plan.ModelCrypto), Make: workloads.NewClient}
+	cast := &node.Cast{Keys: sig.NewDirectory(p, plan.ModelCrypto), Make: func(env node.Env) node.Node { return workloads.NewClient(env, false) }}
 	b.process = process.New(p, cast, client, process.MemoryDisk{}, &b.Trace)
 	b.step(record.Event{Kind: record.Boot})
 	return b

@@ -7,8 +7,8 @@ import (
 
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
-	"github.com/faultline/faultline/impl/kauri/kauritest"
-	"github.com/faultline/faultline/impl/nodetest"
+	"github.com/faultline/faultline/internal/nodetest"
+	"github.com/faultline/faultline/internal/nodetest/kauritest"
 )
 
 // starOfFour is led by n1, n2, n3 and n4 in turn.

@@ -12,7 +12,7 @@ import (
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/impl/kauri"
-	"github.com/faultline/faultline/impl/nodetest"
+	"github.com/faultline/faultline/internal/nodetest"
 )
 
 func init() {

@@ -13,12 +13,15 @@ import (
 
 // State demands that honest nodes report one state hash at each height, and that
 // it is the hash which the log gives. The second part catches a mistake that all
-// nodes make alike.
+// nodes make alike, and needs the log of package store.
 var State = checker.Checker{Name: "state", Check: checkState}
 
 func checkState(rec *record.Record) finding.Finding {
 	log, forkedAt := sharedLog(rec)
-	replayed := replay(log, forkedAt)
+	var replayed []uint64
+	if rec.Promise.Log == record.StoreLog {
+		replayed = replay(log, forkedAt)
+	}
 	var wrong *record.Decision
 	compared := 0
 	for i := range rec.Decisions {
@@ -39,6 +42,8 @@ func checkState(rec *record.Record) finding.Finding {
 		return explainState(rec, wrong, replayed)
 	case forkedAt != math.MaxUint64:
 		return checker.Passed("%d state hashes below the fork at height %d agree; those above cannot.", compared, forkedAt)
+	case replayed == nil:
+		return checker.Passed("%d state hashes of honest nodes agree.", compared)
 	}
 	return checker.Passed("%d state hashes of honest nodes agree, and match a replay of %d entries.", compared, len(replayed)-1)
 }
@@ -87,6 +92,8 @@ func explainState(rec *record.Record, wrong *record.Decision, replayed []uint64)
 		f.Summary += fmt.Sprintf("; a replay of the log gives %016x", replayed[wrong.Height])
 	}
 	f.Summary += "."
-	f.Detail = fmt.Sprintf("Height %d holds %v", wrong.Height, command.Batch(wrong.Batch))
+	if rec.Promise.Log == record.StoreLog {
+		f.Detail = fmt.Sprintf("Height %d holds %v", wrong.Height, command.Batch(wrong.Batch))
+	}
 	return f
 }

@@ -10,10 +10,10 @@ import (
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
-	"github.com/faultline/faultline/impl/nodetest"
-	"github.com/faultline/faultline/impl/scp/scptest"
 	"github.com/faultline/faultline/impl/scp/statement"
 	"github.com/faultline/faultline/impl/sig"
+	"github.com/faultline/faultline/internal/nodetest"
+	"github.com/faultline/faultline/internal/nodetest/scptest"
 )
 
 // build makes a record of seven nodes, of which five are a quorum and three block,

@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"github.com/faultline/faultline/harness/cli"
-	"github.com/faultline/faultline/harness/protocol"
+	"github.com/faultline/faultline/harness/protocol/builtin"
 )
 
-func main() { os.Exit(cli.Main(protocol.SCP(), protocol.Kauri())) }
+func main() { os.Exit(cli.Main(builtin.SCP(), builtin.Kauri())) }

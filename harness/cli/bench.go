@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/faultline/faultline/harness/bench"
+	"github.com/faultline/faultline/harness/internal/bench"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/impl/kauri"
 	"github.com/faultline/faultline/internal/suggest"
@@ -105,7 +105,7 @@ func (a *app) newBench() (*bench.Bench, error) {
 	if err != nil {
 		return nil, err
 	}
-	return bench.New(*proto), nil
+	return bench.New(proto), nil
 }
 
 func (a *app) benchKauri(cmd *cobra.Command, s bench.Setup) error {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/faultline/faultline/harness/bench"
-	"github.com/faultline/faultline/harness/folder"
+	"github.com/faultline/faultline/harness/internal/bench"
+	"github.com/faultline/faultline/harness/internal/folder"
 	"github.com/faultline/faultline/reports"
 )
 

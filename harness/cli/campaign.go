@@ -12,9 +12,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/faultline/faultline/harness/campaign"
 	"github.com/faultline/faultline/harness/finding"
-	"github.com/faultline/faultline/harness/folder"
+	"github.com/faultline/faultline/harness/internal/campaign"
+	"github.com/faultline/faultline/harness/internal/folder"
 	"github.com/faultline/faultline/harness/plan"
 )
 
@@ -32,7 +32,7 @@ func (a *app) campaignCommand() *cobra.Command {
 	o := campaignOptions{maxDisk: 5 * humanize.GByte}
 	cmd := &cobra.Command{
 		Use:   "campaign",
-		Short: "Spend a night on both protocols, every workload and both runtimes",
+		Short: "Spend a night on every protocol, every workload and both runtimes",
 		Long: `Run the saved regressions and the controls, and then new seeds on all cores until the
 time is up. Failures are grouped by cause and shrunk. Results are written as they come,
 as a page, JUnit XML, Markdown and JSON. It needs Docker, unless --runtime is sim.`,
@@ -68,6 +68,9 @@ func (o *campaignOptions) complete(cmd *cobra.Command) error {
 	given := cmd.Flags().Changed
 	if !given("time-budget") && !given("seeds") {
 		return errors.New("campaign needs an end: give --time-budget, such as 6h, or --seeds")
+	}
+	if o.runtime == fastestRuntime {
+		return errors.New("--runtime: a campaign takes sim or docker, or by default both")
 	}
 	if !given("shrink-budget") {
 		o.shrinkBudget = plan.Duration(10 * time.Second)

@@ -18,7 +18,7 @@ import (
 
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/plan"
-	"github.com/faultline/faultline/harness/protocol"
+	"github.com/faultline/faultline/harness/protocol/builtin"
 	"github.com/faultline/faultline/impl/node"
 )
 
@@ -37,13 +37,13 @@ func TestMain(m *testing.M) {
 	if os.Getenv(asProgram) == "" {
 		os.Exit(m.Run())
 	}
-	buggy := protocol.SCP()
+	buggy := builtin.SCP()
 	prepare := buggy.Prepare
 	buggy.Prepare = func(p *plan.Plan) (node.Maker, error) {
 		honest, err := prepare(p)
 		return func(env node.Env) node.Node { return buggyNode{honest(env), p.Seed} }, err
 	}
-	os.Exit(Main(buggy, protocol.Kauri()))
+	os.Exit(Main(buggy, builtin.Kauri()))
 }
 
 type buggyNode struct {

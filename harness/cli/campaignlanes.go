@@ -7,16 +7,17 @@ import (
 	"io/fs"
 	"iter"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/internal/scenario"
+	"github.com/faultline/faultline/harness/internal/sweep"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/regressions"
 	"github.com/faultline/faultline/harness/runtime"
-	"github.com/faultline/faultline/harness/scenario"
-	"github.com/faultline/faultline/harness/sweep"
 	"github.com/faultline/faultline/workloads"
 )
 
@@ -37,6 +38,7 @@ const (
 // lane is a campaign's work in one runtime.
 type lane struct {
 	batch
+	protocols []string
 	// parts has an entry for each of the batch's sources.
 	parts []part
 	// openers are the regressions and the controls.
@@ -61,8 +63,9 @@ func (l *lane) add(s source, p part, openingSeeds ...uint64) {
 
 // jobs yields a shard's jobs, always in the same order, so that a count says where to resume.
 // With each comes whether it is due even when the time is up: the openers, and a run of each protocol.
-func (l *lane) jobs(first uint64, s shard, protocols int) iter.Seq2[sweep.Job, bool] {
+func (l *lane) jobs(first uint64, s shard) iter.Seq2[sweep.Job, bool] {
 	return func(yield func(sweep.Job, bool) bool) {
+		protocols := len(l.protocols)
 		for i := s.index; i < uint64(len(l.openers)); i += s.of {
 			if !yield(l.openers[i], true) {
 				return
@@ -85,16 +88,23 @@ func (l *lane) jobs(first uint64, s shard, protocols int) iter.Seq2[sweep.Job, b
 func (n *night) plan() error {
 	o := n.options
 	for _, name := range []string{runtime.Sim, runtime.Docker} {
-		if o.runtime != autoRuntime && o.runtime != name {
+		protocols := n.harness.Protocols.Names()
+		if steps := n.harness.Protocols.StepFunctions(); name == runtime.Sim && (len(steps) > 0 || o.runtime == autoRuntime) {
+			protocols = steps
+		}
+		if o.runtime != autoRuntime && o.runtime != name || len(protocols) == 0 {
 			continue
 		}
-		l := &lane{batch: batch{Runtime: name, Brief: name == runtime.Sim, CheckBudget: o.checkBudget}, seeds: o.seeds}
-		if name == runtime.Docker && o.runtime == autoRuntime {
+		l := &lane{batch: batch{Runtime: name, Brief: name == runtime.Sim, CheckBudget: o.checkBudget, Thorough: o.thorough}, protocols: protocols, seeds: o.seeds}
+		if len(n.lanes) > 0 {
 			l.seeds = (o.seeds-1)/seedsForOneInContainers + 1
 		}
-		err := errors.Join(l.addRegressions(), l.addControls(), l.addSeeds(n.harness.Protocols.Names()))
+		err := errors.Join(l.addRegressions(), n.addControls(l), n.addSeeds(l))
 		if err == nil {
 			l.samples, err = n.firstPlans(l.Sources, o.seed)
+		}
+		if err == nil && name == runtime.Sim {
+			err = n.needsContainers(l.samples)
 		}
 		if err != nil {
 			return err
@@ -115,6 +125,8 @@ func (l *lane) addRegressions() error {
 		p, err := plan.Unmarshal(text)
 		if err = cmp.Or(readErr, err); err != nil {
 			return fmt.Errorf("regression %s: %w", file, err)
+		} else if !slices.Contains(l.protocols, p.Protocol) {
+			continue
 		}
 		timings := make([]uint64, regressionTimings)
 		for i := range timings {
@@ -126,12 +138,12 @@ func (l *lane) addRegressions() error {
 	return err
 }
 
-func (l *lane) addControls() error {
-	for _, name := range scenario.Builtins() {
-		s, parsed, err := builtinSource(name)
+func (n *night) addControls(l *lane) error {
+	for _, name := range n.scenarios.Names() {
+		s, parsed, err := n.builtinSource(name)
 		if err != nil {
 			return err
-		} else if parsed.Expect != "" {
+		} else if parsed.Expect != "" && slices.Contains(l.protocols, parsed.Protocol) {
 			l.add(s, part{role: finding.Control}, controlSeed)
 		}
 	}
@@ -139,29 +151,34 @@ func (l *lane) addControls() error {
 }
 
 // addSeeds lets the protocols take turns, so that they share any budget.
-func (l *lane) addSeeds(protocols []string) (err error) {
+func (n *night) addSeeds(l *lane) (err error) {
+	protocols := l.protocols
 	addEach := func(suffix string, every uint64, flags ...string) {
 		for _, name := range protocols {
-			s, _, loadErr := builtinSource(name+suffix, flags...)
+			s, _, loadErr := n.builtinSource(name+suffix, flags...)
 			err = errors.Join(err, loadErr)
 			l.add(s, part{every: every})
 		}
 	}
 	if l.Runtime == runtime.Sim {
-		addEach("-swarm", 1)
+		addEach(scenario.SwarmSuffix, 1)
 		addEach("", standardEvery)
 		return err
 	}
 	// Containers get too few seeds to leave the workload to chance.
 	for _, workload := range workloads.Names() {
-		addEach("-swarm", 1, "--workload", workload, "--duration", containerSwarmDuration)
+		protocols = slices.DeleteFunc(slices.Clone(l.protocols), func(name string) bool {
+			proto, err := n.harness.Protocols.Find(name)
+			return err != nil || !slices.Contains(proto.Served(), workload)
+		})
+		addEach(scenario.SwarmSuffix, 1, "--workload", workload, "--duration", containerSwarmDuration)
 		addEach("", 1, "--workload", workload, "--duration", containerDuration)
 	}
 	return err
 }
 
 // builtinSource is what "run" makes of the same arguments.
-func builtinSource(name string, flags ...string) (source, *scenario.Scenario, error) {
+func (a *app) builtinSource(name string, flags ...string) (source, *scenario.Scenario, error) {
 	var cmd cobra.Command
 	for _, o := range overrides {
 		cmd.Flags().String(o.flag, "", o.usage)
@@ -169,5 +186,5 @@ func builtinSource(name string, flags ...string) (source, *scenario.Scenario, er
 	if err := cmd.ParseFlags(flags); err != nil {
 		return source{}, nil, err
 	}
-	return scenarioSource(&cmd, name)
+	return a.scenarioSource(&cmd, name)
 }

@@ -12,10 +12,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/faultline/faultline/harness/campaign"
 	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/internal/campaign"
+	"github.com/faultline/faultline/harness/internal/sweep"
 	"github.com/faultline/faultline/harness/runtime"
-	"github.com/faultline/faultline/harness/sweep"
 )
 
 // night is a campaign under way. Its lanes run side by side, each as a sweep.
@@ -131,7 +131,7 @@ func (n *night) hireFor(ctx context.Context, l *lane) ([]sweep.Worker, error) {
 func (n *night) remaining(l *lane) iter.Seq[sweep.Job] {
 	o, done := n.options, n.book.Done(l.Runtime)
 	return func(yield func(sweep.Job) bool) {
-		for job, due := range l.jobs(o.seed, o.shard, len(n.harness.Protocols)) {
+		for job, due := range l.jobs(o.seed, o.shard) {
 			if done > 0 {
 				done--
 				continue
@@ -191,7 +191,7 @@ func (n *night) count(ctx context.Context, r campaign.Result) error {
 // shrinkIfWorthIt shrinks the first run of each group, and a few more while that takes little of the night.
 func (n *night) shrinkIfWorthIt(ctx context.Context, r campaign.Result) error {
 	const mostShrinks, shareOfTime = 5, 10
-	if r.Verdict != finding.Violation || r.Expect != "" || r.Dir == "" || n.options.shrinkBudget == 0 {
+	if !n.worthShrinking(r.Run) || n.options.shrinkBudget == 0 {
 		return nil
 	}
 	n.mutex.Lock()

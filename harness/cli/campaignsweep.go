@@ -6,9 +6,9 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/faultline/faultline/harness/campaign"
 	"github.com/faultline/faultline/harness/finding"
-	"github.com/faultline/faultline/harness/folder"
+	"github.com/faultline/faultline/harness/internal/campaign"
+	"github.com/faultline/faultline/harness/internal/folder"
 )
 
 // sweepBook lets "report" count the seeds of a sweep that keep no run folder. A single seed needs none.

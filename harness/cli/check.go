@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/faultline/faultline/checker/jepsen"
-	"github.com/faultline/faultline/harness"
 	"github.com/faultline/faultline/harness/finding"
-	"github.com/faultline/faultline/harness/folder"
+	"github.com/faultline/faultline/harness/internal/folder"
+	"github.com/faultline/faultline/harness/internal/lifecycle"
 	"github.com/faultline/faultline/reports"
 )
 
@@ -113,7 +113,7 @@ func (c *checking) checkRun(dir string) (finding.Run, error) {
 	if err != nil {
 		return finding.Run{}, err
 	}
-	run, err := c.harness.Judge(rec, harness.Scrutiny{Independent: true, Budget: c.budget})
+	run, err := c.harness.Judge(rec, lifecycle.Scrutiny{Independent: true, Budget: c.budget})
 	if err != nil {
 		return run, fmt.Errorf("%s: %w", dir, err)
 	}
@@ -134,7 +134,7 @@ func (c *checking) checkFile(path string) (finding.Run, error) {
 	if err != nil {
 		return finding.Run{}, fmt.Errorf("%s: %w", printable(path), err)
 	}
-	f := history.Check(harness.Scrutiny{Budget: c.budget})
+	f := history.Check(lifecycle.Scrutiny{Budget: c.budget})
 	if history.Ops.OK+history.Ops.Failed == 0 {
 		f.Verdict, f.Cause, f.Summary = finding.Inconclusive, "no outcome", "No operation has a known outcome, so the history shows nothing."
 	}

@@ -9,29 +9,29 @@ import (
 	"testing"
 
 	"github.com/faultline/faultline/checker/jepsen"
-	"github.com/faultline/faultline/harness"
 	"github.com/faultline/faultline/harness/finding"
-	"github.com/faultline/faultline/harness/folder"
-	"github.com/faultline/faultline/harness/protocol"
-	"github.com/faultline/faultline/harness/scenario"
-	"github.com/faultline/faultline/harness/sim"
+	"github.com/faultline/faultline/harness/internal/folder"
+	"github.com/faultline/faultline/harness/internal/lifecycle"
+	"github.com/faultline/faultline/harness/internal/scenario"
+	"github.com/faultline/faultline/harness/internal/sim"
+	"github.com/faultline/faultline/harness/internal/testbed"
 	"github.com/faultline/faultline/workloads"
 )
 
 // desk runs check and export in a folder of its own.
 type desk struct {
 	*testing.T
-	harness *harness.Harness
+	harness *lifecycle.Harness
 }
 
 func newDesk(t *testing.T) desk {
 	t.Chdir(t.TempDir())
-	return desk{t, &harness.Harness{Protocols: protocol.List{protocol.SCP(), protocol.Kauri()}}}
+	return desk{t, testbed.Harness}
 }
 
 func (d desk) command(args ...string) (stdout string, verdict finding.Verdict, err error) {
 	var out, prose strings.Builder
-	a := &app{harness: d.harness, stdout: &out, stderr: &prose, verdict: finding.Pass}
+	a := &app{harness: d.harness, scenarios: testbed.Scenarios, stdout: &out, stderr: &prose, verdict: finding.Pass}
 	root := a.root()
 	root.SetArgs(args)
 	err = root.ExecuteContext(d.Context())

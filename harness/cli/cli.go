@@ -1,4 +1,4 @@
-// Package cli is the faultline command line.
+// Package cli is the whole command line, for a main function to offer on any protocols.
 package cli
 
 import (
@@ -14,8 +14,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/faultline/faultline/harness"
 	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/internal/lifecycle"
+	"github.com/faultline/faultline/harness/internal/registry"
+	"github.com/faultline/faultline/harness/internal/scenario"
 	"github.com/faultline/faultline/harness/protocol"
 )
 
@@ -25,7 +27,8 @@ var exitCodes = map[finding.Verdict]int{finding.Pass: 0, finding.Violation: 1, f
 
 // app is what all commands share.
 type app struct {
-	harness        *harness.Harness
+	harness        *lifecycle.Harness
+	scenarios      scenario.Catalog
 	stdout, stderr io.Writer
 	// out and json hold the flags of those names.
 	out  string
@@ -48,17 +51,17 @@ func blameEnvironment(err error) error {
 // Main runs the command line in os.Args on the protocols, and returns the exit
 // code. Call it first in main: containers and workers run the same program.
 func Main(protocols ...protocol.Protocol) int {
-	a := &app{
-		harness: &harness.Harness{Protocols: protocols, Build: build()},
-		stdout:  os.Stdout, stderr: os.Stderr, verdict: finding.Pass,
+	a, err := newApp(protocols)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "faultline:", err)
+		return exitUsage
 	}
 	a.serveIfInContainer()
 	// The signals stay caught to the end, so that a second Ctrl-C or a closed pipe cannot cut the clean-up short.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	err := a.root().ExecuteContext(ctx)
-	if err == nil {
+	if err = a.root().ExecuteContext(ctx); err == nil {
 		return exitCodes[a.verdict]
 	}
 	fmt.Fprintln(a.stderr, "faultline:", strings.TrimSpace(err.Error()))
@@ -66,6 +69,19 @@ func Main(protocols ...protocol.Protocol) int {
 		return exitCodes[finding.Worse(a.verdict, finding.Error)]
 	}
 	return exitUsage
+}
+
+func newApp(protocols []protocol.Protocol) (*app, error) {
+	list, err := registry.New(protocols...)
+	if err != nil {
+		return nil, err
+	}
+	a := &app{harness: &lifecycle.Harness{Protocols: list, Build: build()}, stdout: os.Stdout, stderr: os.Stderr, verdict: finding.Pass}
+	if a.scenarios, err = scenario.NewCatalog(list); err != nil {
+		return nil, err
+	}
+	// Workers word commands too, and cannot see how this process was started.
+	return a, os.Setenv(commandVariable, programWords())
 }
 
 func (a *app) root() *cobra.Command {
@@ -105,6 +121,7 @@ Exit codes: 0 pass, 1 violation, 2 bad usage or input, 3 inconclusive, 4 error.`
 	} {
 		root.AddCommand(command())
 	}
+	a.fitToProtocols(root)
 	return root
 }
 

@@ -8,10 +8,10 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/faultline/faultline/harness"
 	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/internal/lifecycle"
+	"github.com/faultline/faultline/harness/internal/sweep"
 	"github.com/faultline/faultline/harness/plan"
-	"github.com/faultline/faultline/harness/sweep"
 )
 
 // mostRowsOfRuns is how many runs get a row each; more get a row for each scenario.
@@ -59,7 +59,7 @@ func (c *console) clearStatus() {
 	}
 }
 
-func (c *console) running(p *plan.Plan, progress harness.Progress) {
+func (c *console) running(p *plan.Plan, progress lifecycle.Progress) {
 	stage := fmt.Sprintf("%v of %v", progress.Now.Round(time.Second), p.Duration)
 	if progress.Healed {
 		stage = "healed"

@@ -1,14 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
-	"github.com/faultline/faultline/harness/scenario"
-	"github.com/faultline/faultline/harness/topology"
+	"github.com/faultline/faultline/harness/internal/topology"
 	"github.com/faultline/faultline/workloads"
 )
 
@@ -18,12 +18,12 @@ func (a *app) listCommand() *cobra.Command {
 		Short:     "List the built-in scenarios, faults and workloads, or print one scenario",
 		Example:   "  faultline list scp-fork > mine.toml",
 		Args:      cobra.MaximumNArgs(1),
-		ValidArgs: scenario.Builtins(),
+		ValidArgs: a.scenarios.Names(),
 		RunE: func(_ *cobra.Command, names []string) error {
 			if len(names) == 0 {
 				return a.listAll()
 			}
-			text, err := scenario.Source(names[0])
+			text, err := a.scenarios.Source(names[0])
 			if err != nil {
 				return err
 			}
@@ -40,8 +40,8 @@ func (a *app) listCommand() *cobra.Command {
 
 func (a *app) listAll() error {
 	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-	for _, name := range scenario.Builtins() {
-		s, err := scenario.Load(name)
+	for _, name := range a.scenarios.Names() {
+		s, err := a.scenarios.Load(name)
 		if err != nil {
 			return err
 		}
@@ -57,8 +57,8 @@ func (a *app) listAll() error {
 	fmt.Fprintf(table, "\nWorkloads: %s\nTopologies: %s\n", strings.Join(workloads.Names(), " "), strings.Join(topology.Names(), " "))
 	for _, proto := range a.harness.Protocols {
 		fmt.Fprintf(table, "\nFaults of %s: %s\n", proto.Name, strings.Trim(fmt.Sprint(proto.Subject().Kinds()), "[]"))
-		fmt.Fprintf(table, "Points of %s: %s\n", proto.Name, strings.Join(proto.Points, " "))
-		fmt.Fprintf(table, "Roles of %s: %s\n", proto.Name, strings.Join(proto.Roles, " "))
+		fmt.Fprintf(table, "Points of %s: %s\n", proto.Name, cmp.Or(strings.Join(proto.Points, " "), "none"))
+		fmt.Fprintf(table, "Roles of %s: %s\n", proto.Name, cmp.Or(strings.Join(proto.Roles, " "), "none"))
 	}
 	return blameEnvironment(table.Flush())
 }

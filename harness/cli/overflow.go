@@ -7,7 +7,7 @@ import (
 
 	"github.com/faultline/faultline/checker"
 	"github.com/faultline/faultline/harness/finding"
-	"github.com/faultline/faultline/harness/sweep"
+	"github.com/faultline/faultline/harness/internal/sweep"
 )
 
 // stackOverflow recognises a worker that a node's recursion took down. Go cannot
@@ -21,7 +21,7 @@ func stackOverflow(err error) (finding.Finding, bool) {
 	// The first goroutine in the dump is the one that overflowed.
 	_, dump, _ = strings.Cut(dump, "\ngoroutine ")
 	stack, _, _ := strings.Cut(dump, "\n\n")
-	if !strings.Contains(stack, "/impl/process.(*Process).Step(") {
+	if !strings.Contains(stack, "/internal/process.(*Process).Step(") {
 		return finding.Finding{}, false
 	}
 	return finding.Finding{

@@ -8,8 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/faultline/faultline/harness/internal/scenario"
 	"github.com/faultline/faultline/harness/plan"
-	"github.com/faultline/faultline/harness/scenario"
+	"github.com/faultline/faultline/harness/runtime"
 	"github.com/faultline/faultline/workloads"
 )
 
@@ -81,12 +82,12 @@ func (a *app) addOverrideFlags(cmd *cobra.Command, only ...string) {
 	offer(cmd, "workload", workloads.Names()...)
 	offer(cmd, "attack", scenario.Split, scenario.Halt)
 	offer(cmd, "crypto", plan.ModelCrypto, plan.RealCrypto)
-	cmd.ValidArgsFunction = cobra.FixedCompletions(scenario.Builtins(), cobra.ShellCompDirectiveDefault)
+	cmd.ValidArgsFunction = cobra.FixedCompletions(a.scenarios.Names(), cobra.ShellCompDirectiveDefault)
 }
 
 // loadScenario returns the scenario under the flags, and the arguments that give it again.
-func loadScenario(cmd *cobra.Command, name string) (*scenario.Scenario, []string, error) {
-	s, err := scenario.Load(name)
+func (a *app) loadScenario(cmd *cobra.Command, name string) (*scenario.Scenario, []string, error) {
+	s, err := a.scenarios.Load(name)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -112,6 +113,9 @@ func applyOverrides(cmd *cobra.Command, s *scenario.Scenario) (args []string, er
 	return args, nil
 }
 
+// protocolFlags names the built-in protocol that a flag is meant for.
+var protocolFlags = map[string]string{"topology": "scp", "attack": "scp", "fanout": "kauri", "stretch": "kauri"}
+
 // standardScenarios is what runs when no scenario is named: the standard one of
 // each protocol to which the flags apply.
 func (a *app) standardScenarios(cmd *cobra.Command) ([]string, error) {
@@ -124,8 +128,11 @@ func (a *app) standardScenarios(cmd *cobra.Command) ([]string, error) {
 		}
 		return []string{proto.Name}, nil
 	}
-	for flag, only := range map[string]string{"topology": "scp", "attack": "scp", "fanout": "kauri", "stretch": "kauri"} {
-		if flags.Changed(flag) {
+	if steps := a.harness.Protocols.StepFunctions(); flags.Lookup("runtime").Value.String() == runtime.Sim && len(steps) > 0 {
+		names = steps
+	}
+	for flag, only := range protocolFlags {
+		if flags.Changed(flag) && slices.Contains(a.harness.Protocols.Names(), only) {
 			names = slices.DeleteFunc(names, func(name string) bool { return name != only })
 		}
 	}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/faultline/faultline/checker/quorums"
 	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/internal/topology"
 	"github.com/faultline/faultline/harness/plan"
-	"github.com/faultline/faultline/harness/topology"
 	"github.com/faultline/faultline/internal/suggest"
 )
 

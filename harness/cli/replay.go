@@ -8,10 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/faultline/faultline/harness/folder"
+	"github.com/faultline/faultline/harness/internal/folder"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
-	"github.com/faultline/faultline/harness/runtime"
 )
 
 func (a *app) replayCommand() *cobra.Command {
@@ -46,13 +45,15 @@ faults and operations, and vary its timing.`,
 				return a.inspect(cmd.Context(), s, &look)
 			case afresh >= 0 || s.record == nil:
 				return a.replayAfresh(cmd, s, &options)
+			case a.serverOf(s.plan) != nil:
+				return fmt.Errorf("%w; \"check\" judges this record again, and --runtime docker runs its plan afresh", a.needsContainers([]*plan.Plan{s.plan}))
 			}
 			return a.replayExactly(cmd.Context(), s, options.checkBudget)
 		},
 	}
 	a.addSweepFlags(cmd, &options)
 	flags := cmd.Flags()
-	options.runtime, flags.Lookup("runtime").DefValue = runtime.Sim, ""
+	options.runtime, flags.Lookup("runtime").DefValue = fastestRuntime, ""
 	flags.Lookup("runtime").Usage = "run the plan afresh in `sim|docker|auto`"
 	flags.Lookup("seed").Usage = "first timing `number` (default: the plan's own)"
 	flags.Lookup("seeds").Usage = "run the plan afresh with this `number` of timings"

@@ -9,11 +9,10 @@ import (
 	"testing"
 
 	"github.com/faultline/faultline/harness/finding"
-	"github.com/faultline/faultline/harness/folder"
+	"github.com/faultline/faultline/harness/internal/folder"
+	"github.com/faultline/faultline/harness/internal/testbed"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
-	"github.com/faultline/faultline/harness/scenario"
-	"github.com/faultline/faultline/harness/sim"
 )
 
 func (d desk) replay(args ...string) (run finding.Run, exit finding.Verdict) {
@@ -54,18 +53,7 @@ func TestFormatOneStillOpens(t *testing.T) {
 // savedRun simulates a built-in scenario into a run folder, after an edit to its record.
 func (d desk) savedRun(name string, edit func(*record.Record)) string {
 	d.Helper()
-	s, err := scenario.Load(name)
-	if err != nil {
-		d.Fatal(err)
-	}
-	p, err := s.Plan(d.harness.Protocols, 1)
-	if err != nil {
-		d.Fatal(err)
-	}
-	rec, err := d.harness.Execute(d.Context(), sim.New(d.harness.Program), p, nil)
-	if err != nil {
-		d.Fatal(err)
-	}
+	rec := testbed.Simulate(testbed.Plan(testbed.Load(name), 1))
 	edit(rec)
 	dir, err := saveRecord("saved", rec)
 	if err != nil {

@@ -6,21 +6,15 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/faultline/faultline/harness"
 	"github.com/faultline/faultline/harness/finding"
-	"github.com/faultline/faultline/harness/folder"
+	"github.com/faultline/faultline/harness/internal/folder"
+	"github.com/faultline/faultline/harness/internal/lifecycle"
+	"github.com/faultline/faultline/harness/internal/replay"
+	"github.com/faultline/faultline/harness/internal/sim"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
-	"github.com/faultline/faultline/harness/replay"
 	"github.com/faultline/faultline/harness/runtime"
-	"github.com/faultline/faultline/harness/sim"
 )
-
-func (a *app) player(rec *record.Record) (*replay.Player, error) {
-	proto, err := a.harness.Protocols.Find(rec.Plan.Protocol)
-	message := func(e record.Event) string { return proto.DescribeMessage(rec.Plan, e) }
-	return &replay.Player{Record: rec, Program: a.harness.Program, Message: message}, err
-}
 
 // simulate runs the plan in this process, where a debugger can reach it.
 func (a *app) simulate(ctx context.Context, p *plan.Plan) (*record.Record, error) {
@@ -37,7 +31,7 @@ func (a *app) replayExactly(ctx context.Context, s *saved, checkBudget int) erro
 	if err != nil {
 		return err
 	}
-	run, err := a.harness.Judge(rec, harness.Scrutiny{Independent: true, Budget: checkBudget})
+	run, err := a.harness.Judge(rec, lifecycle.Scrutiny{Independent: true, Budget: checkBudget})
 	if err != nil {
 		return blameEnvironment(err)
 	}
@@ -58,7 +52,7 @@ func (a *app) replayExactly(ctx context.Context, s *saved, checkBudget int) erro
 // reenact returns the record that this build stands by: a fresh one in the
 // simulator, and for containers, whose timing cannot be made again, the same one.
 func (a *app) reenact(ctx context.Context, recorded *record.Record) (*record.Record, *replay.Divergence, error) {
-	player, err := a.player(recorded)
+	player, err := a.harness.Player(recorded)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -7,11 +7,11 @@ import (
 	"io"
 	"strings"
 
-	"github.com/faultline/faultline/harness"
 	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/internal/lifecycle"
+	"github.com/faultline/faultline/harness/internal/replay"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
-	"github.com/faultline/faultline/harness/replay"
 	"github.com/faultline/faultline/internal/suggest"
 )
 
@@ -51,6 +51,9 @@ func (a *app) inspect(ctx context.Context, s *saved, look *inspection) error {
 		return err
 	}
 	rec := s.record
+	if err := a.needsContainers([]*plan.Plan{s.plan}); err != nil && (rec == nil || !look.trace) {
+		return err
+	}
 	if rec == nil {
 		if rec, err = a.simulate(ctx, s.plan); err != nil {
 			return err
@@ -61,11 +64,11 @@ func (a *app) inspect(ctx context.Context, s *saved, look *inspection) error {
 	} else if look.until < 0 || look.until > last {
 		return fmt.Errorf("--until is %d, but this run's steps go from 0 to %d", look.until, last)
 	}
-	player, err := a.player(rec)
+	player, err := a.harness.Player(rec)
 	if err != nil {
 		return err
 	}
-	run, err := a.harness.Judge(rec, harness.Scrutiny{})
+	run, err := a.harness.Judge(rec, lifecycle.Scrutiny{})
 	if err != nil {
 		return blameEnvironment(err)
 	}

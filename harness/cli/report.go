@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/faultline/faultline/harness/campaign"
 	"github.com/faultline/faultline/harness/finding"
-	"github.com/faultline/faultline/harness/folder"
-	"github.com/faultline/faultline/harness/sweep"
+	"github.com/faultline/faultline/harness/internal/campaign"
+	"github.com/faultline/faultline/harness/internal/folder"
+	"github.com/faultline/faultline/harness/internal/sweep"
 	"github.com/faultline/faultline/reports"
 )
 

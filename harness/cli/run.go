@@ -6,8 +6,8 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/cobra"
 
+	"github.com/faultline/faultline/harness/internal/scenario"
 	"github.com/faultline/faultline/harness/plan"
-	"github.com/faultline/faultline/harness/scenario"
 )
 
 func (a *app) runCommand() *cobra.Command {
@@ -29,7 +29,7 @@ Flags override a scenario's keys. "faultline list" shows the built-in ones.`,
 			}
 			var sources []source
 			for _, name := range names {
-				s, _, err := scenarioSource(cmd, name)
+				s, _, err := a.scenarioSource(cmd, name)
 				if err != nil {
 					return err
 				}
@@ -44,8 +44,8 @@ Flags override a scenario's keys. "faultline list" shows the built-in ones.`,
 }
 
 // scenarioSource returns a scenario under the command's flags, both as a source and parsed.
-func scenarioSource(cmd *cobra.Command, name string) (source, *scenario.Scenario, error) {
-	s, args, err := loadScenario(cmd, name)
+func (a *app) scenarioSource(cmd *cobra.Command, name string) (source, *scenario.Scenario, error) {
+	s, args, err := a.loadScenario(cmd, name)
 	if err != nil {
 		return source{}, nil, err
 	}
@@ -61,7 +61,7 @@ func (a *app) planCommand() *cobra.Command {
 		Example: "  faultline plan kauri-swarm --seed 7 > plan.toml",
 		Args:    needsOne("a scenario"),
 		RunE: func(cmd *cobra.Command, names []string) error {
-			s, _, err := loadScenario(cmd, names[0])
+			s, _, err := a.loadScenario(cmd, names[0])
 			if err != nil {
 				return err
 			}

@@ -9,17 +9,19 @@ import (
 	"os"
 	"path/filepath"
 	goruntime "runtime"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/faultline/faultline/harness"
+	"github.com/faultline/faultline/checker"
 	"github.com/faultline/faultline/harness/finding"
-	"github.com/faultline/faultline/harness/folder"
+	"github.com/faultline/faultline/harness/internal/folder"
+	"github.com/faultline/faultline/harness/internal/lifecycle"
+	"github.com/faultline/faultline/harness/internal/shrink"
+	"github.com/faultline/faultline/harness/internal/sweep"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/runtime"
-	"github.com/faultline/faultline/harness/shrink"
-	"github.com/faultline/faultline/harness/sweep"
 )
 
 // shrinkOptions says how hard to try.
@@ -48,6 +50,9 @@ container run it first looks for a simulated timing that fails too.`,
 				return err
 			}
 			s, err := a.openSaved(args[0])
+			if err == nil {
+				err = a.needsContainers([]*plan.Plan{s.plan})
+			}
 			if err != nil {
 				return err
 			}
@@ -80,10 +85,12 @@ func (a *app) shrinkAndKeep(ctx context.Context, s *saved, o shrinkOptions, keep
 	var original finding.Run
 	if s.record != nil {
 		var err error
-		if original, err = a.harness.Judge(s.record, harness.Scrutiny{}); err != nil {
+		if original, err = a.harness.Judge(s.record, lifecycle.Scrutiny{}); err != nil {
 			return blameEnvironment(err)
 		} else if original.Verdict != finding.Violation {
 			return fmt.Errorf("the verdict of %s is %s, and only a violation can be shrunk", s.path, original.Verdict)
+		} else if original.Tripped(checker.Determinism.Name) {
+			return fmt.Errorf("%s cannot be shrunk until its nodes are deterministic: %s", s.path, printable(original.Findings[0].Summary))
 		}
 	}
 	run, err := a.shrink(ctx, s, &original, o, newConsole(a, nil))
@@ -138,11 +145,17 @@ func keepPlan(file string, run *finding.Run) error {
 func (a *app) shrinkFirstFailures(ctx context.Context, tally *sweep.Tally, o *sweepOptions, view *console) {
 	for _, group := range tally.Groups {
 		first := &group.First
-		if o.shrinkBudget == 0 || ctx.Err() != nil || first.Verdict != finding.Violation || first.Expect != "" || first.Dir == "" {
+		if o.shrinkBudget == 0 || ctx.Err() != nil || !a.worthShrinking(first) {
 			continue
 		}
 		a.shrinkRun(ctx, first, shrinkOptions{budget: o.shrinkBudget, jobs: o.jobs}, view)
 	}
+}
+
+// worthShrinking leaves out the failures that a simulation cannot be relied on to show again.
+func (a *app) worthShrinking(run *finding.Run) bool {
+	return run.Verdict == finding.Violation && run.Expect == "" && run.Dir != "" &&
+		slices.Contains(a.harness.Protocols.StepFunctions(), run.Protocol) && !run.Tripped(checker.Determinism.Name)
 }
 
 // shrinkRun shrinks a violation that has a folder. If it cannot, it says why and returns nil.

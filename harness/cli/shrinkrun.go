@@ -4,20 +4,19 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
-	"github.com/faultline/faultline/harness"
 	"github.com/faultline/faultline/harness/finding"
-	"github.com/faultline/faultline/harness/folder"
+	"github.com/faultline/faultline/harness/internal/folder"
+	"github.com/faultline/faultline/harness/internal/lifecycle"
+	"github.com/faultline/faultline/harness/internal/shrink"
+	"github.com/faultline/faultline/harness/internal/sim"
+	"github.com/faultline/faultline/harness/internal/sweep"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/runtime"
-	"github.com/faultline/faultline/harness/shrink"
-	"github.com/faultline/faultline/harness/sim"
-	"github.com/faultline/faultline/harness/sweep"
 )
 
 // saveShrunk runs the shrunk plan once more, into a run folder.
@@ -26,7 +25,7 @@ func (a *app) saveShrunk(ctx context.Context, from *saved, p *plan.Plan) (*findi
 	if err != nil {
 		return nil, err
 	}
-	run, err := a.harness.Judge(rec, harness.Scrutiny{Independent: true})
+	run, err := a.harness.Judge(rec, lifecycle.Scrutiny{Independent: true})
 	if err != nil {
 		return nil, err
 	} else if run.Verdict != finding.Violation {
@@ -53,7 +52,7 @@ func (a *app) linkShrunk(from *saved, shrunk *finding.Run) error {
 		return err
 	}
 	// A saved finding has lost porcupine's view, which only its checker can draw.
-	run, err := a.harness.Judge(from.record, harness.Scrutiny{Independent: true})
+	run, err := a.harness.Judge(from.record, lifecycle.Scrutiny{Independent: true})
 	if err != nil {
 		return err
 	} else if run.Cause() != before.Cause() {
@@ -68,7 +67,7 @@ func (a *app) linkShrunk(from *saved, shrunk *finding.Run) error {
 
 // trier simulates the shrinker's candidates, in a process of its own.
 type trier struct {
-	harness *harness.Harness
+	harness *lifecycle.Harness
 	runtime runtime.Runtime
 	hung    bool
 }
@@ -112,7 +111,7 @@ func (a *app) trialCommand() *cobra.Command {
 		Use: trialArgument, Hidden: true, Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			debug.SetGCPercent(workerGCPercent)
-			return blameEnvironment(sweep.Serve(os.Stdin, a.stdout, a.newTrier))
+			return blameEnvironment(sweep.Serve(a.newTrier))
 		},
 	}
 }

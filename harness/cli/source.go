@@ -1,18 +1,14 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 
-	"al.essio.dev/pkg/shellescape"
-
-	"github.com/faultline/faultline/harness"
+	"github.com/faultline/faultline/harness/internal/lifecycle"
+	"github.com/faultline/faultline/harness/internal/scenario"
+	"github.com/faultline/faultline/harness/internal/sweep"
 	"github.com/faultline/faultline/harness/plan"
-	"github.com/faultline/faultline/harness/scenario"
-	"github.com/faultline/faultline/harness/sweep"
 )
 
 // source gives a plan for each seed. It is text, so that it can go to a worker.
@@ -28,7 +24,7 @@ type source struct {
 // planner returns the valid plan of a seed.
 type planner func(seed uint64) (*plan.Plan, error)
 
-func (s *source) open(h *harness.Harness) (planner, error) {
+func (s *source) open(h *lifecycle.Harness) (planner, error) {
 	draw, err := s.parse(h)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Label, err)
@@ -45,7 +41,7 @@ func (s *source) open(h *harness.Harness) (planner, error) {
 	}, nil
 }
 
-func (s *source) parse(h *harness.Harness) (planner, error) {
+func (s *source) parse(h *lifecycle.Harness) (planner, error) {
 	if s.Plan == "" {
 		parsed, err := scenario.Parse([]byte(s.Scenario))
 		return func(seed uint64) (*plan.Plan, error) { return parsed.Plan(h.Protocols, seed) }, err
@@ -65,10 +61,4 @@ func (b *batch) command(job sweep.Job) string {
 		args = append(args, "--check-budget", strconv.Itoa(b.CheckBudget))
 	}
 	return commandLine(append(args, "--runtime", b.Runtime, "--seed", strconv.FormatUint(job.Seed, 10))...)
-}
-
-// commandLine words a command that can be pasted into a shell. The Makefile
-// says how to start the program, so that its commands work in a fresh clone.
-func commandLine(args ...string) string {
-	return cmp.Or(os.Getenv("FAULTLINE_COMMAND"), "faultline") + " " + shellescape.QuoteCommand(args)
 }

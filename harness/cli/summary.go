@@ -10,10 +10,11 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/faultline/faultline/checker"
 	"github.com/faultline/faultline/harness/finding"
-	"github.com/faultline/faultline/harness/folder"
+	"github.com/faultline/faultline/harness/internal/folder"
+	"github.com/faultline/faultline/harness/internal/sweep"
 	"github.com/faultline/faultline/harness/runtime"
-	"github.com/faultline/faultline/harness/sweep"
 )
 
 // printable keeps a name from a file from steering the terminal.
@@ -138,6 +139,9 @@ func (a *app) tellRun(run *finding.Run) {
 	a.sayf("\n%s, seed %s: %s", printable(run.Scenario), seedOf(run), verdictOf(run))
 	for _, f := range run.Findings {
 		a.sayf("  %s: %s", f.Checker, printable(f.Summary))
+		if f.Checker == checker.Determinism.Name {
+			a.sayf("    %s", strings.ReplaceAll(printableBlock(strings.TrimSpace(f.Detail)), "\n", "\n    "))
+		}
 	}
 	if len(run.Findings) > 0 && run.Findings[0].Assumption != "" {
 		a.sayf("  This is outside the fault model: %s.", run.Findings[0].Assumption)

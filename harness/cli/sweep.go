@@ -14,10 +14,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/faultline/faultline/harness/finding"
-	"github.com/faultline/faultline/harness/folder"
+	"github.com/faultline/faultline/harness/internal/folder"
+	"github.com/faultline/faultline/harness/internal/sweep"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/runtime"
-	"github.com/faultline/faultline/harness/sweep"
 	"github.com/faultline/faultline/reports"
 )
 
@@ -30,12 +30,15 @@ func (a *app) sweep(cmd *cobra.Command, sources []source, o *sweepOptions) error
 	if err != nil {
 		return err
 	}
+	if err := o.settleRuntime(a.needsContainers(samples)); err != nil {
+		return err
+	}
 	if err := os.MkdirAll(a.out, 0o777); err != nil {
 		return fmt.Errorf("--out: %w", err)
 	}
 	ctx := cmd.Context()
 	view := newConsole(a, o)
-	b := batch{Sources: sources, Out: a.out, CheckBudget: o.checkBudget}
+	b := batch{Sources: sources, Out: a.out, CheckBudget: o.checkBudget, Thorough: o.thorough}
 	workers, err := a.hire(ctx, &b, o, view)
 	if err == nil {
 		for _, p := range samples {

@@ -13,20 +13,22 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/faultline/faultline/harness/internal/sweep"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/runtime"
-	"github.com/faultline/faultline/harness/sweep"
 	"github.com/faultline/faultline/internal/suggest"
 )
 
 const (
 	autoRuntime = "auto"
-	maxJobs     = 1024
+	// fastestRuntime is the simulator for all that can be simulated.
+	fastestRuntime = "fastest"
+	maxJobs        = 1024
 	// maxSeed is the greatest integer that a TOML file can hold.
 	maxSeed = math.MaxInt64
 )
 
-var runtimeNames = []string{autoRuntime, runtime.Docker, runtime.Sim}
+var runtimeNames = []string{autoRuntime, runtime.Docker, runtime.Sim, fastestRuntime}
 
 // sweepOptions says which seeds run, and where.
 type sweepOptions struct {
@@ -36,6 +38,7 @@ type sweepOptions struct {
 	shard       shard
 	jobs        int
 	failFast    bool
+	thorough    bool
 	checkBudget int
 	// sumUp, if not nil, prints the JSON of the whole sweep in place of one object a run.
 	sumUp func(*sweep.Tally) error
@@ -47,13 +50,14 @@ type sweepOptions struct {
 
 func (a *app) addSweepFlags(cmd *cobra.Command, o *sweepOptions) {
 	flags := cmd.Flags()
-	flags.StringVar(&o.runtime, "runtime", autoRuntime, "`auto|docker|sim`; auto takes Docker where an engine answers")
+	flags.StringVar(&o.runtime, "runtime", autoRuntime, "`auto|docker|sim|fastest`; auto takes Docker where an engine answers, and fastest only for a server")
 	flags.Uint64Var(&o.seed, "seed", 0, "first seed `number` (default: a new one)")
 	flags.Uint64Var(&o.seeds, "seeds", 1, "`number` of seeds, counting up from --seed")
 	textFlag(cmd, "time-budget", &o.timeBudget, "start seeds until this `time` has passed, such as 1h")
 	textFlag(cmd, "shard", &o.shard, "take only the share `I/N` of the seeds, I counted from 0")
 	flags.IntVar(&o.jobs, "jobs", 0, "`number` of runs at once (default: every core in the simulator, 1 in containers)")
 	flags.BoolVar(&o.failFast, "fail-fast", false, "stop at the first violation")
+	flags.BoolVar(&o.thorough, "thorough", false, "give every simulated seed the determinism check and porcupine without hints, not just a sample")
 	flags.IntVar(&o.checkBudget, "check-budget", 0, "`steps` that the linearizability search may take for one key")
 	textFlag(cmd, "shrink-budget", &o.shrinkBudget, "`time` for shrinking the first failure of each kind in a sweep; 0s shrinks nothing (default 10s)")
 	offer(cmd, "runtime", runtimeNames...)
@@ -96,6 +100,19 @@ func (o *sweepOptions) complete(cmd *cobra.Command) error {
 	return checkJobs(cmd, o.jobs)
 }
 
+// settleRuntime takes the reason, if any, for which the runs cannot be simulated.
+func (o *sweepOptions) settleRuntime(needsContainers error) error {
+	switch {
+	case needsContainers != nil && o.runtime == runtime.Sim:
+		return needsContainers
+	case needsContainers != nil:
+		o.runtime = runtime.Docker
+	case o.runtime == fastestRuntime:
+		o.runtime = runtime.Sim
+	}
+	return nil
+}
+
 func checkJobs(cmd *cobra.Command, jobs int) error {
 	if cmd.Flags().Changed("jobs") && (jobs < 1 || jobs > maxJobs) {
 		return fmt.Errorf("--jobs is %d; it must be from 1 to %d", jobs, maxJobs)
@@ -112,7 +129,7 @@ func (o *sweepOptions) schedule(sources int, tally *sweep.Tally) iter.Seq[sweep.
 		began := time.Now()
 		for n := o.shard.index; n < o.seeds; n += o.shard.of {
 			for source := range sources {
-				if !yield(sweep.Job{Source: source, Seed: o.seed + n, Plenty: tally.Plenty()}) {
+				if !yield(sweep.Job{Source: source, Seed: o.seed + n, Thorough: n < o.shard.of*thoroughAtFirst, Plenty: tally.Plenty()}) {
 					return
 				}
 			}

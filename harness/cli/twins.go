@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/internal/scenario"
+	"github.com/faultline/faultline/harness/internal/sweep"
 	"github.com/faultline/faultline/harness/runtime"
-	"github.com/faultline/faultline/harness/scenario"
-	"github.com/faultline/faultline/harness/sweep"
 )
 
 func (a *app) twinsCommand() *cobra.Command {
@@ -62,6 +62,9 @@ func (a *app) twinsSources(cmd *cobra.Command, space scenario.Twins, o *sweepOpt
 		}
 		proto, err := a.harness.Protocols.Find(name)
 		if err != nil {
+			return nil, err
+		}
+		if err := proto.NoSteps(); err != nil {
 			return nil, err
 		}
 		count, err := space.Count(*s.Nodes, proto.Twins)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/faultline/faultline/harness/folder"
+	"github.com/faultline/faultline/harness/internal/folder"
 	"github.com/faultline/faultline/harness/plan"
 )
 

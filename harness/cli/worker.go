@@ -5,21 +5,20 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/faultline/faultline/harness"
 	"github.com/faultline/faultline/harness/finding"
-	"github.com/faultline/faultline/harness/folder"
+	"github.com/faultline/faultline/harness/internal/folder"
+	"github.com/faultline/faultline/harness/internal/lifecycle"
+	"github.com/faultline/faultline/harness/internal/sim"
+	"github.com/faultline/faultline/harness/internal/sweep"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
-	"github.com/faultline/faultline/harness/sim"
-	"github.com/faultline/faultline/harness/sweep"
 	"github.com/faultline/faultline/reports"
 )
 
@@ -29,25 +28,28 @@ type batch struct {
 	Runtime string
 	Out     string
 	// Brief says that a seed which passes keeps no folder, as the seed can make it again.
-	Brief       bool
+	Brief bool
+	// Thorough gives every seed the checks that otherwise only a sample gets.
+	Thorough    bool
 	CheckBudget int
 	Notes       []string
 }
 
-// independentEvery is the share of a brief sweep's seeds on which porcupine also runs with no hints.
-const independentEvery = 50
+// The determinism check and porcupine without hints more than double the cost of
+// a seed, so a brief sweep gives them to its first few seeds, and then to one in so many.
+const thoroughAtFirst, thoroughEvery = 5, 50
 
 // worker takes a job from its seed to its run folder.
 type worker struct {
 	batch
-	harness  *harness.Harness
+	harness  *lifecycle.Harness
 	planners []planner
 	runtime  runtime.Runtime
-	watch    func(*plan.Plan, harness.Progress)
+	watch    func(*plan.Plan, lifecycle.Progress)
 	hung     bool
 }
 
-func newWorker(h *harness.Harness, b batch, rt runtime.Runtime) (*worker, error) {
+func newWorker(h *lifecycle.Harness, b batch, rt runtime.Runtime) (*worker, error) {
 	w := &worker{batch: b, harness: h, runtime: rt}
 	for i := range b.Sources {
 		planner, err := b.Sources[i].open(h)
@@ -69,43 +71,54 @@ func (w *worker) Do(ctx context.Context, job sweep.Job) (finding.Run, error) {
 	if err != nil {
 		return finding.Run{}, err
 	}
-	var watch func(harness.Progress)
+	var watch func(lifecycle.Progress)
 	if w.watch != nil {
-		watch = func(progress harness.Progress) { w.watch(p, progress) }
+		watch = func(progress lifecycle.Progress) { w.watch(p, progress) }
 	}
 	rec, err := w.harness.Execute(ctx, w.runtime, p, watch)
 	if err != nil {
 		return finding.Run{}, err
 	}
 	w.hung = leftSpinning(rec)
-	var dir string
-	if !w.Brief {
-		if dir, err = saveRecord(w.Out, rec); err != nil {
+	if w.Brief {
+		thorough := w.Thorough || job.Thorough || job.Seed%thoroughEvery == 0
+		run, err := w.judge(ctx, rec, job, thorough)
+		if err != nil || run.Verdict == finding.Pass && run.Expect == "" || slices.Contains(job.Plenty, sweep.GroupKey(&run)) {
+			run.Passed = nil
+			return run, err
+		}
+	}
+	return w.keep(ctx, rec, job)
+}
+
+// keep gives the run a folder, and every check. The record is on disk before the checkers start.
+func (w *worker) keep(ctx context.Context, rec *record.Record, job sweep.Job) (finding.Run, error) {
+	if err := w.harness.Rehearse(ctx, rec); err != nil {
+		return finding.Run{}, err
+	}
+	dir, saveErr := saveRecord(w.Out, rec)
+	run, err := w.judge(ctx, rec, job, true)
+	if run.Dir = dir; err == nil && saveErr == nil {
+		saveErr = publish(w.harness, rec, &run)
+	}
+	if saveErr != nil {
+		run.Fail(saveErr)
+	}
+	return run, err
+}
+
+func (w *worker) judge(ctx context.Context, rec *record.Record, job sweep.Job, thorough bool) (finding.Run, error) {
+	if thorough {
+		if err := w.harness.Rehearse(ctx, rec); err != nil {
 			return finding.Run{}, err
 		}
 	}
-	run, err := w.harness.Judge(rec, harness.Scrutiny{Independent: !w.Brief || job.Seed%independentEvery == 0, Budget: w.CheckBudget})
-	if err != nil {
-		return finding.Run{}, err
+	run, err := w.harness.Judge(rec, lifecycle.Scrutiny{Independent: thorough, Budget: w.CheckBudget})
+	run.Notes, run.Command = w.Notes, w.command(job)
+	if note := rec.Plan.Note; note != "" {
+		run.Notes = append(slices.Clip(run.Notes), note)
 	}
-	run.Dir, run.Notes, run.Command = dir, w.Notes, w.command(job)
-	if p.Note != "" {
-		run.Notes = append(slices.Clip(run.Notes), p.Note)
-	}
-	if w.Brief {
-		if run.Verdict == finding.Pass && run.Expect == "" || slices.Contains(job.Plenty, sweep.GroupKey(&run)) {
-			run.Passed = nil
-			return run, nil
-		}
-		run.Dir, err = saveRecord(w.Out, rec)
-	}
-	if err == nil {
-		err = publish(w.harness, rec, &run)
-	}
-	if err != nil {
-		run.Fail(err)
-	}
-	return run, nil
+	return run, err
 }
 
 // leftSpinning reports whether the simulator gave up on a step, which then never stops.
@@ -122,12 +135,14 @@ func saveRecord(out string, rec *record.Record) (dir string, err error) {
 }
 
 // publish adds the summary and the report to the run's folder.
-func publish(h *harness.Harness, rec *record.Record, run *finding.Run) error {
+func publish(h *lifecycle.Harness, rec *record.Record, run *finding.Run) error {
 	proto, err := h.Protocols.Find(rec.Plan.Protocol)
 	if err != nil {
 		return err
 	}
-	run.Replay = commandLine("replay", run.Dir)
+	if proto.Server == nil {
+		run.Replay = commandLine("replay", run.Dir)
+	}
 	if err := folder.SaveResult(run); err != nil {
 		return err
 	}
@@ -161,7 +176,7 @@ func (a *app) workerCommand() *cobra.Command {
 		RunE: func(*cobra.Command, []string) error {
 			debug.SetGCPercent(workerGCPercent)
 			debug.SetMaxStack(workerMaxStack)
-			return blameEnvironment(sweep.Serve(os.Stdin, a.stdout, func(setup json.RawMessage) (sweep.Reusable[sweep.Job, finding.Run], error) {
+			return blameEnvironment(sweep.Serve(func(setup json.RawMessage) (sweep.Reusable[sweep.Job, finding.Run], error) {
 				var b batch
 				if err := json.Unmarshal(setup, &b); err != nil {
 					return nil, err

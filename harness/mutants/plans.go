@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/faultline/faultline/harness/finding"
-	"github.com/faultline/faultline/harness/folder"
+	"github.com/faultline/faultline/harness/internal/folder"
 	"github.com/faultline/faultline/harness/plan"
 )
 

@@ -24,6 +24,11 @@ func ByzantineQuorum(nodes []string) QuorumSet {
 	return QuorumSet{Threshold: len(nodes) - (len(nodes)-1)/3, Nodes: nodes}
 }
 
+// MajorityQuorum returns the set that needs more than half of the nodes.
+func MajorityQuorum(nodes []string) QuorumSet {
+	return QuorumSet{Threshold: len(nodes)/2 + 1, Nodes: nodes}
+}
+
 // Everyone lists the nodes at every level.
 func (q QuorumSet) Everyone() []string {
 	names := append([]string(nil), q.Nodes...)

@@ -15,6 +15,21 @@ type Hash [32]byte
 // String gives enough digits to tell hashes apart by eye.
 func (h Hash) String() string { return hex.EncodeToString(h[:4]) }
 
+// LogKind says what a protocol's nodes report as decided.
+type LogKind string
+
+// The kinds of log.
+const (
+	// StoreLog is what package store reports. Every checker applies.
+	StoreLog LogKind = ""
+	// OwnLog holds entries of the protocol's own making, whose Batch may be any
+	// bytes, and whose other fields but Height may be zero. A node may skip heights
+	// and, after a restart, report old ones again. It owes a report of the newest.
+	OwnLog LogKind = "own"
+	// NoLog says that nodes report nothing, so only what the clients saw is judged.
+	NoLog LogKind = "none"
+)
+
 // Entry is one place of the replicated log. Heights run from 1.
 type Entry struct {
 	Height uint64
@@ -22,7 +37,7 @@ type Entry struct {
 	ID, Parent Hash
 	// State is the hash of the store after the entry was applied.
 	State uint64
-	// Batch holds the clients' commands, as package command encodes them.
+	// Batch holds the clients' commands, in a StoreLog as package command encodes them.
 	Batch []byte
 }
 

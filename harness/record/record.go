@@ -37,6 +37,18 @@ type Header struct {
 	Faults []Fault `json:"faults"`
 	// Cuts has an entry for each change to the links between nodes, oldest first.
 	Cuts []Cuts `json:"cuts,omitempty"`
+	// Rehearsal is nil unless the nodes were fed their inputs a second time.
+	Rehearsal *Rehearsal `json:"rehearsal,omitempty"`
+}
+
+// Rehearsal is what came of feeding the nodes their recorded inputs again, in the process that made the record.
+type Rehearsal struct {
+	// Diff leads from what a node did to what it did the second time. It is empty if all did the same.
+	Diff string `json:"diff,omitempty"`
+	// Step is the place in the trace of the first input to which that happened.
+	Step int `json:"step,omitempty"`
+	// Input words that input.
+	Input string `json:"input,omitempty"`
 }
 
 // Promise is what the protocol owes its users under a plan.
@@ -51,6 +63,8 @@ type Promise struct {
 	Within time.Duration `json:"within_ns"`
 	// Broken words the assumption of the fault model that the plan breaks, if any.
 	Broken string `json:"broken,omitempty"`
+	// Log says what the nodes' decisions are.
+	Log LogKind `json:"log,omitempty"`
 }
 
 // Fault is what became of one planned fault.

@@ -5,11 +5,11 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/faultline/faultline/harness"
 	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/internal/lifecycle"
+	"github.com/faultline/faultline/harness/internal/sim"
+	"github.com/faultline/faultline/harness/internal/testbed"
 	"github.com/faultline/faultline/harness/plan"
-	"github.com/faultline/faultline/harness/protocol"
-	"github.com/faultline/faultline/harness/sim"
 )
 
 // timings is how many each plan gets: any change to a protocol moves the one that first showed its bug.
@@ -20,7 +20,7 @@ func TestFixedBugsStayFixed(t *testing.T) {
 	if err != nil || len(files) == 0 {
 		t.Fatalf("found no plans (%v)", err)
 	}
-	h := &harness.Harness{Protocols: protocol.List{protocol.SCP(), protocol.Kauri()}}
+	h := testbed.Harness
 	for _, file := range files {
 		t.Run(file, func(t *testing.T) {
 			t.Parallel()
@@ -32,7 +32,7 @@ func TestFixedBugsStayFixed(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				run, err := h.Judge(rec, harness.Scrutiny{Independent: n == 0})
+				run, err := h.Judge(rec, lifecycle.Scrutiny{Independent: n == 0})
 				if err != nil {
 					t.Fatal(err)
 				}
@@ -47,7 +47,7 @@ func TestFixedBugsStayFixed(t *testing.T) {
 	}
 }
 
-func load(t *testing.T, h *harness.Harness, file string) *plan.Plan {
+func load(t *testing.T, h *lifecycle.Harness, file string) *plan.Plan {
 	t.Helper()
 	text, err := os.ReadFile(file)
 	if err != nil {

@@ -15,8 +15,8 @@ import (
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
 	"github.com/faultline/faultline/impl/node"
-	"github.com/faultline/faultline/impl/process"
 	"github.com/faultline/faultline/internal/mailbox"
+	"github.com/faultline/faultline/internal/process"
 )
 
 // Host is the machine of one actor.

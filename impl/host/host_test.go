@@ -15,9 +15,9 @@ import (
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/node"
-	"github.com/faultline/faultline/impl/process"
 	"github.com/faultline/faultline/impl/sig"
 	"github.com/faultline/faultline/internal/mailbox"
+	"github.com/faultline/faultline/internal/process"
 )
 
 var (

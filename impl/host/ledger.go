@@ -3,7 +3,7 @@ package host
 import (
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/node"
-	"github.com/faultline/faultline/impl/process"
+	"github.com/faultline/faultline/internal/process"
 )
 
 // Ledger follows a node's journal to work out what a power cut would leave of

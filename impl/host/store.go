@@ -13,7 +13,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/faultline/faultline/impl/node"
-	"github.com/faultline/faultline/impl/process"
+	"github.com/faultline/faultline/internal/process"
 )
 
 // Store is an actor's durable disk. Reads go on during a Sync.

@@ -9,7 +9,7 @@ import (
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/command"
 	"github.com/faultline/faultline/impl/kauri"
-	"github.com/faultline/faultline/impl/nodetest"
+	"github.com/faultline/faultline/internal/nodetest"
 )
 
 // The leader n1 never hears of the command, as if it censored it.

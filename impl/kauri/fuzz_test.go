@@ -7,8 +7,8 @@ import (
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/kauri"
-	"github.com/faultline/faultline/impl/kauri/kauritest"
-	"github.com/faultline/faultline/impl/nodetest"
+	"github.com/faultline/faultline/internal/nodetest"
+	"github.com/faultline/faultline/internal/nodetest/kauritest"
 )
 
 // internalNode starts n2 of seven, between its parent n1 and its children n4 and n6.

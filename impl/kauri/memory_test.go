@@ -6,7 +6,7 @@ import (
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/impl/kauri/message"
 	"github.com/faultline/faultline/impl/node"
-	"github.com/faultline/faultline/impl/nodetest"
+	"github.com/faultline/faultline/internal/nodetest"
 )
 
 // The leader n1 signs long branches and orphans without end, and the child n4 votes for blocks that do not exist.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/impl/kauri/message"
-	"github.com/faultline/faultline/impl/nodetest"
 	"github.com/faultline/faultline/impl/sig"
+	"github.com/faultline/faultline/internal/nodetest"
 )
 
 func init() {

@@ -6,9 +6,9 @@ import (
 
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/impl/kauri"
-	"github.com/faultline/faultline/impl/kauri/kauritest"
 	"github.com/faultline/faultline/impl/node"
-	"github.com/faultline/faultline/impl/nodetest"
+	"github.com/faultline/faultline/internal/nodetest"
+	"github.com/faultline/faultline/internal/nodetest/kauritest"
 )
 
 // TestScripts adds two commands, whose input lines package kauritest reads:

@@ -5,8 +5,8 @@ import (
 
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/impl/kauri/message"
-	"github.com/faultline/faultline/impl/nodetest"
 	"github.com/faultline/faultline/impl/sig"
+	"github.com/faultline/faultline/internal/nodetest"
 )
 
 func TestNobodyLeadsViewZero(t *testing.T) {

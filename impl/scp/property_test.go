@@ -15,10 +15,10 @@ import (
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/command"
-	"github.com/faultline/faultline/impl/nodetest"
 	"github.com/faultline/faultline/impl/quorum"
-	"github.com/faultline/faultline/impl/scp/scptest"
 	"github.com/faultline/faultline/impl/scp/statement"
+	"github.com/faultline/faultline/internal/nodetest"
+	"github.com/faultline/faultline/internal/nodetest/scptest"
 )
 
 func TestMain(m *testing.M) {

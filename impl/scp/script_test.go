@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/faultline/faultline/impl/nodetest"
-	"github.com/faultline/faultline/impl/scp/scptest"
 	"github.com/faultline/faultline/impl/scp/statement"
+	"github.com/faultline/faultline/internal/nodetest"
+	"github.com/faultline/faultline/internal/nodetest/scptest"
 )
 
 func TestScripts(t *testing.T) {

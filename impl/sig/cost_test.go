@@ -8,7 +8,7 @@ import (
 	"github.com/faultline/faultline/internal/cputime"
 )
 
-// BenchmarkCosts gives the figures of the cost model in harness/bench.
+// BenchmarkCosts gives the figures of the cost model in harness/internal/bench.
 func BenchmarkCosts(b *testing.B) {
 	const tag = "vote"
 	message, multi, single := make([]byte, 48), sig.BLS{}, sig.Ed25519{}

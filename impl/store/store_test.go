@@ -13,9 +13,9 @@ import (
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/command"
 	"github.com/faultline/faultline/impl/node"
-	"github.com/faultline/faultline/impl/process"
 	"github.com/faultline/faultline/impl/sig"
 	"github.com/faultline/faultline/impl/store"
+	"github.com/faultline/faultline/internal/process"
 )
 
 const c1, c2 = plan.FirstClient, plan.FirstClient + 1

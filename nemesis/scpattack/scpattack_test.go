@@ -9,9 +9,9 @@ import (
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/node"
-	"github.com/faultline/faultline/impl/nodetest"
 	"github.com/faultline/faultline/impl/scp"
 	"github.com/faultline/faultline/impl/scp/statement"
+	"github.com/faultline/faultline/internal/nodetest"
 	"github.com/faultline/faultline/nemesis/byzantine"
 )
 

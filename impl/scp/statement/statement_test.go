@@ -12,8 +12,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/faultline/faultline/harness/plan"
-	"github.com/faultline/faultline/impl/nodetest"
 	"github.com/faultline/faultline/impl/sig"
+	"github.com/faultline/faultline/internal/nodetest"
 )
 
 var (

@@ -1,0 +1,177 @@
+package bench
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/faultline/faultline/checker"
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/internal/lifecycle"
+	"github.com/faultline/faultline/harness/internal/registry"
+	"github.com/faultline/faultline/harness/internal/sim"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/harness/runtime"
+	"github.com/faultline/faultline/impl/node"
+	"github.com/faultline/faultline/nemesis"
+)
+
+// Result is what a run measured. Latencies are means, from a block's proposal.
+type Result struct {
+	Nodes   int `json:"nodes"`
+	Fanout  int `json:"fanout"`
+	Height  int `json:"height"`
+	Stretch int `json:"stretch"`
+	// A block is certified when its leader has a QC for it, committed when the first
+	// honest replica decides it, and confirmed when f+1 have, as a client needs.
+	CertifiedTPS     float64 `json:"certified_tps"`
+	CommittedTPS     float64 `json:"committed_tps"`
+	CertifyLatencyMS float64 `json:"certify_latency_ms"`
+	CommitLatencyMS  float64 `json:"commit_latency_ms"`
+	ConfirmLatencyMS float64 `json:"confirm_latency_ms"`
+	// PredictedTPS is the model's figure for a run without faults.
+	PredictedTPS float64 `json:"predicted_tps"`
+	ViewChanges  uint64  `json:"view_changes"`
+
+	Verdict  finding.Verdict   `json:"verdict"`
+	Findings []finding.Finding `json:"findings"`
+
+	// certified holds the time of each height's QC, counted from the onset of the faults.
+	certified stage
+}
+
+// Bench runs setups, one after another.
+type Bench struct {
+	kauri   *registry.Entry
+	harness lifecycle.Harness
+	sim     *sim.Runtime
+	running Setup
+}
+
+// New returns a bench for Kauri, or for a variant with its messages, points and settings.
+func New(kauri *registry.Entry) *Bench {
+	b := &Bench{kauri: kauri, harness: lifecycle.Harness{Protocols: registry.List{*kauri}}}
+	b.sim = sim.New(func(p *plan.Plan, crypto plan.Crypto) (*node.Cast, error) {
+		cast, err := b.harness.Program(p, crypto)
+		if err == nil {
+			cast.Size = b.running.wireSize
+		}
+		return cast, err
+	})
+	return b
+}
+
+// Run measures a setup and checks the run. An error is the setup's fault, or the context's.
+func (b *Bench) Run(ctx context.Context, s Setup) (Result, error) {
+	e, err := s.prepare()
+	if err != nil {
+		return Result{}, err
+	}
+	if err := b.harness.Validate(e.plan); err != nil {
+		return Result{}, err
+	}
+	rec, blocks, err := b.simulate(ctx, e)
+	if err != nil {
+		return Result{}, err
+	}
+	r := e.measure(blocks)
+	r.Verdict, r.Findings = finding.Pass, []finding.Finding{}
+	for _, c := range []checker.Checker{checker.Agreement, checker.Chain, checker.Crash, e.activity(blocks)} {
+		if f := c.Run(rec); f.Verdict != finding.Pass {
+			r.Verdict, r.Findings = finding.Worse(r.Verdict, f.Verdict), append(r.Findings, f)
+		}
+	}
+	return r, nil
+}
+
+// simulate has no heal and no recovery, which would cost more than the measurement.
+func (b *Bench) simulate(ctx context.Context, e *experiment) (*record.Record, *timeline, error) {
+	b.running = e.Setup
+	cluster, err := b.sim.Start(ctx, e.plan, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	rec := &record.Record{Plan: e.plan, Header: record.Header{Runtime: runtime.Sim, Crypto: e.plan.Crypto}}
+	rec.Promise.Byzantine, _ = b.kauri.Subject().Faulty(e.plan)
+	blocks := &timeline{byzantine: rec.Promise.Byzantine, believable: (e.Nodes-1)/3 + 1}
+	faults, end := nemesis.New(e.plan, b.kauri.Subject()), e.plan.Duration.Std()
+	for !e.hasLastBlock(blocks) {
+		event, news, err := cluster.Next(ctx, min(end, faults.Due()))
+		if err != nil || ctx.Err() != nil {
+			return nil, nil, ctx.Err()
+		}
+		if news {
+			blocks.hear(&event)
+			continue
+		}
+		if cluster.Now() >= end {
+			break
+		}
+		for _, action := range faults.Step(cluster.Now()) {
+			if err := cluster.Apply(ctx, action); err != nil {
+				return nil, nil, err
+			}
+		}
+	}
+	rec.Ended = cluster.Now()
+	if rec.Trace, err = cluster.Stop(ctx); err != nil {
+		return nil, nil, err
+	}
+	rec.Faults = faults.Outcomes(rec.Trace, rec.Ended)
+	return rec, blocks, rec.Index()
+}
+
+func (e *experiment) hasLastBlock(blocks *timeline) bool {
+	return e.Duration == 0 && len(blocks.confirmed) >= e.last
+}
+
+// activity keeps a run that measured nothing, or whose faults hit nothing, from passing.
+func (e *experiment) activity(blocks *timeline) checker.Checker {
+	return checker.Checker{Name: checker.Activity.Name, Check: func(rec *record.Record) finding.Finding {
+		doubt := finding.Finding{Verdict: finding.Inconclusive}
+		for _, fault := range rec.Faults {
+			if len(fault.Evidence) == 0 {
+				doubt.Summary = fmt.Sprintf("The fault %s had no effect.", fault.Kind)
+				return doubt
+			}
+		}
+		committed, _ := e.window(blocks.committed)
+		if confirmed, _ := e.window(blocks.confirmed); len(committed) == 0 || len(confirmed) == 0 {
+			doubt.Summary = fmt.Sprintf("Too few blocks committed in %v to measure; raise the duration or the view timeout.", checker.Round(rec.Ended))
+			return doubt
+		}
+		return checker.Passed("%d blocks committed.", len(blocks.confirmed))
+	}}
+}
+
+// window returns the passages that count, and the time that they took.
+func (e *experiment) window(s stage) (stage, time.Duration) {
+	switch {
+	case e.Duration > 0:
+		return s.during(e.onset, e.onset+e.Duration), e.Duration
+	case len(s) < e.last:
+		return nil, e.plan.Duration.Std()
+	}
+	return s[e.first:e.last], max(1, s[e.last-1].at-s[e.first-1].at)
+}
+
+func (e *experiment) measure(blocks *timeline) Result {
+	tenths := func(v float64) float64 { return math.Round(10*v) / 10 }
+	figures := func(s stage) (tps, latencyMS float64) {
+		counted, took := e.window(s)
+		return tenths(e.rate(len(counted), took)), tenths(1000 * counted.meanLatency().Seconds())
+	}
+	r := Result{
+		Nodes: e.Nodes, Fanout: e.estimate.Fanout, Height: e.estimate.Levels, Stretch: e.estimate.Stretch,
+		PredictedTPS: tenths(e.rate(1, e.estimate.Period)), ViewChanges: max(1, blocks.view) - 1,
+	}
+	r.CertifiedTPS, r.CertifyLatencyMS = figures(blocks.certified)
+	r.CommittedTPS, r.CommitLatencyMS = figures(blocks.committed)
+	_, r.ConfirmLatencyMS = figures(blocks.confirmed)
+	for _, p := range blocks.certified {
+		r.certified = append(r.certified, passage{at: p.at - e.onset})
+	}
+	return r
+}

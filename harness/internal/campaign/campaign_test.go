@@ -1,0 +1,207 @@
+package campaign
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/internal/folder"
+	"github.com/faultline/faultline/harness/internal/scenario"
+	"github.com/faultline/faultline/harness/internal/testbed"
+	"github.com/faultline/faultline/harness/plan"
+)
+
+var protocols = testbed.Protocols
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func check(t *testing.T, errs ...error) {
+	t.Helper()
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// result is a run that tripped the checkers, each given as "checker: cause".
+func result(seed uint64, causes ...string) Result {
+	run := &finding.Run{Scenario: "s", Protocol: "scp", Runtime: "sim", Seed: seed, Verdict: finding.Pass, Command: fmt.Sprint("run ", seed)}
+	for _, both := range causes {
+		name, cause, _ := strings.Cut(both, ": ")
+		if run.Verdict = finding.Violation; name == "activity" {
+			run.Verdict = finding.Inconclusive
+		}
+		run.Findings = append(run.Findings, finding.Finding{Checker: name, Cause: cause, Verdict: run.Verdict})
+	}
+	return ResultOf(run)
+}
+
+func summaryOf(results ...Result) *Summary {
+	s := NewSummary()
+	for _, r := range results {
+		s.Add(r, protocols)
+	}
+	s.Conclude()
+	return s
+}
+
+func groupsOf(s *Summary) (groups []string) {
+	for _, g := range s.Groups {
+		groups = append(groups, strings.TrimSpace(fmt.Sprintf("%s %d %s", g.Cause, g.Runs, g.Mark)))
+	}
+	return groups
+}
+
+func TestOneBugIsOneGroupAndABaselineMarksIt(t *testing.T) {
+	s := summaryOf(result(1, "agreement: fork", "accountability: culprits", "scp-justified: decision"), result(2, "crash: hang"), result(3, "crash: panic"))
+	for seed := range uint64(5000) {
+		s.Add(result(9000-seed, "scp-justified: vote"), protocols)
+	}
+	s.Compare("older", summaryOf(result(7, "state: differs"), result(8, "crash: panic")))
+	s.Compare("last night", summaryOf(result(7, "liveness: stall"), result(8, "crash: hang")))
+	s.Conclude()
+	want := []string{"scp-justified 5001 new", "crash: hang 1 recurring", "crash: panic 1 new", "liveness 0 not seen again"}
+	if diff := cmp.Diff(want, groupsOf(s)); diff != "" {
+		t.Error(diff)
+	}
+	if g := s.Groups[0]; len(g.Members) != mostMembers || g.Members[1].Seed != 4001 || g.Symptoms["agreement: fork"] != 1 {
+		t.Errorf("the group should list its first seeds, and its fork: %+v", g)
+	}
+}
+
+func TestTheVerdict(t *testing.T) {
+	as := func(role finding.Role, expect string, r Result) Result {
+		r.Role, r.Expect = role, expect
+		return r
+	}
+	idle := "activity: " + finding.Starved
+	for name, test := range map[string]struct {
+		last Result
+		want finding.Verdict
+	}{
+		"a rare inconclusive seed":   {result(0, idle), finding.Pass},
+		"an inconclusive regression": {as(finding.Regression, "", result(0, idle)), finding.Inconclusive},
+		"a starved control":          {as(finding.Control, "agreement", result(0, idle)), finding.Inconclusive},
+		"a control that trips":       {as(finding.Control, "agreement", result(0, "agreement: fork")), finding.Pass},
+		"a control that passes":      {as(finding.Control, "agreement", result(0)), finding.Violation},
+		"a violation":                {result(0, "agreement: fork"), finding.Violation},
+	} {
+		if s := summaryOf(append(slices.Repeat([]Result{result(1)}, 200), test.last)...); s.Verdict != test.want {
+			t.Errorf("%s gives %s, want %s", name, s.Verdict, test.want)
+		}
+	}
+	if s := summaryOf(); s.Verdict != finding.Inconclusive {
+		t.Errorf("no run at all gives %s", s.Verdict)
+	}
+}
+
+func open(t *testing.T, dir string, maxDisk int64) *Book {
+	b := must(Open(dir, Options{Protocols: protocols, Shard: finding.Shard{Selection: finding.Selection{Of: 1}}, Resume: true, MaxDisk: maxDisk}))
+	t.Cleanup(func() { _ = b.Close() })
+	return b
+}
+
+// inFolder gives the run a folder of about 100 kB, named by its seed.
+func inFolder(t *testing.T, dir string, r Result) Result {
+	r.Dir = filepath.Join(dir, RunsFolder, fmt.Sprint(r.Seed))
+	check(t, os.MkdirAll(r.Dir, 0o777), os.WriteFile(filepath.Join(r.Dir, "trace"), make([]byte, 90<<10), 0o666), folder.SaveResult(r.Run))
+	return r
+}
+
+func wantFolders(t *testing.T, dir, want string) {
+	t.Helper()
+	var names []string
+	for _, entry := range must(os.ReadDir(filepath.Join(dir, RunsFolder))) {
+		names = append(names, entry.Name())
+	}
+	if got := strings.Join(names, " "); got != want {
+		t.Errorf("the run folders are %q, want %q", got, want)
+	}
+}
+
+func TestTheCapDropsPassesFirstAndNeverAnOnlyExample(t *testing.T) {
+	dir := t.TempDir()
+	b := open(t, dir, reportsSize+350<<10)
+	for i, step := range []struct{ cause, folders string }{
+		{"", "1"}, {"state: a", "1 2"}, {"state: a", "1 2 3"}, {"", "2 3 4"}, {"chain: b", "2 3 5"},
+		{"validity: c", "2 5 6"}, {"durability: d", "2 5 6 7"}, {"", "2 5 6 7"},
+	} {
+		r := result(uint64(i + 1))
+		if step.cause != "" {
+			r = result(r.Seed, step.cause)
+		}
+		check(t, b.Add(inFolder(t, dir, r)))
+		wantFolders(t, dir, step.folders)
+	}
+	if s := must(load(dir)); s.Runs != 8 || len(s.Notes) != 2 || len(must(os.ReadFile(filepath.Join(dir, logFile)))) > 0 {
+		t.Errorf("all runs should count, the log should go, and the notes should say so: %+v", s.Campaign)
+	}
+}
+
+func TestAGroupKeepsItsSmallestShrunkExample(t *testing.T) {
+	dir := t.TempDir()
+	b := open(t, dir, 1)
+	for i, nodes := range []int{7, 4, 10} {
+		r := inFolder(t, dir, result(uint64(i+1), "state: a"))
+		check(t, b.Add(r))
+		// The cap leaves no room for a second example, so shrinking finds its folder gone.
+		r = inFolder(t, dir, r)
+		r.Shrunk = r.Dir + "-shrunk"
+		p := must((&scenario.Scenario{Protocol: "scp", Nodes: &nodes}).Plan(protocols, 1))
+		check(t, os.Mkdir(r.Shrunk, 0o777), os.WriteFile(filepath.Join(r.Shrunk, folder.PlanFile), must(plan.Marshal(p)), 0o666), b.AddShrunk(r))
+	}
+	report := t.TempDir()
+	check(t, must(Merge([]string{dir}, "", protocols)).Write(report))
+	wantFolders(t, report, "2 2-shrunk")
+	if e := must(load(report)).Groups[0].Example; e.Shrunk != "runs/2-shrunk" || !strings.Contains(e.Size, "4 nodes") {
+		t.Errorf("the example is %+v", e)
+	}
+}
+
+func TestResumingForgetsWhatWasNotSavedButAViolationInContainers(t *testing.T) {
+	dir := t.TempDir()
+	b := open(t, dir, 1<<30)
+	check(t, b.Add(inFolder(t, dir, result(1, "state: a"))))
+	saved := must(os.ReadFile(filepath.Join(dir, logFile)))
+	inContainers := result(3, "state: a")
+	inContainers.Runtime = "docker"
+	inFolder(t, dir, result(2, "state: a"))
+	inFolder(t, dir, inContainers)
+	must(b.log.WriteString(`{"scenario":"s","se`))
+	check(t, b.Close())
+
+	if done := open(t, dir, 1<<30).Done("sim"); done != 1 {
+		t.Errorf("it resumes after %d runs", done)
+	}
+	wantFolders(t, dir, "1 3")
+	if diff := cmp.Diff(string(saved), string(must(os.ReadFile(filepath.Join(dir, logFile))))); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestABadSummaryIsRefused(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"format": 99, "rows": 1}`:       "newer faultline",
+		`{"format": 1, "ro`:               "damaged",
+		`{}`:                              "damaged",
+		`{"format": 1, "groups": [null]}`: "damaged",
+		`{"format": 1, "groups": [{"example": {"dir": "runs/../.."}}]}`: "damaged",
+	} {
+		dir := t.TempDir()
+		check(t, os.WriteFile(filepath.Join(dir, summaryFile), []byte(text), 0o666))
+		if _, err := Merge([]string{dir}, "", protocols); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gives %v, want %q", text, err, want)
+		}
+	}
+}

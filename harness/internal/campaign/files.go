@@ -1,0 +1,154 @@
+package campaign
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/internal/folder"
+)
+
+// The entries of a campaign folder.
+const (
+	summaryFile = "campaign.json"
+	logFile     = "runs.jsonl"
+	// RunsFolder holds the run folders.
+	RunsFolder = "runs"
+)
+
+// saved is what campaign.json holds. Replacing that file is the one step that
+// makes runs count, so the summary and the place to resume from always agree.
+type saved struct {
+	*Summary
+	// Progress is nil in a merged report.
+	Progress *progress `json:"progress,omitempty"`
+}
+
+type progress struct {
+	// Done counts the jobs of each runtime that are in the summary. They finish in order.
+	Done map[string]int `json:"done"`
+	// LogSize is how much of the log the summary covers.
+	LogSize    int64 `json:"log_size"`
+	LogDropped bool  `json:"log_dropped,omitempty"`
+	// Kept lists the run folders, oldest first.
+	Kept []kept `json:"kept,omitempty"`
+}
+
+// line is one run in the log.
+type line struct {
+	Scenario  string          `json:"scenario"`
+	Runtime   string          `json:"runtime"`
+	Seed      uint64          `json:"seed"`
+	Timing    uint64          `json:"timing,omitempty"`
+	Verdict   finding.Verdict `json:"verdict"`
+	TraceHash string          `json:"trace_hash"`
+	Role      finding.Role    `json:"role,omitempty"`
+	// Folder is the name that its run folder had, if any.
+	Folder string `json:"folder,omitempty"`
+	// Only a run that did not pass has the rest.
+	Cause   string `json:"cause,omitempty"`
+	Command string `json:"command,omitempty"`
+	Build   string `json:"build,omitempty"`
+}
+
+func logLine(r Result) ([]byte, error) {
+	l := line{Scenario: r.Name, Runtime: r.Runtime, Seed: r.Seed, Timing: r.Timing, Verdict: r.Verdict, TraceHash: r.TraceHash, Role: r.Role}
+	if r.Dir != "" {
+		l.Folder = filepath.Base(r.Dir)
+	}
+	if r.Standing() != finding.Pass {
+		l.Cause, l.Command, l.Build = causeOf(r.Run), r.Command, r.Build
+	}
+	return encode(l, "")
+}
+
+// encode leaves commands as they are typed.
+func encode[T line | saved](value T, indent string) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	err := encoder.Encode(value)
+	return text.Bytes(), err
+}
+
+func (s saved) write(dir string) error {
+	s.Conclude()
+	text, err := encode(s, "  ")
+	if err != nil {
+		return err
+	}
+	return folder.WriteFile(filepath.Join(dir, summaryFile), text)
+}
+
+// load gives an error that is fs.ErrNotExist for a folder without a campaign.
+func load(dir string) (saved, error) {
+	path := filepath.Join(dir, summaryFile)
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return saved{}, err
+	}
+	s := saved{Summary: NewSummary()}
+	s.Format = 0
+	// A newer format may not parse, so its number comes first.
+	err = json.Unmarshal(text, &s)
+	switch {
+	case s.Format > Format:
+		return saved{}, fmt.Errorf("%s has format %d and this build reads up to %d; use a newer faultline", path, s.Format, Format)
+	case err != nil:
+		return saved{}, fmt.Errorf("%s is damaged: %w", path, err)
+	case !s.whole():
+		return saved{}, fmt.Errorf("%s is damaged: it lacks a part, or names a folder outside %s", path, RunsFolder)
+	}
+	return s, nil
+}
+
+func (s saved) whole() bool {
+	if s.Format < 1 || s.Workloads == nil || s.Faults == nil || s.Reached == nil || slices.Contains(s.Groups, nil) || slices.Contains(s.Rows, nil) {
+		return false
+	}
+	var dirs []string
+	for _, g := range s.Groups {
+		dirs = append(dirs, g.Example.Dir, g.Example.Shrunk)
+	}
+	if p := s.Progress; p != nil {
+		if p.Done == nil || p.LogSize < 0 || len(s.Shards) != 1 {
+			return false
+		}
+		for _, k := range p.Kept {
+			dirs = append(dirs, k.Dir)
+		}
+	}
+	// These folders get copied and removed.
+	return !slices.ContainsFunc(dirs, func(dir string) bool { return dir != "" && filepath.Dir(filepath.Clean(dir)) != RunsFolder })
+}
+
+// inRuns names a run folder as it stands in a campaign's.
+func inRuns(dir string) string { return filepath.Join(RunsFolder, filepath.Base(dir)) }
+
+// claim makes the folder and opens its log, locked until it is closed or this process ends.
+func claim(dir string) (*os.File, error) {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
+	}
+	log, err := os.OpenFile(filepath.Join(dir, logFile), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	// Any other error means a file system without locks.
+	if err := syscall.Flock(int(log.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+		return nil, errors.Join(Refusal(dir+" is in use by another faultline; name another --out"), log.Close())
+	}
+	return log, nil
+}
+
+// Refusal is an error that the user can mend with other flags.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }

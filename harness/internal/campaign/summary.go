@@ -1,0 +1,148 @@
+// Package campaign keeps the results of long sweeps: it groups failures, writes
+// everything down as it comes, resumes after a kill, and merges shards.
+package campaign
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/internal/registry"
+	"github.com/faultline/faultline/harness/runtime"
+)
+
+// Format is the version of the campaign folder that this build writes.
+const Format = 1
+
+// Summary is a campaign's results, which runs and other summaries can be added to in any order.
+type Summary struct {
+	finding.Campaign
+	// merged says that it stands for all shards, so that a missing one is a gap.
+	merged bool
+}
+
+// NewSummary returns a summary of no runs.
+func NewSummary() *Summary {
+	return &Summary{Campaign: finding.Campaign{
+		Format: Format, Shards: []finding.Shard{}, Groups: []*finding.Group{}, Rows: []*finding.Row{},
+		Workloads: map[string]finding.Counts{}, Faults: map[string]finding.Counts{}, Reached: map[string]map[string]int{},
+	}}
+}
+
+// Result is a run as a campaign counts it.
+type Result struct {
+	*finding.Run
+	// Name is the scenario's, or the regression's.
+	Name string
+	Role finding.Role
+}
+
+// ResultOf is the result of a run that is known only by its own scenario.
+func ResultOf(run *finding.Run) Result {
+	r := Result{Run: run, Name: run.Scenario}
+	if run.Expect != "" {
+		r.Role = finding.Control
+	}
+	return r
+}
+
+// Add counts a run.
+func (s *Summary) Add(r Result, protocols registry.List) {
+	standing := r.Standing()
+	one := finding.Counts{standing: 1}
+	s.Runs++
+	s.Digest += digest(r)
+	s.addRow(finding.Row{Scenario: r.Name, Protocol: r.Protocol, Runtime: r.Runtime, Role: r.Role, Counts: one})
+	if r.Workload != "" {
+		addUnder(s.Workloads, r.Workload, one)
+	}
+	for kind := range r.Faults {
+		addUnder(s.Faults, kind, one)
+	}
+	if proto, err := protocols.Find(r.Protocol); err == nil {
+		rare := map[string]int{}
+		for _, point := range proto.Rare {
+			rare[point] = 0
+		}
+		for _, point := range r.Reached {
+			rare[point] = 1
+		}
+		addUnder(s.Reached, r.Protocol, rare)
+	}
+	if standing != finding.Pass {
+		example := exampleOf(r)
+		s.addGroup(&finding.Group{
+			Protocol: r.Protocol, Cause: causeOf(r.Run), Verdict: standing, Runs: 1, Example: example,
+			Symptoms: map[string]int{cmp.Or(r.Cause(), "no finding"): 1}, Members: []finding.Member{example.Member},
+		})
+	}
+}
+
+func digest(r Result) uint64 {
+	trace := r.TraceHash
+	if r.Runtime != runtime.Sim {
+		trace = ""
+	}
+	return xxh3.HashString(fmt.Sprintln(r.Name, r.Workload, r.Runtime, r.Seed, r.Timing, r.Verdict, trace))
+}
+
+// merge adds another summary's runs.
+func (s *Summary) merge(other *Summary) {
+	s.Runs += other.Runs
+	s.Digest += other.Digest
+	s.Shards = append(s.Shards, other.Shards...)
+	s.Baseline = cmp.Or(s.Baseline, other.Baseline)
+	for _, note := range other.Notes {
+		s.note(note)
+	}
+	for _, row := range other.Rows {
+		s.addRow(*row)
+	}
+	for _, group := range other.Groups {
+		s.addGroup(group)
+	}
+	addAll(s.Workloads, other.Workloads)
+	addAll(s.Faults, other.Faults)
+	addAll(s.Reached, other.Reached)
+}
+
+func (s *Summary) note(sentence string) {
+	if !slices.Contains(s.Notes, sentence) {
+		s.Notes = append(s.Notes, sentence)
+	}
+}
+
+func (s *Summary) addRow(row finding.Row) {
+	counts := row.Counts
+	i, found := slices.BinarySearchFunc(s.Rows, &row, func(a, b *finding.Row) int {
+		return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(b.Runtime, a.Runtime), cmp.Compare(a.Scenario, b.Scenario), cmp.Compare(a.Protocol, b.Protocol))
+	})
+	if !found {
+		row.Counts = nil
+		s.Rows = slices.Insert(s.Rows, i, new(row))
+	}
+	s.Rows[i].Counts = sum(s.Rows[i].Counts, counts)
+}
+
+func sum[M ~map[K]int, K comparable](into, counts M) M {
+	if into == nil {
+		into = M{}
+	}
+	for key, n := range counts {
+		into[key] += n
+	}
+	return into
+}
+
+func addUnder[M ~map[K]int, K comparable](into map[string]M, name string, counts M) {
+	into[name] = sum(into[name], counts)
+}
+
+func addAll[M ~map[K]int, K comparable](into, from map[string]M) {
+	for name, counts := range from {
+		addUnder(into, name, counts)
+	}
+}

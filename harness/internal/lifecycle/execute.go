@@ -1,0 +1,203 @@
+package lifecycle
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/faultline/faultline/checker"
+	"github.com/faultline/faultline/harness/internal/registry"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/harness/runtime"
+	"github.com/faultline/faultline/nemesis"
+)
+
+// Progress is how far a run has come.
+type Progress struct {
+	Now        time.Duration
+	Commits    uint64
+	Operations int
+	Healed     bool
+}
+
+// Execute runs a valid plan to its end. It calls watch, if not nil, about once
+// for each second of the run. The record is valid until the runtime's next run.
+func (h *Harness) Execute(ctx context.Context, rt runtime.Runtime, p *plan.Plan, watch func(Progress)) (*record.Record, error) {
+	proto, err := h.Protocols.Find(p.Protocol)
+	if err != nil {
+		return nil, err
+	}
+	traits := rt.Traits(p)
+	rec := &record.Record{Plan: p, Header: record.Header{Runtime: traits.Name, Crypto: traits.Crypto, Build: h.Build}}
+	if rec.Promise, err = proto.Subject().Promise(p); err != nil {
+		return nil, fmt.Errorf("working out who is promised progress: %w", err)
+	}
+	rec.Promise.Log = proto.Log
+	// A client may have to sit out one operation before it sends a new one.
+	rec.Promise.Within = traits.Recovery + proto.ProgressBound(p, traits.Delay) + (p.Workload.Timeout + p.Workload.Retry).Std()
+	c := &conductor{
+		protocol: proto, plan: p, promise: rec.Promise, watch: watch,
+		nemesis: nemesis.New(p, proto.Subject()), recovery: checker.NewRecovery(p, rec.Promise),
+	}
+	if c.cluster, err = rt.Start(ctx, p, c.nemesis.Absent()); err != nil {
+		return nil, err
+	}
+	if rec.Trace, rec.Ended, err = c.conductWatched(ctx); err != nil {
+		return nil, err
+	}
+	rec.Healed, rec.Cuts = rec.Ended, c.cuts
+	if c.progress.Healed {
+		rec.Healed = c.healed
+	}
+	rec.Faults = c.nemesis.Outcomes(rec.Trace, rec.Ended)
+	return rec, rec.Index()
+}
+
+// conductor drives one cluster through the faults, the heal and the recovery.
+type conductor struct {
+	protocol *registry.Entry
+	plan     *plan.Plan
+	promise  record.Promise
+	cluster  runtime.Cluster
+	nemesis  *nemesis.Nemesis
+	recovery *checker.Recovery
+
+	watch      func(Progress)
+	progress   Progress
+	nextReport time.Duration
+	healed     time.Duration
+	cuts       []record.Cuts
+}
+
+// conductWatched is conduct, but survives a node that takes the goroutine with it.
+func (c *conductor) conductWatched(ctx context.Context) (trace []record.Event, ended time.Duration, err error) {
+	done := make(chan struct{})
+	var conductErr error
+	go func() {
+		defer close(done)
+		conductErr = c.conduct(ctx)
+	}()
+	if hangable, ok := c.cluster.(runtime.Hangable); ok {
+		if trace, hung := hangable.Watch(done); hung {
+			return trace, trace[len(trace)-1].At, nil
+		}
+	}
+	if <-done; conductErr != nil {
+		return nil, 0, conductErr
+	}
+	ended = c.cluster.Now()
+	trace, err = c.cluster.Stop(ctx)
+	return trace, ended, err
+}
+
+func (c *conductor) conduct(ctx context.Context) error {
+	duration := c.plan.Duration.Std()
+	for now := c.cluster.Now(); now < duration; now = c.cluster.Now() {
+		if err := c.listen(ctx, duration); err != nil {
+			return err
+		}
+	}
+	if err := c.heal(ctx); err != nil {
+		return err
+	}
+	for {
+		deadline := c.awaitedUntil()
+		if c.cluster.Now() > deadline {
+			return nil
+		}
+		if err := c.listen(ctx, deadline+1); err != nil {
+			return err
+		}
+	}
+}
+
+func (c *conductor) heal(ctx context.Context) error {
+	now := c.cluster.Now()
+	actions := c.nemesis.Heal(now)
+	if c.protocol.NeedsSilence {
+		for id := range c.promise.Byzantine.All() {
+			actions = append(actions, runtime.Kill{Node: id})
+		}
+	}
+	if err := c.apply(ctx, now, actions); err != nil {
+		return err
+	}
+	// News of the time before the heal may still be on its way, and the checker
+	// will count it, so the recovery is measured from a moment later.
+	c.healed = c.cluster.Now()
+	const newsDelay = 50 * time.Millisecond
+	for c.cluster.Now() < c.healed+newsDelay {
+		if err := c.listen(ctx, c.healed+newsDelay); err != nil {
+			return err
+		}
+	}
+	c.progress.Healed = true
+	c.recovery.Heal(c.cluster.Now())
+	return nil
+}
+
+// awaitedUntil returns how long the run must go on, as things stand.
+func (c *conductor) awaitedUntil() time.Duration {
+	if owed, deadline := c.recovery.Owed(); len(owed) > 0 {
+		return deadline
+	}
+	if c.recovery.ClientsFinished() {
+		return 0
+	}
+	// The clients are promised nothing, but their final reads are worth a short wait.
+	return c.healed + 2*c.plan.Workload.Timeout.Std()
+}
+
+// apply dates cuts as the nemesis dates its faults, though containers take a moment to follow.
+func (c *conductor) apply(ctx context.Context, now time.Duration, actions []runtime.Action) error {
+	for _, action := range actions {
+		if err := c.cluster.Apply(ctx, action); err != nil {
+			return err
+		}
+		if links, ok := action.(runtime.SetLinks); ok {
+			c.cuts = append(c.cuts, record.Cuts{At: now, Links: links.Cuts()})
+		}
+	}
+	return nil
+}
+
+// stepNemesis lets the nemesis act if its time has come.
+func (c *conductor) stepNemesis(ctx context.Context) error {
+	now := c.cluster.Now()
+	if now < c.nemesis.Due() {
+		return nil
+	}
+	for _, fault := range c.nemesis.Doubts(now) {
+		if acted, err := c.cluster.Acted(ctx, fault); err != nil {
+			return err
+		} else if acted {
+			c.nemesis.Confirm(fault)
+		}
+	}
+	return c.apply(ctx, now, c.nemesis.Step(now))
+}
+
+// listen waits for one piece of news, for the nemesis's next move, or for the deadline.
+func (c *conductor) listen(ctx context.Context, deadline time.Duration) error {
+	if err := c.stepNemesis(ctx); err != nil {
+		return err
+	}
+	e, news, err := c.cluster.Next(ctx, min(deadline, c.nextReport, c.nemesis.Due()))
+	if news {
+		c.nemesis.Hear(&e)
+		c.recovery.Hear(&e)
+		if e.Kind == record.Complete {
+			c.progress.Operations++
+		} else if e.Kind == record.Decide && !c.promise.Byzantine.Has(e.Actor) {
+			c.progress.Commits = max(c.progress.Commits, e.Num)
+		}
+	}
+	if c.progress.Now = c.cluster.Now(); c.progress.Now >= c.nextReport {
+		c.nextReport = c.progress.Now.Truncate(time.Second) + time.Second
+		if c.watch != nil {
+			c.watch(c.progress)
+		}
+	}
+	return err
+}

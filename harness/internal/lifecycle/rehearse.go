@@ -1,0 +1,38 @@
+package lifecycle
+
+import (
+	"context"
+	"slices"
+
+	"github.com/faultline/faultline/harness/internal/replay"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/harness/runtime"
+)
+
+// Player returns a player of the record.
+func (h *Harness) Player(rec *record.Record) (*replay.Player, error) {
+	proto, err := h.Protocols.Find(rec.Plan.Protocol)
+	message := func(e record.Event) string { return proto.DescribeMessage(rec.Plan, e) }
+	return &replay.Player{Record: rec, Program: h.Program, Message: message}, err
+}
+
+// Rehearse feeds a simulation's nodes their recorded inputs again, and notes in the record whether they
+// did the same. A container's journal is full of real signatures, and waits for "faultline replay".
+func (h *Harness) Rehearse(ctx context.Context, rec *record.Record) error {
+	if rec.Rehearsal != nil || rec.Runtime != runtime.Sim {
+		return nil
+	}
+	// A step that hung would hang again, and take seconds to say so.
+	if slices.ContainsFunc(rec.Trace, func(e record.Event) bool { return e.Kind == record.Hang }) {
+		return nil
+	}
+	player, err := h.Player(rec)
+	if err != nil {
+		return err
+	}
+	d, err := player.Verify(ctx)
+	if rec.Rehearsal = new(record.Rehearsal); d != nil {
+		rec.Rehearsal = &record.Rehearsal{Step: d.Step, Input: d.Input, Diff: d.Diff}
+	}
+	return err
+}

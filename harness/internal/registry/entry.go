@@ -1,0 +1,63 @@
+package registry
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/protocol"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/impl/command"
+	"github.com/faultline/faultline/nemesis"
+	"github.com/faultline/faultline/nemesis/byzantine"
+	"github.com/faultline/faultline/workloads"
+)
+
+// Entry is a protocol whose Prepare, Complete, Describe, ProgressBound and Twins.Stage are not nil.
+type Entry struct{ protocol.Protocol }
+
+// Subject is the protocol as the nemesis sees it.
+func (p *Entry) Subject() nemesis.Subject {
+	return nemesis.Subject{
+		Points: p.Points, Roles: p.Roles, Attacks: p.Attacks, Suspects: p.Suspects, Tactics: p.Tactics,
+		Federated: p.Federated, NeedsSilence: p.NeedsSilence, CrashOnly: p.CrashOnly, Unmodified: p.Server != nil, Roundless: p.Rounds == nil,
+	}
+}
+
+// Served lists the workloads that the protocol can serve.
+func (p *Entry) Served() []string {
+	if len(p.Workloads) == 0 {
+		return workloads.Names()
+	}
+	return slices.Clip(p.Workloads)
+}
+
+// DescribeMessage renders the Data of a Send, Receive or Drop event, whoever sent it.
+func (p *Entry) DescribeMessage(run *plan.Plan, e record.Event) string {
+	from, to := e.Actor, e.Peer
+	if e.Kind == record.Receive {
+		from, to = to, from
+	}
+	if from.IsClient() {
+		if c, err := command.Decode(e.Data); err == nil {
+			return fmt.Sprintf("request #%d %v", c.Seq, c.Op)
+		}
+	} else if to.IsClient() {
+		if reply, err := command.DecodeReply(e.Data); err == nil {
+			return "reply " + reply.String()
+		}
+	} else if face, message, ok := byzantine.Collusion(e.Data); ok {
+		return fmt.Sprintf("face %d: %s", face+1, p.Describe(run, message))
+	} else {
+		return p.Describe(run, e.Data)
+	}
+	return fmt.Sprintf("%d malformed bytes", len(e.Data))
+}
+
+// NoSteps is the error of all that needs a step function, or nil if the protocol is one.
+func (p *Entry) NoSteps() error {
+	if p.Server == nil {
+		return nil
+	}
+	return fmt.Errorf("%s is an unmodified server: it runs only in containers, and cannot be simulated, stepped through or shrunk", p.Name)
+}

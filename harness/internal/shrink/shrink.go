@@ -1,0 +1,150 @@
+// Package shrink makes a failing plan small. It tries one simpler plan after
+// another in the simulator, and keeps each that still fails in the same way.
+package shrink
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/faultline/faultline/checker"
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/internal/lifecycle"
+	"github.com/faultline/faultline/harness/internal/registry"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+)
+
+// Outcome is what the shrinker needs to know of one simulated run.
+type Outcome struct {
+	// Cause is the run's, or empty unless it is a violation, and At is when that showed.
+	Cause  string
+	At     time.Duration
+	Faults []record.Fault
+}
+
+// Judge sums a record up for the shrinker.
+func Judge(h *lifecycle.Harness, rec *record.Record) (Outcome, error) {
+	run, err := h.Judge(rec, lifecycle.Scrutiny{})
+	if err != nil || run.Verdict != finding.Violation {
+		return Outcome{}, err
+	}
+	return Outcome{Cause: run.Cause(), At: run.Findings[0].At, Faults: rec.Faults}, nil
+}
+
+// Trial simulates the plan in a plan file, one at a time, and gives up when the
+// context ends. A plan may hang or crash whatever runs it.
+type Trial func(ctx context.Context, planFile string) (Outcome, error)
+
+// Shrinker shrinks plans. Given the time to finish, its result does not depend on the number of Trials.
+type Shrinker struct {
+	Harness *lifecycle.Harness
+	// Trials run at the same time.
+	Trials []Trial
+	// Progress, if not nil, hears of each smaller plan.
+	Progress func(*plan.Plan)
+}
+
+// Result is the smallest plan found.
+type Result struct {
+	Plan *plan.Plan
+	// Runs counts the plans that were simulated.
+	Runs int
+	// Finished says that no idea was left, as opposed to no time.
+	Finished bool
+}
+
+// ErrNoFailure says that the plan did not fail in the simulator, under any timing that was tried.
+var ErrNoFailure = errors.New("no simulated timing of the plan fails in that way")
+
+// Shrink looks for a timing under which the valid plan fails with the cause, or
+// with any if that is empty, and then shrinks it until the context ends.
+func (s *Shrinker) Shrink(ctx context.Context, p *plan.Plan, cause string) (Result, error) {
+	proto, err := s.Harness.Protocols.Find(p.Protocol)
+	if err != nil {
+		return Result{}, err
+	}
+	w := &work{Shrinker: s, ctx: ctx, protocol: proto, best: p, outcome: Outcome{Cause: cause}}
+	w.passing = map[uint64]bool{}
+	if w.distance, err = w.distanceOf(p); err != nil {
+		return Result{}, err
+	}
+	if err := w.reproduce(); err != nil {
+		return Result{Runs: w.runs}, err
+	}
+	// Removing a choice shifts the timing of all that follows, so a plan that
+	// passes under one timing may well fail under the next.
+	for _, w.timings = range []int{1, 4} {
+		w.repeat(w.passes())
+	}
+	for _, more := range []int{16, 64} {
+		if w.timings = more; w.repeat(w.lastResorts()) {
+			w.timings = 4
+			w.repeat(w.passes())
+		}
+	}
+	return Result{Plan: w.best, Runs: w.runs, Finished: ctx.Err() == nil}, nil
+}
+
+// work is the shrinking of one plan.
+type work struct {
+	*Shrinker
+	ctx      context.Context
+	protocol *registry.Entry
+	// distance is that of the first plan.
+	distance distance
+
+	best    *plan.Plan
+	outcome Outcome
+	// timings is how many a candidate gets.
+	timings int
+	search
+}
+
+// passes lists first what makes every later run cheaper.
+func (w *work) passes() []func() {
+	if !w.missedExpectation() {
+		return []func(){
+			w.dropExpectations, w.pinFaults, w.endEarlier, w.dropFaults, w.dropOperations, w.dropClients, w.dropNodes,
+			w.closeGaps, w.simplifyFaults, w.simplifyCluster, w.renumberWorkload, w.roundTimes,
+		}
+	}
+	// An expectation is its author's claim about these very nodes and faults. Nearly
+	// any change to them would make it false, and the run would fail for no good reason.
+	passes := []func(){w.dropOperations, w.dropClients, w.renumberWorkload}
+	if !slices.ContainsFunc(w.best.Faults, func(f plan.Fault) bool { return f.Expect == plan.ExpectHalt }) {
+		passes = append(passes, w.dropFaults)
+	}
+	return passes
+}
+
+func (w *work) missedExpectation() bool {
+	return strings.HasPrefix(w.outcome.Cause, checker.Expectation.Name+":")
+}
+
+// lastResorts are worth many timings only while the plan is too long to take in at a glance.
+func (w *work) lastResorts() []func() {
+	const fewFaults, fewOperations = 3, 6
+	return []func(){func() {
+		if len(w.best.Faults) > fewFaults && !w.missedExpectation() {
+			w.dropFaults()
+		}
+		if Measure(w.best).Operations > fewOperations {
+			w.dropOperations()
+		}
+	}}
+}
+
+// repeat runs the passes until none finds anything, and reports whether any did.
+func (w *work) repeat(passes []func()) bool {
+	first := w.best
+	for before := (*plan.Plan)(nil); before != w.best && w.ctx.Err() == nil; {
+		before = w.best
+		for _, pass := range passes {
+			pass()
+		}
+	}
+	return w.best != first
+}

@@ -1,0 +1,67 @@
+// Package sim is the deterministic simulator: one thread, virtual time, and no
+// floating point, so that a plan gives one trace on every machine.
+package sim
+
+import (
+	"context"
+	"time"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/harness/runtime"
+	"github.com/faultline/faultline/impl/node"
+	"github.com/faultline/faultline/internal/process"
+)
+
+// Runtime simulates plans, one after another.
+type Runtime struct {
+	// Patience is the CPU time after which a step of a short run counts as hung.
+	Patience time.Duration
+
+	program node.Program
+	// spare is the last run's trace, whose memory the next one reuses.
+	spare []record.Event
+}
+
+// New returns a simulator for the program's nodes.
+func New(program node.Program) *Runtime { return &Runtime{Patience: 2 * time.Second, program: program} }
+
+// Traits implements runtime.Runtime.
+func (r *Runtime) Traits(p *plan.Plan) runtime.Traits {
+	m := p.Machine
+	// A node may have to hear from, and answer, every other before it acts.
+	everyone := time.Duration(len(p.Nodes))
+	delay := (m.Latency + m.Jitter + 2*m.Sync).Std() +
+		everyone*(m.CPU.Sign+m.CPU.Verify+m.CPU.Share+m.CPU.Add+m.CPU.Aggregate(len(p.Nodes))).Std()
+	if m.Uplink > 0 {
+		const largeMessage = 32 << 10
+		delay += everyone * m.Uplink.Transfer(largeMessage)
+	}
+	return runtime.Traits{Name: runtime.Sim, Crypto: p.Crypto, Delay: delay, Recovery: delay + runtime.HeldAtHeal(p)}
+}
+
+// Start implements runtime.Runtime.
+func (r *Runtime) Start(_ context.Context, p *plan.Plan, absent plan.Set) (runtime.Cluster, error) {
+	cast, err := r.program(p, p.Crypto)
+	if err != nil {
+		return nil, err
+	}
+	c := &cluster{runtime: r, plan: p, cast: cast, trace: r.spare[:0], tallies: map[tally]uint64{}}
+	r.spare, c.acted = nil, make([]bool, len(p.Faults)+1)
+	c.actors = make([]actor, len(p.Nodes)+len(p.Clients))
+	for i := range c.actors {
+		a := &c.actors[i]
+		a.id, a.disk = plan.ID(i), process.MemoryDisk{}
+		if i >= len(p.Nodes) {
+			a.id = plan.FirstClient + plan.ID(i-len(p.Nodes))
+		}
+		a.instances = p.Instances(a.id)
+		if !absent.Has(a.id) {
+			c.schedule(0, task{kind: firstBoot, to: a})
+		}
+	}
+	return c, nil
+}
+
+// Close implements runtime.Runtime.
+func (r *Runtime) Close() error { return nil }

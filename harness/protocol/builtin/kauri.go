@@ -1,0 +1,70 @@
+package builtin
+
+import (
+	"embed"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/faultline/faultline/checker"
+	"github.com/faultline/faultline/checker/kauricheck"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/protocol"
+	"github.com/faultline/faultline/impl/kauri"
+	"github.com/faultline/faultline/impl/kauri/message"
+	"github.com/faultline/faultline/nemesis/kauriattack"
+)
+
+//go:embed scenarios/kauri
+var kauriScenarios embed.FS
+
+// Kauri returns chained HotStuff over a tree.
+func Kauri() protocol.Protocol {
+	return protocol.Protocol{
+		Name:          "kauri",
+		Scenarios:     kauriScenarios,
+		Complete:      kauri.Complete,
+		Prepare:       kauri.Prepare,
+		Describe:      func(_ *plan.Plan, data []byte) string { return message.Describe(data) },
+		Rounds:        kauri.Rounds,
+		Twins:         protocol.Staging{Leaders: true, Stage: stageKauri},
+		Structure:     kauriTree,
+		Points:        kauri.Points(),
+		Roles:         kauri.Roles(),
+		Rare:          kauri.RarePoints(),
+		Vary:          varyKauri,
+		ProgressBound: kauriProgressBound,
+		Attacks:       kauriattack.All(),
+		Register:      kauriattack.Register,
+		Suspects:      kauriSuspects,
+		Tactics:       kauriattack.Tactics(),
+		Checkers:      []checker.Checker{kauricheck.Accountability, kauricheck.Rules, kauricheck.Reconfiguration},
+	}
+}
+
+// kauriProgressBound adds up the worst case of each stage that follows a heal.
+func kauriProgressBound(p *plan.Plan, delay time.Duration) time.Duration {
+	c, err := kauri.Configure(p)
+	if err != nil {
+		return 0 // Such a plan does not run.
+	}
+	// A faulty leader can keep its view until a command has waited too long, and one timer more.
+	// A timeout may then have to be sent again, joined, answered and followed.
+	view := (kauri.Patience+1)*c.MaxTimeout + c.ViewTimeout + 4*delay
+	// The view that the faults left open, the schedule, and a cycle, which holds a star with a correct leader.
+	views := time.Duration(1 + len(c.Leaders) + c.Cycle())
+	// A laggard may have to ask every faulty replica before each range.
+	ranges := p.Duration.Std()/c.BlockInterval/message.MaxRange + 2
+	return views*view + ranges*(time.Duration(c.Faults)*c.FetchRetry()+2*delay)
+}
+
+// kauriSuspects puts the first leader first, and then the internal nodes of its tree.
+func kauriSuspects(p *plan.Plan, chance *rand.Rand) []plan.ID {
+	members := plan.FirstN(p.Members()).IDs()
+	chance.Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
+	if c, err := kauri.Configure(p); err == nil {
+		first := c.Shape(1)
+		slices.SortStableFunc(members, func(a, b plan.ID) int { return first.Height(b) - first.Height(a) })
+	}
+	return members
+}

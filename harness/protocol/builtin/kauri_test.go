@@ -1,0 +1,114 @@
+package builtin_test
+
+import (
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/internal/scenario"
+	"github.com/faultline/faultline/harness/internal/testbed"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/protocol/builtin"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/impl/kauri"
+	"github.com/faultline/faultline/impl/kauri/message"
+	"github.com/faultline/faultline/impl/sig"
+	"github.com/faultline/faultline/nemesis/kauriattack"
+)
+
+// scripted replaces a scenario's random faults by the steps.
+func scripted(duration time.Duration, steps ...plan.Fault) func(*scenario.Scenario) {
+	return func(s *scenario.Scenario) {
+		lasting(duration)(s)
+		s.Faults, s.Steps = nil, steps
+	}
+}
+
+func TestKauriSurvivesTheStandardFaults(t *testing.T) {
+	for seed := range uint64(10) {
+		if _, run := mustPass(t, planOf("kauri", seed, lasting(10*time.Second))); run.Commits < 50 {
+			t.Errorf("seed %d: only %d commits in 10 s", seed, run.Commits)
+		}
+	}
+}
+
+func TestKauriForkIsBlamedOnTheEquivocators(t *testing.T) {
+	for seed := range uint64(10) {
+		rec, run := testbed.Run(planOf("kauri-fork", seed, nil))
+		at := slices.IndexFunc(run.Findings, func(f finding.Finding) bool { return f.Checker == "accountability" })
+		blamesHonest := slices.ContainsFunc(run.Findings, func(f finding.Finding) bool { return f.Checker == "kauri-rules" && f.Cause != "conflicting commit" })
+		if !run.Tripped("agreement") || blamesHonest || at < 0 || !plan.SetOf(run.Findings[at].Nodes...).Equal(rec.Promise.Byzantine) {
+			t.Errorf("seed %d: %+v", seed, run.Findings)
+		}
+	}
+}
+
+// A run passes only if its faults left evidence, so this shows that each attack bites in each seat.
+func TestKauriSurvivesEachAttack(t *testing.T) {
+	for attack := range kauriattack.All() {
+		for _, seats := range []plan.Names{{"n1"}, {"n2"}, {"n7"}, {"n1", "n2"}} {
+			mustPass(t, planOf("kauri", 1, scripted(2*time.Second, plan.Fault{Kind: attack, Target: seats, Permanent: true})))
+		}
+	}
+}
+
+func TestKauriRogueKeyForgesAQuorumsSignature(t *testing.T) {
+	for _, crypto := range []plan.Crypto{plan.ModelCrypto, plan.RealCrypto} {
+		p := planOf("kauri", 1, scripted(time.Second, plan.Fault{Kind: "rogue-key", Target: plan.Names{"n1"}}))
+		keys, signed := sig.NewDirectory(p, crypto), []byte("block")
+		builtin.Kauri().Register(p, keys)
+		if !keys.VerifyAggregate(plan.FirstN(5), message.VoteTag, signed, keys.Keyring(0).Share(message.VoteTag, signed)) {
+			t.Errorf("%s: n1's share does not pass for that of n1 to n5", crypto)
+		}
+	}
+}
+
+func TestKauriSwarmFindsNothingAndReachesEachRareState(t *testing.T) {
+	unreached := kauri.RarePoints()
+	for seed := range uint64(100) {
+		rec, run := testbed.Run(planOf("kauri-swarm", seed, nil))
+		if run.Verdict == finding.Violation {
+			t.Errorf("seed %d: %s", seed, run.Findings[0].Summary)
+		}
+		unreached = slices.DeleteFunc(unreached, func(point string) bool {
+			return slices.ContainsFunc(rec.Trace, func(e record.Event) bool { return e.Kind == record.Point && string(e.Data) == point })
+		})
+	}
+	if len(unreached) > 0 {
+		t.Errorf("no run reached %v", unreached)
+	}
+}
+
+func largeKauri(nodes int, steps ...plan.Fault) func(*scenario.Scenario) {
+	return func(s *scenario.Scenario) {
+		scripted(2*time.Second, steps...)(s)
+		s.Nodes, s.Clients = &nodes, new(2)
+	}
+}
+
+func TestKauriReplacesTheLeaderOfATallTree(t *testing.T) {
+	kill := plan.Fault{Kind: "kill", At: plan.Duration(300 * time.Millisecond), Target: plan.Names{"n1"}, Permanent: true}
+	mustPass(t, planOf("kauri", 1, func(s *scenario.Scenario) {
+		largeKauri(100, kill)(s)
+		s.Settings = plan.Settings{"fanout": "3", "stretch": "4"}
+	}))
+}
+
+func BenchmarkKauriMessage(b *testing.B) {
+	for _, nodes := range []int{7, 400, 1000} {
+		b.Run(strconv.Itoa(nodes), func(b *testing.B) {
+			messages := 0
+			for b.Loop() {
+				rec, _ := mustPass(b, planOf("kauri", 1, largeKauri(nodes)))
+				for i := range rec.Trace {
+					if rec.Trace[i].Kind == record.Receive {
+						messages++
+					}
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(messages), "ns/message")
+		})
+	}
+}

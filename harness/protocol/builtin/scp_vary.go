@@ -1,0 +1,133 @@
+package builtin
+
+import (
+	"cmp"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/faultline/faultline/checker/quorums"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/nemesis"
+	"github.com/faultline/faultline/nemesis/scpattack"
+)
+
+// varySCP scales the timers to the machine, so that a run of a few seconds has a
+// few dozen slots. Some timeouts are shorter than a ballot needs, and some nodes
+// slower than others, which brings rival values and ballots without any fault.
+func varySCP(p *plan.Plan, chance *rand.Rand) {
+	times := func(unit time.Duration, factors ...time.Duration) time.Duration {
+		return max(time.Millisecond, (unit * factors[chance.IntN(len(factors))]).Truncate(time.Millisecond))
+	}
+	hop := p.Machine.Hop()
+	// A slot costs the square of the cluster's size, so larger ones get fewer.
+	interval := times(p.Duration.Std()*time.Duration(min(p.Members(), 12))/500, 3, 4, 6)
+	timeout := times(hop/2, 1, 2, 4, 6, 10, 24)
+	drawn := map[string]time.Duration{
+		"slot_interval": interval, "idle_interval": times(interval, 1, 2, 4),
+		"timeout": timeout, "timeout_step": times(hop, 1, 2, 4), "rebroadcast": max(times(hop, 10, 20), times(interval, 1, 2)),
+		// The cap must outlast a ballot in containers too, where the machine's figures do not hold.
+		"timeout_cap": max(3*timeout, time.Duration(p.Members())*3*hop, 400*time.Millisecond),
+	}
+	given := p.Settings
+	p.Settings = plan.Settings{}
+	for key, value := range drawn {
+		p.Settings[key] = plan.Setting(value.String())
+	}
+	maps.Copy(p.Settings, given)
+	if given["timeout"] != "" && given["timeout_cap"] == "" {
+		delete(p.Settings, "timeout_cap")
+	}
+	if given["timeout"] == "" && given["timeout_cap"] == "" && chance.IntN(3) == 0 {
+		for id := range p.Members() {
+			setOnNode(&p.Nodes[id], "timeout", times(timeout, 1, 2, 3).String())
+		}
+	}
+	if chance.IntN(5) == 0 {
+		thinPeerGraph(p, chance)
+	}
+	if given["quality"] == "" && chance.IntN(3) == 0 {
+		rateValidators(p, chance)
+	}
+}
+
+// setOnNode copies, because the plans of a sweep may share their scenario's map.
+func setOnNode(n *plan.Node, key, value string) {
+	settings := plan.Settings{key: plan.Setting(value)}
+	maps.Copy(settings, n.Settings)
+	n.Settings = settings
+}
+
+// thinPeerGraph keeps a ring through all members, and some of the other edges.
+func thinPeerGraph(p *plan.Plan, chance *rand.Rand) {
+	if p.Members() < 4 || slices.ContainsFunc(p.Nodes, func(n plan.Node) bool { return len(n.Peers) > 0 }) {
+		return
+	}
+	ring, percent := chance.Perm(p.Members()), 20+chance.IntN(70)
+	for i, a := range ring {
+		for j, b := range ring[:i] {
+			if j == i-1 || i-j == len(ring)-1 || chance.IntN(100) < percent {
+				p.Nodes[a].Peers = append(p.Nodes[a].Peers, p.Nodes[b].Name)
+			}
+		}
+	}
+}
+
+// rateValidators elects leaders by quality. One validator may be low, but only where
+// all share a quorum set: elsewhere votes might have to pass through it, and it never leads.
+func rateValidators(p *plan.Plan, chance *rand.Rand) {
+	members := p.Nodes[:p.Members()]
+	if len(members) < 4 || slices.ContainsFunc(members, func(n plan.Node) bool { return n.Quorum != nil || n.Settings["quality"] != "" }) {
+		return
+	}
+	low, medium := chance.IntN(len(members)+1), chance.IntN(2*len(members))
+	for i := range members {
+		quality := "high"
+		switch i {
+		case low:
+			quality = "low"
+		case medium:
+			quality = "medium"
+		}
+		setOnNode(&members[i], "quality", quality)
+	}
+}
+
+// mostTrustedFirst orders the members by the number of quorum sets that name them.
+func mostTrustedFirst(p *plan.Plan, chance *rand.Rand) []plan.ID {
+	ids := plan.FirstN(p.Members()).IDs()
+	trusted := map[string]int{}
+	for _, id := range ids {
+		for _, name := range p.QuorumOf(id).Everyone() {
+			trusted[name]++
+		}
+	}
+	chance.Shuffle(len(ids), func(i, j int) { ids[i], ids[j] = ids[j], ids[i] })
+	slices.SortStableFunc(ids, func(a, b plan.ID) int { return cmp.Compare(trusted[p.Name(b)], trusted[p.Name(a)]) })
+	return ids
+}
+
+// befoul has an honest node need everybody until the heal, so that each liar blocks
+// it and can make it accept anything. It stays intertwined with the others, and so must stay safe.
+func befoul(d *nemesis.Dice) []plan.Fault {
+	if len(d.Corrupt) == 0 {
+		return nil
+	}
+	// The befouled node is promised nothing either, so there is room for one liar at most.
+	d.Corrupt = d.Corrupt[:1]
+	p, attacks := d.Plan, slices.Sorted(maps.Keys(scpattack.All()))
+	members, liar := plan.FirstN(p.Members()), p.SetOf(d.Corrupt)
+	attack := plan.Fault{Kind: attacks[d.IntN(len(attacks))], Target: d.Corrupt}
+	everybody := plan.QuorumSet{Threshold: members.Len(), Nodes: p.Names(members)}
+	for _, i := range d.Perm(p.Members()) {
+		change := plan.Fault{Kind: nemesis.QuorumChange, Target: plan.Names{p.Nodes[i].Name}, Quorum: &everybody}
+		trial := *p
+		trial.Faults = append(slices.Clip(p.Faults), attack, change)
+		corrupt, lost := d.Faulty(&trial)
+		if promise, err := quorums.Promise(&trial, corrupt, lost); err == nil && promise.Broken == "" && promise.ServesClients && !liar.Has(plan.ID(i)) {
+			return []plan.Fault{attack, change}
+		}
+	}
+	return []plan.Fault{attack}
+}

@@ -1,0 +1,46 @@
+package builtin
+
+import (
+	"maps"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/impl/kauri"
+)
+
+// stageKauri gives each leader one block. Half of the scenarios use a tree, in
+// which a twin is leader, internal node or leaf by its distance from the leader.
+func stageKauri(p *plan.Plan, leaders []string, chance *rand.Rand) time.Duration {
+	p.Settings = maps.Collect(maps.All(p.Settings))
+	d, others := kauriDraw{Rand: chance, plan: p}, max(1, p.Members()-1)
+	d.number("fanout", d.oneOf(min(2, others), others))
+	d.text("leaders", strings.Join(leaders, " "))
+	d.text("round", kauri.RoundByView)
+	d.number("blocks_per_view", 1)
+	shape, err := kauri.Configure(p)
+	if err != nil {
+		return p.Machine.Hop() // Complete reports it.
+	}
+	levels := time.Duration(shape.Levels())
+	idle := d.duration("idle_interval", d.duration("block_interval", 8*levels*p.Machine.Hop()))
+	wait := d.duration("child_wait", 2*p.Machine.Hop())
+	timeout := d.duration("view_timeout", idle+levels*(wait+2*p.Machine.Hop()))
+	d.duration("max_timeout", timeout)
+	return timeout
+}
+
+// stageSCP makes a round one slot. Its leaders come from the protocol's own
+// lottery, which the values of each seed make fall differently.
+func stageSCP(p *plan.Plan, _ []string, _ *rand.Rand) time.Duration {
+	given, slot := p.Settings, 20*p.Machine.Hop()
+	p.Settings = plan.Settings{}
+	for key, value := range map[string]time.Duration{
+		"slot_interval": slot / 2, "idle_interval": slot / 2, "timeout": slot / 4, "timeout_step": slot / 4, "rebroadcast": 2 * slot,
+	} {
+		p.Settings[key] = plan.Setting(max(value, time.Millisecond).String())
+	}
+	maps.Copy(p.Settings, given)
+	return slot
+}
