@@ -68,10 +68,12 @@ verify: build
 test:
 	go test $$(go list ./... | grep -v -e '/docker$$' -e /cmd/)
 	go test -p 1 ./docker ./cmd/...
+	cd examples && go test -p 1 ./...
 
 lint:
 	go vet ./...
 	golangci-lint run
+	cd examples && go vet ./... && golangci-lint run
 
 mutants:
 	@$(MUTANTS) $(ARGS) table $(MUTANT)

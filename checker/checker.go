@@ -13,6 +13,7 @@ import (
 
 // Checker judges one property.
 type Checker struct {
+	// Name appears in findings, and in a control's expect.
 	Name string
 	// Check need not fill in the finding's Checker or Assumption.
 	Check func(*record.Record) finding.Finding

@@ -16,6 +16,7 @@ type Mix struct {
 	Steps []plan.Fault
 	// Kinds are drawn at random; in a swarm each seed switches on a few of them.
 	Kinds []plan.FaultKind
+	// Swarm also widens the range of each kind.
 	Swarm bool
 	// Byzantine is the number of nodes that attack. Without it there is one if the
 	// fault model has room, and in a swarm up to as many as it has room for.

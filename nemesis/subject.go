@@ -11,8 +11,9 @@ import (
 	"github.com/faultline/faultline/nemesis/byzantine"
 )
 
-// Subject is what the nemesis needs to know of a protocol; protocol.Protocol explains the fields.
+// Subject is what the nemesis needs to know of a protocol.
 type Subject struct {
+	// Points and Roles, Attacks, Suspects, Tactics, Federated, NeedsSilence and CrashOnly are as in protocol.Protocol.
 	Points, Roles []string
 	Attacks       map[plan.FaultKind]byzantine.Attack
 	Suspects      func(*plan.Plan, *rand.Rand) []plan.ID

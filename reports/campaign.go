@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/internal/nightly"
 )
 
 // standings are the columns of a table of counts.
@@ -18,7 +19,7 @@ var standings = []finding.Verdict{finding.Pass, finding.Violation, finding.Incon
 
 // campaignPage is what the page and the Markdown both show.
 type campaignPage struct {
-	*finding.Campaign
+	*nightly.Campaign
 	Headline  string
 	Standings []finding.Verdict
 	Tables    []countTable
@@ -46,26 +47,26 @@ type reach struct {
 }
 
 type groupView struct {
-	*finding.Group
+	*nightly.Group
 	Title, Summary, Shows, Link, ShrunkLink string
 }
 
 type shardView struct {
-	finding.Shard
+	nightly.Shard
 	Time, Rate, State string
 }
 
 // WriteCampaign writes a campaign's page, which must lie in the campaign's folder for its links to work.
-func WriteCampaign(w io.Writer, c *finding.Campaign) error {
+func WriteCampaign(w io.Writer, c *nightly.Campaign) error {
 	return render(w, "campaign", newCampaignPage(c))
 }
 
-func newCampaignPage(c *finding.Campaign) *campaignPage {
+func newCampaignPage(c *nightly.Campaign) *campaignPage {
 	page := &campaignPage{Campaign: c, Headline: Headline(c), Standings: standings, Tables: []countTable{
-		newCountTable("protocol", countsBy(c, func(r *finding.Row) string { return r.Protocol })),
-		newCountTable("runtime", countsBy(c, func(r *finding.Row) string { return r.Runtime })),
+		newCountTable("protocol", countsBy(c, func(r *nightly.Row) string { return r.Protocol })),
+		newCountTable("runtime", countsBy(c, func(r *nightly.Row) string { return r.Runtime })),
 		newCountTable("workload", c.Workloads),
-		newCountTable("scenario", countsBy(c, func(r *finding.Row) string { return r.Title() + ", " + r.Runtime })),
+		newCountTable("scenario", countsBy(c, func(r *nightly.Row) string { return r.Title() + ", " + r.Runtime })),
 		newCountTable("fault that took effect", c.Faults),
 	}}
 	for _, protocol := range slices.Sorted(maps.Keys(c.Reached)) {
@@ -87,12 +88,12 @@ func newCampaignPage(c *finding.Campaign) *campaignPage {
 	return page
 }
 
-func countsBy(c *finding.Campaign, name func(*finding.Row) string) map[string]finding.Counts {
-	sums := map[string]finding.Counts{}
+func countsBy(c *nightly.Campaign, name func(*nightly.Row) string) map[string]nightly.Counts {
+	sums := map[string]nightly.Counts{}
 	for _, row := range c.Rows {
 		key := name(row)
 		if sums[key] == nil {
-			sums[key] = finding.Counts{}
+			sums[key] = nightly.Counts{}
 		}
 		for standing, n := range row.Counts {
 			sums[key][standing] += n
@@ -101,7 +102,7 @@ func countsBy(c *finding.Campaign, name func(*finding.Row) string) map[string]fi
 	return sums
 }
 
-func newCountTable(by string, counts map[string]finding.Counts) countTable {
+func newCountTable(by string, counts map[string]nightly.Counts) countTable {
 	table := countTable{By: by}
 	for _, name := range slices.Sorted(maps.Keys(counts)) {
 		row := countRow{Name: clip(name, maxLine), Runs: counts[name].Runs()}
@@ -132,25 +133,25 @@ func reportLink(dir string) string {
 	return "./" + (&url.URL{Path: filepath.ToSlash(dir)}).EscapedPath() + "/report.html"
 }
 
-func rate(s finding.Shard) float64 {
+func rate(s nightly.Shard) float64 {
 	return float64(s.Runs) / max(s.Elapsed, time.Millisecond).Seconds()
 }
 
 // Headline sums a campaign up in a sentence.
-func Headline(c *finding.Campaign) string {
+func Headline(c *nightly.Campaign) string {
 	parts := []string{plural(c.Runs, "run")}
 	var total float64
 	for _, s := range c.Shards {
 		total += rate(s)
 	}
 	// Only the shards of one campaign run at the same time.
-	if total > 0 && !slices.ContainsFunc(c.Shards, func(s finding.Shard) bool { return s.Selection != c.Shards[0].Selection }) {
+	if total > 0 && !slices.ContainsFunc(c.Shards, func(s nightly.Shard) bool { return s.Selection != c.Shards[0].Selection }) {
 		parts[0] += fmt.Sprintf(" at %.1f seeds a second", total)
 	}
 	groups, fresh := 0, 0
 	for _, g := range c.Groups {
 		if g.Verdict == finding.Violation && g.Runs > 0 {
-			if groups++; g.Mark == finding.New {
+			if groups++; g.Mark == nightly.New {
 				fresh++
 			}
 		}
@@ -167,7 +168,7 @@ func Headline(c *finding.Campaign) string {
 }
 
 // Symptoms lists the ways in which a group's runs failed, commonest first, where that adds to its title.
-func Symptoms(g *finding.Group) string {
+func Symptoms(g *nightly.Group) string {
 	if g.Symptoms[g.Cause] == g.Runs {
 		return ""
 	}
@@ -180,7 +181,7 @@ func Symptoms(g *finding.Group) string {
 }
 
 // GroupTitle names a group, and says how often it was seen.
-func GroupTitle(g *finding.Group) string {
+func GroupTitle(g *nightly.Group) string {
 	seen := fmt.Sprintf("%s in %s", g.Verdict, plural(g.Runs, "run"))
 	if g.Runs == 0 {
 		seen = fmt.Sprintf("%s in %s of the baseline", g.Verdict, plural(g.Before, "run"))

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/internal/nightly"
 	"github.com/faultline/faultline/reports"
 )
 
@@ -15,27 +16,27 @@ const (
 	nightCommand   = "make -s build && bin/faultline run 'a b.toml' --seed 7"
 )
 
-func redNight() *finding.Campaign {
-	member := finding.Member{Seed: 7, Command: nightCommand, Build: "abc123"}
-	example := finding.Example{Member: member, Summary: hostileSummary, Dir: "runs/a #1", Shrunk: "runs/b", Size: "1 fault"}
-	return &finding.Campaign{
+func redNight() *nightly.Campaign {
+	member := nightly.Member{Seed: 7, Command: nightCommand, Build: "abc123"}
+	example := nightly.Example{Member: member, Summary: hostileSummary, Dir: "runs/a #1", Shrunk: "runs/b", Size: "1 fault"}
+	return &nightly.Campaign{
 		Verdict: finding.Violation, Runs: 6000, Baseline: "last night", Gaps: []string{"Shard 2/4 is missing."},
-		Shards: []finding.Shard{{Runs: 6000, Elapsed: 60e9, Finished: true}},
-		Groups: []*finding.Group{
-			{Protocol: "scp", Cause: "agreement", Verdict: finding.Violation, Mark: finding.New, Runs: 5000, Example: example, Members: []finding.Member{member, {Command: "another"}}},
-			{Protocol: "scp", Cause: "liveness", Verdict: finding.Violation, Mark: finding.NotSeenAgain, Before: 2},
+		Shards: []nightly.Shard{{Runs: 6000, Elapsed: 60e9, Finished: true}},
+		Groups: []*nightly.Group{
+			{Protocol: "scp", Cause: "agreement", Verdict: finding.Violation, Mark: nightly.New, Runs: 5000, Example: example, Members: []nightly.Member{member, {Command: "another"}}},
+			{Protocol: "scp", Cause: "liveness", Verdict: finding.Violation, Mark: nightly.NotSeenAgain, Before: 2},
 		},
-		Rows: []*finding.Row{
-			{Scenario: "scp-swarm", Protocol: "scp", Runtime: "sim", Counts: finding.Counts{finding.Violation: 5000, finding.Pass: 999}},
-			{Scenario: "kauri", Protocol: "kauri", Runtime: "docker", Counts: finding.Counts{finding.Pass: 1}},
+		Rows: []*nightly.Row{
+			{Scenario: "scp-swarm", Protocol: "scp", Runtime: "sim", Counts: nightly.Counts{finding.Violation: 5000, finding.Pass: 999}},
+			{Scenario: "kauri", Protocol: "kauri", Runtime: "docker", Counts: nightly.Counts{finding.Pass: 1}},
 		},
-		Workloads: map[string]finding.Counts{"bank": {finding.Pass: 12}},
-		Faults:    map[string]finding.Counts{"pause": {finding.Violation: 34}},
+		Workloads: map[string]nightly.Counts{"bank": {finding.Pass: 12}},
+		Faults:    map[string]nightly.Counts{"pause": {finding.Violation: 34}},
 		Reached:   map[string]map[string]int{"scp": {"seen": 56, "unseen": 0}},
 	}
 }
 
-func written(t *testing.T, write func(io.Writer, *finding.Campaign) error) string {
+func written(t *testing.T, write func(io.Writer, *nightly.Campaign) error) string {
 	t.Helper()
 	var text strings.Builder
 	if err := write(&text, redNight()); err != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/internal/nightly"
 )
 
 type junitSuites struct {
@@ -45,7 +46,7 @@ type junitProblem struct {
 
 // WriteJUnit writes a test case for each group, each scenario that passed, and the campaign
 // as a whole. Their names stay the same from night to night, and one fails unless the verdict is a pass.
-func WriteJUnit(w io.Writer, c *finding.Campaign) error {
+func WriteJUnit(w io.Writer, c *nightly.Campaign) error {
 	suite := junitSuite{junitTotals: junitTotals{Name: "faultline"}}
 	whole := junitCase{Class: "campaign", Name: "is conclusive", Output: Headline(c)}
 	if len(c.Gaps) > 0 {
@@ -75,7 +76,7 @@ func WriteJUnit(w io.Writer, c *finding.Campaign) error {
 	return err
 }
 
-func (s *junitSuite) addGroup(g *finding.Group) {
+func (s *junitSuite) addGroup(g *nightly.Group) {
 	e := &g.Example
 	lines := []string{GroupTitle(g), e.Summary, fmt.Sprintf("Repeat, on commit %s: %s", e.Build, e.Command)}
 	if e.Shrunk != "" {

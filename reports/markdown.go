@@ -6,11 +6,11 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/internal/nightly"
 )
 
 // WriteMarkdown writes a campaign's summary for the page of a CI job.
-func WriteMarkdown(w io.Writer, c *finding.Campaign) error {
+func WriteMarkdown(w io.Writer, c *nightly.Campaign) error {
 	t, err := template.New("campaign.md").Funcs(template.FuncMap{"text": markdownText, "code": markdownCode, "count": count[int]}).ParseFS(assets, "assets/campaign.md")
 	if err != nil {
 		return err

@@ -1,6 +1,8 @@
 // Package reports turns records and findings into pages for people. Each part
 // of the run report is a view: a struct, the pure function that fills it from
 // the record within its own bounds, and a template of the same name.
+//
+// It is no part of the Go API.
 package reports
 
 import (

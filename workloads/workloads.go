@@ -1,6 +1,8 @@
 // Package workloads holds what clients ask of the store: the client itself, each
 // workload's generator of operations, and the sequential model that says which
 // answers are right.
+//
+// It is no part of the Go API.
 package workloads
 
 import (

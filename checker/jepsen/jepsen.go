@@ -1,5 +1,7 @@
 // Package jepsen reads the histories that Jepsen writes, as EDN, JSON, JSON Lines
 // or a text log, and writes the history of a run as Jepsen's EDN.
+//
+// It is no part of the Go API.
 package jepsen
 
 import (

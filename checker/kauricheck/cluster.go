@@ -1,5 +1,7 @@
 // Package kauricheck judges Kauri replicas by the messages in a record. It shares
 // the message types and the signatures with them, and none of their logic.
+//
+// It is no part of the Go API.
 package kauricheck
 
 import (

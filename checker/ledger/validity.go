@@ -1,5 +1,7 @@
 // Package ledger judges what honest nodes put in their logs, and what they made
 // of it. It shares no logic with the store that the nodes run.
+//
+// It is no part of the Go API.
 package ledger
 
 import (

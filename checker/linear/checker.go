@@ -4,6 +4,8 @@
 // replays through the model, or on porcupine's search; a violation always rests
 // on porcupine. The committed log, the studies of unique values and the scout only
 // say where to look. The core (model, search, scout, decide, page) knows no workload.
+//
+// It is no part of the Go API.
 package linear
 
 import (

@@ -7,6 +7,8 @@
 // nodes is to count them as met in every set, which is what a liar can make
 // its peers believe. The terms are those of Mazières, "The Stellar Consensus
 // Protocol", and Lokhava et al., "Fast and secure global payments with Stellar".
+//
+// It is no part of the Go API.
 package quorums
 
 import (

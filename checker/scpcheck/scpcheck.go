@@ -1,5 +1,7 @@
 // Package scpcheck judges SCP's own rules from the statements in a trace. It
 // shares only their encoding with the node, and has its own quorum logic.
+//
+// It is no part of the Go API.
 package scpcheck
 
 import (

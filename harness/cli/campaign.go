@@ -12,10 +12,10 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/internal/campaign"
 	"github.com/faultline/faultline/harness/internal/folder"
 	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/internal/nightly"
 )
 
 // Without --out each campaign gets a new folder in campaignsFolder, beside a link "latest".
@@ -109,7 +109,7 @@ func (a *app) runCampaign(cmd *cobra.Command, o *campaignOptions) (err error) {
 	stopped := n.run(cmd.Context())
 	n.view.clearStatus()
 	unsaved := n.book.Finish(stopped)
-	untold := n.book.View(func(c *finding.Campaign) error { return a.conclude(n.dir, c) })
+	untold := n.book.View(func(c *nightly.Campaign) error { return a.conclude(n.dir, c) })
 	if err := cmp.Or(stopped, unsaved, untold); err != nil {
 		return blameEnvironment(fmt.Errorf("%w; the results so far are in %s, and the same command with --resume goes on", err, n.dir))
 	}
@@ -134,12 +134,12 @@ func blameUnlessRefused(err error) error {
 	return blameEnvironment(err)
 }
 
-func (a *app) shardOf(what, runtime string, o *sweepOptions) finding.Shard {
-	s := finding.Selection{What: what, Build: a.harness.Build, Runtime: runtime, Seed: o.seed, Seeds: o.seeds, Of: o.shard.of, CheckBudget: o.checkBudget}
+func (a *app) shardOf(what, runtime string, o *sweepOptions) nightly.Shard {
+	s := nightly.Selection{What: what, Build: a.harness.Build, Runtime: runtime, Seed: o.seed, Seeds: o.seeds, Of: o.shard.of, CheckBudget: o.checkBudget}
 	if o.seeds-1 == maxSeed-o.seed {
 		s.Seeds = 0
 	}
-	return finding.Shard{Selection: s, Index: o.shard.index}
+	return nightly.Shard{Selection: s, Index: o.shard.index}
 }
 
 type diskSize int64

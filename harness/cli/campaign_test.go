@@ -20,6 +20,7 @@ import (
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/protocol/builtin"
 	"github.com/faultline/faultline/impl/node"
+	"github.com/faultline/faultline/internal/nightly"
 )
 
 // asProgram makes the test binary act as faultline, so that tests can kill it.
@@ -36,6 +37,9 @@ const (
 func TestMain(m *testing.M) {
 	if os.Getenv(asProgram) == "" {
 		os.Exit(m.Run())
+	}
+	if err := os.Setenv(commandVariable, "faultline"); err != nil {
+		panic(err)
 	}
 	buggy := builtin.SCP()
 	prepare := buggy.Prepare
@@ -113,7 +117,7 @@ func (p program) read(name string) string {
 	return string(text)
 }
 
-func (p program) summary() (c finding.Campaign) {
+func (p program) summary() (c nightly.Campaign) {
 	p.Helper()
 	if err := json.Unmarshal([]byte(p.read("campaign.json")), &c); err != nil {
 		p.Fatal(err)
@@ -135,8 +139,8 @@ func (p program) awaitRuns(runs int) {
 type outcome struct {
 	Runs   []string
 	Digest uint64
-	Rows   []*finding.Row
-	Faults map[string]finding.Counts
+	Rows   []*nightly.Row
+	Faults map[string]nightly.Counts
 }
 
 func (p program) outcome() outcome {

@@ -12,12 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/internal/scenario"
 	"github.com/faultline/faultline/harness/internal/sweep"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/regressions"
 	"github.com/faultline/faultline/harness/runtime"
+	"github.com/faultline/faultline/internal/nightly"
 	"github.com/faultline/faultline/workloads"
 )
 
@@ -49,7 +49,7 @@ type lane struct {
 }
 
 type part struct {
-	role finding.Role
+	role nightly.Role
 	// every says which seeds it takes, and is zero for an opener.
 	every uint64
 }
@@ -133,7 +133,7 @@ func (l *lane) addRegressions() error {
 			timings[i] = p.Timing + uint64(i)
 		}
 		s := source{Label: strings.TrimSuffix(file, ".toml"), Plan: string(text), Args: []string{"replay", path.Join(regressions.Folder, file)}}
-		l.add(s, part{role: finding.Regression}, timings...)
+		l.add(s, part{role: nightly.Regression}, timings...)
 	}
 	return err
 }
@@ -144,7 +144,7 @@ func (n *night) addControls(l *lane) error {
 		if err != nil {
 			return err
 		} else if parsed.Expect != "" && slices.Contains(l.protocols, parsed.Protocol) {
-			l.add(s, part{role: finding.Control}, controlSeed)
+			l.add(s, part{role: nightly.Control}, controlSeed)
 		}
 	}
 	return nil

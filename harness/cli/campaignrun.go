@@ -16,6 +16,7 @@ import (
 	"github.com/faultline/faultline/harness/internal/campaign"
 	"github.com/faultline/faultline/harness/internal/sweep"
 	"github.com/faultline/faultline/harness/runtime"
+	"github.com/faultline/faultline/internal/nightly"
 )
 
 // night is a campaign under way. Its lanes run side by side, each as a sweep.
@@ -232,5 +233,5 @@ func (n *night) showProgress() error {
 		return nil
 	}
 	n.pagesAt = time.Now()
-	return n.book.View(func(c *finding.Campaign) error { return writeCampaignPages(n.dir, c) })
+	return n.book.View(func(c *nightly.Campaign) error { return writeCampaignPages(n.dir, c) })
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/faultline/faultline/harness/internal/campaign"
 	"github.com/faultline/faultline/harness/internal/folder"
 	"github.com/faultline/faultline/harness/internal/sweep"
+	"github.com/faultline/faultline/internal/nightly"
 	"github.com/faultline/faultline/reports"
 )
 
@@ -69,8 +70,8 @@ func (a *app) loadBaseline(dir string) (*campaign.Summary, error) {
 	return earlier.Summary, nil
 }
 
-func writeCampaignPages(dir string, c *finding.Campaign) error {
-	for name, write := range map[string]func(io.Writer, *finding.Campaign) error{
+func writeCampaignPages(dir string, c *nightly.Campaign) error {
+	for name, write := range map[string]func(io.Writer, *nightly.Campaign) error{
 		folder.IndexFile: reports.WriteCampaign, "junit.xml": reports.WriteJUnit, "summary.md": reports.WriteMarkdown,
 	} {
 		var text bytes.Buffer
@@ -85,7 +86,7 @@ func writeCampaignPages(dir string, c *finding.Campaign) error {
 }
 
 // conclude sets the app's verdict, tells of the results even if the disk is full, and writes the pages.
-func (a *app) conclude(dir string, c *finding.Campaign) error {
+func (a *app) conclude(dir string, c *nightly.Campaign) error {
 	a.verdict = finding.Worse(a.verdict, c.Verdict)
 	table := tabwriter.NewWriter(a.prose(), 0, 0, 2, ' ', 0)
 	tabulateScenarios(table, &sweep.Tally{Rows: campaign.SweepRows(c)})
@@ -108,7 +109,7 @@ func (a *app) conclude(dir string, c *finding.Campaign) error {
 	return err
 }
 
-func (a *app) tellCampaignGroup(dir string, g *finding.Group) {
+func (a *app) tellCampaignGroup(dir string, g *nightly.Group) {
 	e := &g.Example
 	a.sayf("\n%s\n  %s", printable(reports.GroupTitle(g)), printable(e.Summary))
 	if symptoms := reports.Symptoms(g); symptoms != "" {

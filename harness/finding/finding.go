@@ -34,7 +34,9 @@ func Worse(a, b Verdict) Verdict {
 
 // Finding is one checker's conclusion. All its strings are plain text, Page aside.
 type Finding struct {
-	Checker string  `json:"checker"`
+	// Checker names who judged.
+	Checker string `json:"checker"`
+	// Verdict is Pass, Violation or Inconclusive, or Error if the checker itself failed.
 	Verdict Verdict `json:"verdict"`
 	// Summary is one plain sentence: what broke, or on a pass what was examined.
 	Summary string `json:"summary"`
@@ -42,10 +44,11 @@ type Finding struct {
 	// so that two runs that hit one bug share it.
 	Cause string `json:"cause,omitempty"`
 	// Assumption words the part of the fault model that the plan had left, if any.
-	Assumption string        `json:"assumption,omitempty"`
-	Nodes      []plan.ID     `json:"nodes,omitempty"`
-	Height     uint64        `json:"height,omitempty"`
-	At         time.Duration `json:"at_ns,omitempty"`
+	Assumption string `json:"assumption,omitempty"`
+	// Nodes and Height, with the time At, locate it for the report.
+	Nodes  []plan.ID     `json:"nodes,omitempty"`
+	Height uint64        `json:"height,omitempty"`
+	At     time.Duration `json:"at_ns,omitempty"`
 	// Detail is preformatted text, such as a diff or the nodes' states.
 	Detail string `json:"detail,omitempty"`
 	// Events and Operations are the places in the trace and the history that show it.

@@ -4,18 +4,23 @@ import "slices"
 
 // Run sums up one run. It is the object that --json prints and result.json holds.
 type Run struct {
+	// Scenario and Protocol, with Runtime and Seed, say what ran.
 	Scenario string `json:"scenario"`
 	Protocol string `json:"protocol"`
 	Runtime  string `json:"runtime"`
 	Seed     uint64 `json:"seed"`
 	// Timing is the plan's, which a replay may vary.
-	Timing  uint64  `json:"timing,omitempty"`
+	Timing uint64 `json:"timing,omitempty"`
+	// Verdict is the gravest of the findings'. See Standing for a control.
 	Verdict Verdict `json:"verdict"`
 	// Dir is the run folder; a passing seed of a sweep has none.
-	Dir       string `json:"dir"`
+	Dir string `json:"dir"`
+	// TraceHash is equal for two runs in which the same happened.
 	TraceHash string `json:"trace_hash"`
-	Commits   uint64 `json:"commits"`
-	Ops       Ops    `json:"ops"`
+	// Commits is the greatest height that an honest node decided.
+	Commits uint64 `json:"commits"`
+	// Ops counts the clients' operations.
+	Ops Ops `json:"ops"`
 	// Workload names what the clients did.
 	Workload string `json:"workload,omitempty"`
 	// Faults counts, by kind, the faults that took effect.
@@ -42,6 +47,7 @@ type Run struct {
 
 // Ops counts operations by outcome.
 type Ops struct {
+	// OK operations took effect, Failed ones were refused, and Unknown ones got no answer.
 	OK      int `json:"ok"`
 	Failed  int `json:"failed"`
 	Unknown int `json:"unknown"`

@@ -7,6 +7,7 @@ type FaultKind string
 
 // Fault is one step of the nemesis, as data.
 type Fault struct {
+	// Kind says what it does. Each kind reads only some of the other fields.
 	Kind FaultKind `toml:"fault"`
 	// At is when the fault starts or, with When, starts to wait.
 	At Duration `toml:"at,omitempty"`
@@ -27,11 +28,14 @@ type Fault struct {
 	// Splits are partitions that take turns, each written "a b | c d"; an empty one cuts nothing.
 	Splits []string `toml:"splits,multiline,omitempty"`
 	// Every is the time from one turn of a repeating fault to the next.
-	Every  Duration `toml:"every,omitempty"`
-	Delay  Duration `toml:"delay,omitempty"`
+	Every Duration `toml:"every,omitempty"`
+	// Delay holds each packet back.
+	Delay Duration `toml:"delay,omitempty"`
+	// Jitter is the most that is added to Delay.
 	Jitter Duration `toml:"jitter,omitempty"`
 	// Percent is a share of the traffic, or the rate of a clock.
-	Percent   int       `toml:"percent,omitempty"`
+	Percent int `toml:"percent,omitempty"`
+	// Bandwidth caps each link.
 	Bandwidth Bandwidth `toml:"bandwidth,omitempty"`
 	// Jump moves a clock, backwards if it is negative.
 	Jump Duration `toml:"jump,omitempty"`

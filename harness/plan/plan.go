@@ -22,10 +22,14 @@ const (
 
 // Plan is a scenario with every choice made. It does not change during a run.
 type Plan struct {
-	Format   int    `toml:"format"`
+	// Format is the version of the file.
+	Format int `toml:"format"`
+	// Scenario names what the plan was made from.
 	Scenario string `toml:"scenario"`
+	// Protocol names the system under test.
 	Protocol string `toml:"protocol"`
-	Seed     uint64 `toml:"seed"`
+	// Seed gives every random stream of the run.
+	Seed uint64 `toml:"seed"`
 	// Timing varies latencies and the nodes' own chance, and nothing else.
 	Timing uint64 `toml:"timing,omitempty"`
 	// Duration ends the faults and the workload. The heal follows it.
@@ -40,14 +44,19 @@ type Plan struct {
 	// Expect names the checker that a control must trip.
 	Expect string `toml:"expect,omitempty"`
 	// Quorum is the quorum set of every client, and of each node without its own.
-	Quorum   QuorumSet `toml:"quorum"`
-	Settings Settings  `toml:"settings,omitempty"`
-	Machine  Machine   `toml:"machine"`
-	Workload Workload  `toml:"workload"`
+	Quorum QuorumSet `toml:"quorum"`
+	// Settings are the protocol's own options.
+	Settings Settings `toml:"settings,omitempty"`
+	// Machine is what the simulator models.
+	Machine Machine `toml:"machine"`
+	// Workload says what the clients do.
+	Workload Workload `toml:"workload"`
 	// Nodes lists the members first and their twins last.
-	Nodes   []Node   `toml:"node"`
+	Nodes []Node `toml:"node"`
+	// Clients have the IDs from FirstClient on.
 	Clients []Client `toml:"client,omitempty"`
-	Faults  []Fault  `toml:"step,omitempty"`
+	// Faults have the IDs from 1 on.
+	Faults []Fault `toml:"step,omitempty"`
 }
 
 // Crypto chooses the signatures of a run.
@@ -61,9 +70,11 @@ const (
 
 // Node is one running instance of the protocol.
 type Node struct {
+	// Name is unique among nodes and clients.
 	Name string `toml:"name"`
 	// Org names the organisation that runs the node.
-	Org    string     `toml:"org,omitempty"`
+	Org string `toml:"org,omitempty"`
+	// Quorum is nil for a node that uses the plan's.
 	Quorum *QuorumSet `toml:"quorum,omitempty"`
 	// Peers are the node's neighbours in the gossip graph; an edge listed at
 	// either end counts for both. If no node lists any, all are neighbours.
@@ -83,7 +94,8 @@ type Machine struct {
 	Uplink Bandwidth `toml:"uplink,omitempty"`
 	// Sync is the time that a disk takes to make writes durable.
 	Sync Duration `toml:"sync"`
-	CPU  CPUCosts `toml:"cpu,omitempty"`
+	// CPU is zero for signatures that take no time.
+	CPU CPUCosts `toml:"cpu,omitempty"`
 }
 
 // Hop is the time that one message and the sync before it may take, to which protocols scale their timers.
@@ -91,8 +103,10 @@ func (m Machine) Hop() time.Duration { return (m.Latency + m.Jitter + m.Sync).St
 
 // CPUCosts is the time that each signature operation keeps a simulated node busy.
 type CPUCosts struct {
-	Sign            Duration `toml:"sign,omitempty"`
-	Verify          Duration `toml:"verify,omitempty"`
+	// Sign and Verify are for a plain signature.
+	Sign   Duration `toml:"sign,omitempty"`
+	Verify Duration `toml:"verify,omitempty"`
+	// Share is for making a signature that aggregates, Add for summing two, and VerifyAggregate for checking a sum.
 	Share           Duration `toml:"share,omitempty"`
 	Add             Duration `toml:"add,omitempty"`
 	VerifyAggregate Duration `toml:"verify_aggregate,omitempty"`

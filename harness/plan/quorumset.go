@@ -14,6 +14,7 @@ const MaxQuorumDepth = 4
 // "2 of (a, b, 2 of (c, d, e))". It is data only: nodes and checkers each
 // bring their own logic, so that one bug cannot blind both.
 type QuorumSet struct {
+	// Threshold is how many of Nodes and Inner together are needed.
 	Threshold int
 	Nodes     []string
 	Inner     []QuorumSet

@@ -11,8 +11,10 @@ import (
 
 // Workload says what the clients do.
 type Workload struct {
+	// Name is "register", "append", "set" or "bank".
 	Name string `toml:"name"`
-	Keys int    `toml:"keys"`
+	// Keys counts the keys, which run from 0.
+	Keys int `toml:"keys"`
 	// Skew is the percentage of operations that go to the hot keys, the first tenth
 	// of them. The other operations are spread evenly over all keys.
 	Skew int `toml:"skew,omitempty"`
@@ -28,8 +30,11 @@ type Workload struct {
 // Client has one operation open at a time. It runs Script, or without one
 // draws operations from its own random stream, on average one each Every.
 type Client struct {
-	Name   string       `toml:"name"`
-	Every  Duration     `toml:"every,omitempty"`
+	// Name is unique among nodes and clients.
+	Name string `toml:"name"`
+	// Every is the mean time between drawn operations.
+	Every Duration `toml:"every,omitempty"`
+	// Script stands in for drawn operations.
 	Script []ScriptedOp `toml:"script,multiline,omitempty"`
 }
 
@@ -62,12 +67,15 @@ func (k OpKind) String() string { return opNames[k] }
 
 // Op is one operation on one key. Written values are never 0, which stands for absent.
 type Op struct {
+	// Kind says what it does, and so which other fields count.
 	Kind OpKind
 	// From and To are the accounts of a transfer.
 	From, To uint8
-	Key      int64
+	// Key is from 0 to Workload.Keys-1.
+	Key int64
 	// Old is what a CAS expects, or the number of a transfer's cheque, 0 for none.
-	Old   int64
+	Old int64
+	// Value is what is written, appended or transferred.
 	Value int64
 }
 
@@ -90,6 +98,7 @@ func (op Op) String() string {
 
 // ScriptedOp is an operation and the earliest time to start it: "1.5s write k0 5".
 type ScriptedOp struct {
+	// At is the earliest time to start Op.
 	At Duration
 	Op Op
 }

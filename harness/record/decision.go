@@ -32,6 +32,7 @@ const (
 
 // Entry is one place of the replicated log. Heights run from 1.
 type Entry struct {
+	// Height is its place in the log.
 	Height uint64
 	// ID names what was decided, and Parent what it builds on.
 	ID, Parent Hash
@@ -44,6 +45,7 @@ type Entry struct {
 // Decision is an entry as one node decided it.
 type Decision struct {
 	Entry
+	// Node reported it at the time At.
 	Node plan.ID
 	At   time.Duration
 	// Event is its place in the trace.

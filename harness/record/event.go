@@ -10,14 +10,18 @@ import (
 // Data. Data is shared and never changed.
 type Event struct {
 	// At is the time since the run began, on the harness's clock.
-	At    time.Duration
-	Num   uint64
-	Data  []byte
+	At time.Duration
+	// Num and Data are explained at each Kind.
+	Num  uint64
+	Data []byte
+	// Actor is the node or client to which it happened.
 	Actor plan.ID
-	Peer  plan.ID
+	// Peer is the other end of a message.
+	Peer plan.ID
 	// Fault is the fault that caused the event, if one did.
 	Fault plan.FaultID
-	Kind  Kind
+	// Kind is what happened.
+	Kind Kind
 }
 
 // Kind is what happened. The numbers are part of the saved format.

@@ -23,6 +23,7 @@ func (o Outcome) String() string { return [...]string{"unknown", "ok", "failed"}
 
 // Result is the store's answer to an operation.
 type Result struct {
+	// Outcome says whether it took effect.
 	Outcome Outcome
 	// Values is what a read saw, or what a transfer left.
 	Values []int64
@@ -37,9 +38,11 @@ func (r Result) String() string {
 
 // Operation is one call of one client, with its result.
 type Operation struct {
+	// Client made the call.
 	Client plan.ID
 	// Seq numbers the client's operations from 1.
-	Seq    uint64
+	Seq uint64
+	// Op is what was asked, and Result the answer.
 	Op     plan.Op
 	Result Result
 	// AnsweredBy lists the nodes whose replies the client believed.
@@ -48,7 +51,8 @@ type Operation struct {
 	// two events can share a timestamp. Without a completion, Return is the
 	// trace's length.
 	Call, Return int
-	Start, End   time.Duration
+	// Start and End are the times of Call and Return.
+	Start, End time.Duration
 }
 
 // AppendOp appends an operation, which is the Data of an Invoke event.

@@ -13,6 +13,7 @@ import (
 // Record is one run.
 type Record struct {
 	Header
+	// Plan is what ran.
 	Plan *plan.Plan
 	// Trace keeps the order of each node's events, and of all clients' events
 	// among themselves. Across containers the order is only as good as their clocks.
@@ -24,15 +25,17 @@ type Record struct {
 
 // Header is what the harness knows of a run beside its plan and its trace.
 type Header struct {
+	// Runtime is "sim" or "docker".
 	Runtime string `json:"runtime"`
 	// Crypto is what the run signed with.
 	Crypto plan.Crypto `json:"crypto"`
 	// Build names the commit that ran.
 	Build string `json:"build"`
 	// Healed is when the last passing fault was lifted, and Ended when the run stopped.
-	Healed  time.Duration `json:"healed_ns"`
-	Ended   time.Duration `json:"ended_ns"`
-	Promise Promise       `json:"promise"`
+	Healed time.Duration `json:"healed_ns"`
+	Ended  time.Duration `json:"ended_ns"`
+	// Promise is what the checkers hold the run to.
+	Promise Promise `json:"promise"`
 	// Faults has one entry for each fault of the plan, in its order.
 	Faults []Fault `json:"faults"`
 	// Cuts has an entry for each change to the links between nodes, oldest first.
@@ -69,10 +72,13 @@ type Promise struct {
 
 // Fault is what became of one planned fault.
 type Fault struct {
+	// Kind is as in the plan.
 	Kind plan.FaultKind `json:"kind"`
 	// Summary says what it did to whom, with roles resolved.
-	Summary string   `json:"summary"`
-	Started bool     `json:"started"`
+	Summary string `json:"summary"`
+	// Started is false if the run ended before its time came.
+	Started bool `json:"started"`
+	// Targets are the nodes that it hit.
 	Targets plan.Set `json:"targets"`
 	// Moved gives, for each node, the one that took its place when the fault insisted. It may be empty.
 	Moved []plan.ID `json:"moved,omitempty"`
@@ -85,6 +91,7 @@ type Fault struct {
 
 // Evidence counts one effect of a fault, such as 120 "packets dropped".
 type Evidence struct {
+	// What happened Count times.
 	What  string `json:"what"`
 	Count uint64 `json:"count"`
 }

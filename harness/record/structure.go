@@ -19,12 +19,14 @@ type Structure struct {
 
 // Cuts is the links that were cut from one moment until the next Cuts.
 type Cuts struct {
+	// At is when Links became the cut ones.
 	At    time.Duration `json:"at_ns"`
 	Links []Cut         `json:"links,omitempty"`
 }
 
 // Cut keeps each node of From from reaching each node of To.
 type Cut struct {
+	// From holds the senders, and To the receivers.
 	From plan.Set `json:"from"`
 	To   plan.Set `json:"to"`
 	// SomeRounds says that the messages of other protocol rounds got through.

@@ -1,4 +1,6 @@
 // Package regressions holds the plans of bugs that were fixed. "faultline shrink RUN --keep FILE" adds one.
+//
+// It is no part of the Go API.
 package regressions
 
 import "embed"

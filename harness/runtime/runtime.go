@@ -1,5 +1,7 @@
 // Package runtime is the contract between the harness and the places where a
 // plan can run: the simulator and Docker.
+//
+// It is no part of the Go API.
 package runtime
 
 import (

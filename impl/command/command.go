@@ -17,6 +17,7 @@ const Tag sig.Tag = "command"
 
 // ID names a command. A retry keeps it.
 type ID struct {
+	// Client numbers its commands with Seq, from 1.
 	Client plan.ID
 	Seq    uint64
 }
@@ -24,6 +25,7 @@ type ID struct {
 // Command is an operation that a client has signed.
 type Command struct {
 	ID
+	// Op is what the client asks.
 	Op plan.Op
 	// Raw is the whole encoding. Signature covers the prefix Signed.
 	Raw, Signed, Signature []byte
@@ -58,6 +60,7 @@ func (c Command) String() string { return fmt.Sprintf("%v#%d %v", c.Client, c.Se
 
 // Reply answers a client's operation number Seq.
 type Reply struct {
+	// Seq is the command's, and Result what came of it.
 	Seq    uint64
 	Result record.Result
 }

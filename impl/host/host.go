@@ -1,6 +1,8 @@
 // Package host runs a node or a client in real time: it drives a
 // process.Process with TCP, a real store and the machine's clock, and journals
 // every step before its effects leave.
+//
+// It is no part of the Go API.
 package host
 
 import (

@@ -1,6 +1,8 @@
 // Package kauri is a replica of Kauri: chained HotStuff whose blocks go down a
 // tree and whose votes are summed on their way up, with several blocks in flight.
 // The rules V1 to V4, C and E that its comments name are stated in docs/kauri.md.
+//
+// It is no part of the Go API.
 package kauri
 
 import (

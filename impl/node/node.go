@@ -29,6 +29,7 @@ type Env struct {
 	Plan *plan.Plan
 	// Keys signs as Self only.
 	Keys *sig.Keyring
+	// Disk outlives a crash. Write to it with Effects.Write.
 	Disk Disk
 	// Rand is this instance's own stream, new at each start.
 	Rand *rand.Rand
@@ -39,9 +40,11 @@ type Maker func(Env) Node
 
 // Cast is the code that acts out one plan.
 type Cast struct {
+	// Keys holds every public key.
 	Keys *sig.Directory
 	// Make builds any actor: an honest node, a Byzantine one or a client.
-	Make  Maker
+	Make Maker
+	// Round is nil for a protocol that numbers no rounds.
 	Round Rounds
 	// Size, if not nil, gives the bytes that a message stands for on a simulated
 	// uplink, so that a large one need not be built.
@@ -79,11 +82,15 @@ type Event struct {
 	// can make it jump either way; timers follow its rate but not its jumps.
 	Now time.Duration
 	// Data is shared: keep it as long as you like, and never change it.
-	Data  []byte
+	Data []byte
+	// Timer is the one that fired in a Timeout.
 	Timer Timer
-	From  plan.ID
+	// From sent a Message.
+	From plan.ID
+	// Fault is the one that FaultOn or FaultOff switches.
 	Fault plan.FaultID
-	Kind  EventKind
+	// Kind says which of the other fields count.
+	Kind EventKind
 }
 
 // Timer names one of a node's timers. The top 16 bits are left to wrappers.

@@ -9,6 +9,7 @@ import (
 
 // Set is a threshold over nodes and inner sets.
 type Set struct {
+	// Threshold is how many of Nodes and Inner together are needed.
 	Threshold int
 	Nodes     plan.Set
 	Inner     []Set

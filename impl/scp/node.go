@@ -1,5 +1,7 @@
 // Package scp is a node of the Stellar Consensus Protocol, as a step function
 // that drives the replicated store. docs/scp.md states the rules it follows.
+//
+// It is no part of the Go API.
 package scp
 
 import (

@@ -18,6 +18,7 @@ func PossessionBytes(member plan.ID, key PublicKey) []byte {
 // Registration is the aggregating key that a member claims, with its proof of
 // possession. Nobody has checked either.
 type Registration struct {
+	// Key is what the member claims, and Proof its signature on PossessionBytes.
 	Key   PublicKey
 	Proof []byte
 }
@@ -25,6 +26,7 @@ type Registration struct {
 // Directory holds the public keys of a plan's members and clients. Each has a
 // single key, for plain signatures; a member also has an aggregating key.
 type Directory struct {
+	// Single makes plain signatures, and Multi those that aggregate.
 	Single Scheme
 	Multi  MultiScheme
 

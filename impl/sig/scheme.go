@@ -30,7 +30,9 @@ type MultiScheme interface {
 
 // PrivateKey signs. Signatures are deterministic.
 type PrivateKey interface {
+	// Public returns the key that verifies its signatures.
 	Public() PublicKey
+	// Sign returns the signature of the message under the tag.
 	Sign(tag Tag, message []byte) []byte
 }
 

@@ -18,7 +18,8 @@ const logTable node.Table = 0
 type Decided struct {
 	// ID names the block or value, and Parent the one that it builds on.
 	ID, Parent record.Hash
-	Batch      command.Batch
+	// Batch holds the commands to apply.
+	Batch command.Batch
 	// Proof is what goes to disk: the protocol's own encoding, which must hold
 	// the batch and whatever a lagging peer needs.
 	Proof []byte

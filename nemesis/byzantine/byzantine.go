@@ -27,6 +27,7 @@ type Step func(in node.Event, out *node.Effects)
 // Setup is what an attack works with.
 type Setup struct {
 	node.Env
+	// ID is the place in the plan of Fault, which switched the attack on.
 	ID    plan.FaultID
 	Fault *plan.Fault
 	// Inner is the running node, which has had its Start.

@@ -1,5 +1,7 @@
 // Package kauriattack holds the Byzantine behaviours that understand Kauri's messages.
 // Each also acts on a timer, so that it bites in whatever seat its node has.
+//
+// It is no part of the Go API.
 package kauriattack
 
 import (

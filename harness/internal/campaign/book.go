@@ -11,14 +11,14 @@ import (
 	"sync"
 	"time"
 
-	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/internal/registry"
+	"github.com/faultline/faultline/internal/nightly"
 )
 
 // Options says what a Book is for.
 type Options struct {
 	Protocols registry.List
-	Shard     finding.Shard
+	Shard     nightly.Shard
 	// Resume goes on with the campaign in the folder, if there is one. AnySeed then takes its seed.
 	Resume, AnySeed bool
 	// MaxDisk bounds the folder, in bytes. Zero says that the run folders lie elsewhere and are not the book's.
@@ -69,7 +69,7 @@ func (b *Book) open() (err error) {
 		}
 	}
 	// On a resumption, the baseline's name may have come to mean this very campaign.
-	itself := func(s finding.Shard) bool { return s.Began.Equal(b.Shards[0].Began) }
+	itself := func(s nightly.Shard) bool { return s.Began.Equal(b.Shards[0].Began) }
 	if earlier := b.options.Baseline; earlier != nil && !slices.ContainsFunc(earlier.Shards, itself) {
 		b.Compare(b.options.BaselineName, earlier)
 	}
@@ -89,7 +89,7 @@ func (b *Book) resume() error {
 		want.Seed = was.Seed
 	}
 	if was.Selection != want.Selection || was.Index != want.Index {
-		show := func(s *finding.Shard) string {
+		show := func(s *nightly.Shard) string {
 			return fmt.Sprintf("commit %s, runtime %s, seed %d, %d seeds, shard %d/%d, check budget %d",
 				s.Build, s.Runtime, s.Seed, s.Seeds, s.Index, s.Of, s.CheckBudget)
 		}
@@ -191,7 +191,7 @@ func (b *Book) save() error {
 }
 
 // View shows the results so far to look, which must not keep them.
-func (b *Book) View(look func(*finding.Campaign) error) error {
+func (b *Book) View(look func(*nightly.Campaign) error) error {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	b.Conclude()

@@ -16,6 +16,7 @@ import (
 	"github.com/faultline/faultline/harness/internal/scenario"
 	"github.com/faultline/faultline/harness/internal/testbed"
 	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/internal/nightly"
 )
 
 var protocols = testbed.Protocols
@@ -81,7 +82,7 @@ func TestOneBugIsOneGroupAndABaselineMarksIt(t *testing.T) {
 }
 
 func TestTheVerdict(t *testing.T) {
-	as := func(role finding.Role, expect string, r Result) Result {
+	as := func(role nightly.Role, expect string, r Result) Result {
 		r.Role, r.Expect = role, expect
 		return r
 	}
@@ -91,10 +92,10 @@ func TestTheVerdict(t *testing.T) {
 		want finding.Verdict
 	}{
 		"a rare inconclusive seed":   {result(0, idle), finding.Pass},
-		"an inconclusive regression": {as(finding.Regression, "", result(0, idle)), finding.Inconclusive},
-		"a starved control":          {as(finding.Control, "agreement", result(0, idle)), finding.Inconclusive},
-		"a control that trips":       {as(finding.Control, "agreement", result(0, "agreement: fork")), finding.Pass},
-		"a control that passes":      {as(finding.Control, "agreement", result(0)), finding.Violation},
+		"an inconclusive regression": {as(nightly.Regression, "", result(0, idle)), finding.Inconclusive},
+		"a starved control":          {as(nightly.Control, "agreement", result(0, idle)), finding.Inconclusive},
+		"a control that trips":       {as(nightly.Control, "agreement", result(0, "agreement: fork")), finding.Pass},
+		"a control that passes":      {as(nightly.Control, "agreement", result(0)), finding.Violation},
 		"a violation":                {result(0, "agreement: fork"), finding.Violation},
 	} {
 		if s := summaryOf(append(slices.Repeat([]Result{result(1)}, 200), test.last)...); s.Verdict != test.want {
@@ -107,7 +108,7 @@ func TestTheVerdict(t *testing.T) {
 }
 
 func open(t *testing.T, dir string, maxDisk int64) *Book {
-	b := must(Open(dir, Options{Protocols: protocols, Shard: finding.Shard{Selection: finding.Selection{Of: 1}}, Resume: true, MaxDisk: maxDisk}))
+	b := must(Open(dir, Options{Protocols: protocols, Shard: nightly.Shard{Selection: nightly.Selection{Of: 1}}, Resume: true, MaxDisk: maxDisk}))
 	t.Cleanup(func() { _ = b.Close() })
 	return b
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/faultline/faultline/harness/internal/folder"
 	"github.com/faultline/faultline/harness/internal/sweep"
 	"github.com/faultline/faultline/harness/runtime"
+	"github.com/faultline/faultline/internal/nightly"
 )
 
 // These bound the folders even where the disk has room, since more would show nothing new.
@@ -107,7 +108,7 @@ func (b *Book) shed() (surplus []string) {
 }
 
 func (b *Book) isExample(dir string) bool {
-	return slices.ContainsFunc(b.Groups, func(g *finding.Group) bool { return g.Example.Dir == dir || g.Example.Shrunk == dir })
+	return slices.ContainsFunc(b.Groups, func(g *nightly.Group) bool { return g.Example.Dir == dir || g.Example.Shrunk == dir })
 }
 
 func (b *Book) remove(dirs []string) (err error) {

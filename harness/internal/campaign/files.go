@@ -12,6 +12,7 @@ import (
 
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/internal/folder"
+	"github.com/faultline/faultline/internal/nightly"
 )
 
 // The entries of a campaign folder.
@@ -48,7 +49,7 @@ type line struct {
 	Timing    uint64          `json:"timing,omitempty"`
 	Verdict   finding.Verdict `json:"verdict"`
 	TraceHash string          `json:"trace_hash"`
-	Role      finding.Role    `json:"role,omitempty"`
+	Role      nightly.Role    `json:"role,omitempty"`
 	// Folder is the name that its run folder had, if any.
 	Folder string `json:"folder,omitempty"`
 	// Only a run that did not pass has the rest.

@@ -13,6 +13,7 @@ import (
 	"github.com/faultline/faultline/harness/internal/folder"
 	"github.com/faultline/faultline/harness/internal/shrink"
 	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/internal/nightly"
 	"github.com/faultline/faultline/workloads"
 )
 
@@ -55,9 +56,9 @@ func missedControl(run *finding.Run) bool {
 }
 
 // exampleOf has no folder yet; see offer.
-func exampleOf(r Result) finding.Example {
-	e := finding.Example{
-		Member:   finding.Member{Seed: r.Seed, Command: r.Command, Build: r.Build},
+func exampleOf(r Result) nightly.Example {
+	e := nightly.Example{
+		Member:   nightly.Member{Seed: r.Seed, Command: r.Command, Build: r.Build},
 		Scenario: r.Name, Runtime: r.Runtime, TraceHash: r.TraceHash,
 	}
 	if missedControl(r.Run) {
@@ -106,16 +107,16 @@ func measure(dir string) (shrink.Size, error) {
 }
 
 // compareExamples puts the smallest shrunk one first, and one without a folder last.
-func compareExamples(a, b *finding.Example) int {
-	rank := func(e *finding.Example) int { return slices.Index([]bool{e.Shrunk != "", e.Dir != "", true}, true) }
+func compareExamples(a, b *nightly.Example) int {
+	rank := func(e *nightly.Example) int { return slices.Index([]bool{e.Shrunk != "", e.Dir != "", true}, true) }
 	return cmp.Or(cmp.Compare(rank(a), rank(b)), slices.Compare(a.Weight, b.Weight), compareMembers(a.Member, b.Member))
 }
 
-func compareMembers(a, b finding.Member) int {
+func compareMembers(a, b nightly.Member) int {
 	return cmp.Or(cmp.Compare(a.Seed, b.Seed), cmp.Compare(a.Command, b.Command))
 }
 
-func (s *Summary) group(protocol, cause string, verdict finding.Verdict) *finding.Group {
+func (s *Summary) group(protocol, cause string, verdict finding.Verdict) *nightly.Group {
 	for _, g := range s.Groups {
 		if g.Protocol == protocol && g.Cause == cause && g.Verdict == verdict {
 			return g
@@ -124,7 +125,7 @@ func (s *Summary) group(protocol, cause string, verdict finding.Verdict) *findin
 	return nil
 }
 
-func (s *Summary) addGroup(more *finding.Group) {
+func (s *Summary) addGroup(more *nightly.Group) {
 	g := s.group(more.Protocol, more.Cause, more.Verdict)
 	if g == nil {
 		s.Groups = append(s.Groups, new(*more))
@@ -143,7 +144,7 @@ func (s *Summary) addGroup(more *finding.Group) {
 // Compare makes an earlier campaign the baseline, in place of any other.
 func (s *Summary) Compare(name string, earlier *Summary) {
 	s.Baseline = name
-	s.Groups = slices.DeleteFunc(s.Groups, func(g *finding.Group) bool { return g.Runs == 0 })
+	s.Groups = slices.DeleteFunc(s.Groups, func(g *nightly.Group) bool { return g.Runs == 0 })
 	for _, g := range s.Groups {
 		g.Before = 0
 	}
@@ -151,7 +152,7 @@ func (s *Summary) Compare(name string, earlier *Summary) {
 		if g.Runs > 0 {
 			e := g.Example
 			e.Dir, e.Shrunk, e.Size, e.Weight = "", "", "", nil
-			s.addGroup(&finding.Group{Protocol: g.Protocol, Cause: g.Cause, Verdict: g.Verdict, Before: g.Runs, Example: e, Members: []finding.Member{}})
+			s.addGroup(&nightly.Group{Protocol: g.Protocol, Cause: g.Cause, Verdict: g.Verdict, Before: g.Runs, Example: e, Members: []nightly.Member{}})
 		}
 	}
 }
@@ -161,14 +162,14 @@ func (s *Summary) markGroups() {
 		switch {
 		case s.Baseline == "":
 		case g.Runs == 0:
-			g.Mark = finding.NotSeenAgain
+			g.Mark = nightly.NotSeenAgain
 		case g.Before == 0:
-			g.Mark = finding.New
+			g.Mark = nightly.New
 		default:
-			g.Mark = finding.Recurring
+			g.Mark = nightly.Recurring
 		}
 	}
-	slices.SortFunc(s.Groups, func(a, b *finding.Group) int {
+	slices.SortFunc(s.Groups, func(a, b *nightly.Group) int {
 		return cmp.Or(min(b.Runs, 1)-min(a.Runs, 1), b.Verdict.Severity()-a.Verdict.Severity(), b.Runs-a.Runs,
 			cmp.Compare(a.Protocol, b.Protocol), cmp.Compare(a.Cause, b.Cause))
 	})

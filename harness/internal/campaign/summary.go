@@ -12,6 +12,7 @@ import (
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/internal/registry"
 	"github.com/faultline/faultline/harness/runtime"
+	"github.com/faultline/faultline/internal/nightly"
 )
 
 // Format is the version of the campaign folder that this build writes.
@@ -19,16 +20,16 @@ const Format = 1
 
 // Summary is a campaign's results, which runs and other summaries can be added to in any order.
 type Summary struct {
-	finding.Campaign
+	nightly.Campaign
 	// merged says that it stands for all shards, so that a missing one is a gap.
 	merged bool
 }
 
 // NewSummary returns a summary of no runs.
 func NewSummary() *Summary {
-	return &Summary{Campaign: finding.Campaign{
-		Format: Format, Shards: []finding.Shard{}, Groups: []*finding.Group{}, Rows: []*finding.Row{},
-		Workloads: map[string]finding.Counts{}, Faults: map[string]finding.Counts{}, Reached: map[string]map[string]int{},
+	return &Summary{Campaign: nightly.Campaign{
+		Format: Format, Shards: []nightly.Shard{}, Groups: []*nightly.Group{}, Rows: []*nightly.Row{},
+		Workloads: map[string]nightly.Counts{}, Faults: map[string]nightly.Counts{}, Reached: map[string]map[string]int{},
 	}}
 }
 
@@ -37,14 +38,14 @@ type Result struct {
 	*finding.Run
 	// Name is the scenario's, or the regression's.
 	Name string
-	Role finding.Role
+	Role nightly.Role
 }
 
 // ResultOf is the result of a run that is known only by its own scenario.
 func ResultOf(run *finding.Run) Result {
 	r := Result{Run: run, Name: run.Scenario}
 	if run.Expect != "" {
-		r.Role = finding.Control
+		r.Role = nightly.Control
 	}
 	return r
 }
@@ -52,10 +53,10 @@ func ResultOf(run *finding.Run) Result {
 // Add counts a run.
 func (s *Summary) Add(r Result, protocols registry.List) {
 	standing := r.Standing()
-	one := finding.Counts{standing: 1}
+	one := nightly.Counts{standing: 1}
 	s.Runs++
 	s.Digest += digest(r)
-	s.addRow(finding.Row{Scenario: r.Name, Protocol: r.Protocol, Runtime: r.Runtime, Role: r.Role, Counts: one})
+	s.addRow(nightly.Row{Scenario: r.Name, Protocol: r.Protocol, Runtime: r.Runtime, Role: r.Role, Counts: one})
 	if r.Workload != "" {
 		addUnder(s.Workloads, r.Workload, one)
 	}
@@ -74,9 +75,9 @@ func (s *Summary) Add(r Result, protocols registry.List) {
 	}
 	if standing != finding.Pass {
 		example := exampleOf(r)
-		s.addGroup(&finding.Group{
+		s.addGroup(&nightly.Group{
 			Protocol: r.Protocol, Cause: causeOf(r.Run), Verdict: standing, Runs: 1, Example: example,
-			Symptoms: map[string]int{cmp.Or(r.Cause(), "no finding"): 1}, Members: []finding.Member{example.Member},
+			Symptoms: map[string]int{cmp.Or(r.Cause(), "no finding"): 1}, Members: []nightly.Member{example.Member},
 		})
 	}
 }
@@ -115,9 +116,9 @@ func (s *Summary) note(sentence string) {
 	}
 }
 
-func (s *Summary) addRow(row finding.Row) {
+func (s *Summary) addRow(row nightly.Row) {
 	counts := row.Counts
-	i, found := slices.BinarySearchFunc(s.Rows, &row, func(a, b *finding.Row) int {
+	i, found := slices.BinarySearchFunc(s.Rows, &row, func(a, b *nightly.Row) int {
 		return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(b.Runtime, a.Runtime), cmp.Compare(a.Scenario, b.Scenario), cmp.Compare(a.Protocol, b.Protocol))
 	})
 	if !found {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/internal/sweep"
+	"github.com/faultline/faultline/internal/nightly"
 )
 
 // Conclude works out the marks, the gaps and the verdict from what has been counted.
@@ -30,14 +31,14 @@ func (s *Summary) Conclude() {
 		} else if !shard.Finished {
 			s.gap(finding.Inconclusive, describe(shard)+" has not finished.")
 		}
-		if s.merged && slices.IndexFunc(s.Shards, func(other finding.Shard) bool { return other.Selection == shard.Selection }) == i {
+		if s.merged && slices.IndexFunc(s.Shards, func(other nightly.Shard) bool { return other.Selection == shard.Selection }) == i {
 			s.findMissing(shard.Selection)
 		}
 	}
 }
 
 // SweepRows returns a campaign's rows as a sweep would have them.
-func SweepRows(c *finding.Campaign) (rows []*sweep.Row) {
+func SweepRows(c *nightly.Campaign) (rows []*sweep.Row) {
 	for _, row := range c.Rows {
 		rows = append(rows, &sweep.Row{Scenario: row.Title(), Protocol: row.Protocol, Runtime: row.Runtime, Runs: row.Counts.Runs(), Standings: row.Counts})
 	}
@@ -48,7 +49,7 @@ func (s *Summary) gap(verdict finding.Verdict, sentence string) {
 	s.Verdict, s.Gaps = finding.Worse(s.Verdict, verdict), append(s.Gaps, sentence)
 }
 
-func (s *Summary) findMissing(of finding.Selection) {
+func (s *Summary) findMissing(of nightly.Selection) {
 	const mostNamed = 20
 	var missing []string
 	for index := uint64(0); index < of.Of; index++ {
@@ -64,17 +65,17 @@ func (s *Summary) findMissing(of finding.Selection) {
 	}
 }
 
-func (s *Summary) has(of finding.Selection, index uint64) bool {
-	return slices.ContainsFunc(s.Shards, func(shard finding.Shard) bool { return shard.Selection == of && shard.Index == index })
+func (s *Summary) has(of nightly.Selection, index uint64) bool {
+	return slices.ContainsFunc(s.Shards, func(shard nightly.Shard) bool { return shard.Selection == of && shard.Index == index })
 }
 
-func describe(shard finding.Shard) string {
+func describe(shard nightly.Shard) string {
 	if shard.Of == 1 {
 		return "The " + describeSelection(shard.Selection)
 	}
 	return fmt.Sprintf("Shard %d/%d of the %s", shard.Index, shard.Of, describeSelection(shard.Selection))
 }
 
-func describeSelection(s finding.Selection) string {
+func describeSelection(s nightly.Selection) string {
 	return fmt.Sprintf("%s from seed %d on commit %s", s.What, s.Seed, s.Build)
 }

@@ -1,6 +1,8 @@
 // Package message defines what Kauri replicas say to each other: the encodings,
 // the hashes, the signed bytes and the text forms. It judges nothing, so that
 // checkers and attacks can use it without sharing a replica's logic.
+//
+// It is no part of the Go API.
 package message
 
 import (

@@ -1,6 +1,8 @@
 // Package statement defines what SCP nodes say to each other: the types, their
 // encoding, the bytes that are signed, and how they print. It holds no rule of
 // the protocol, so checkers can use it without sharing a bug with the node.
+//
+// It is no part of the Go API.
 package statement
 
 import (

@@ -1,14 +1,17 @@
-package finding
+// Package nightly is the summary of a campaign, which the harness writes and reports draw.
+package nightly
 
 import (
 	"strings"
 	"time"
+
+	"github.com/faultline/faultline/harness/finding"
 )
 
 // Campaign sums up any number of runs in bounded space. It is what campaign.json holds.
 type Campaign struct {
-	Format  int     `json:"format"`
-	Verdict Verdict `json:"verdict"`
+	Format  int             `json:"format"`
+	Verdict finding.Verdict `json:"verdict"`
 	// Gaps says in sentences what the verdict lacks, such as a shard.
 	Gaps  []string `json:"gaps"`
 	Notes []string `json:"notes,omitempty"`
@@ -29,7 +32,7 @@ type Campaign struct {
 }
 
 // Counts counts runs by their Standing.
-type Counts map[Verdict]int
+type Counts map[finding.Verdict]int
 
 // Runs is the sum of the counts.
 func (c Counts) Runs() (runs int) {
@@ -98,11 +101,11 @@ const (
 
 // Group is the runs of one protocol that did not pass for one cause.
 type Group struct {
-	Protocol string  `json:"protocol"`
-	Cause    string  `json:"cause"`
-	Verdict  Verdict `json:"verdict"`
-	Mark     Mark    `json:"mark,omitempty"`
-	Runs     int     `json:"runs"`
+	Protocol string          `json:"protocol"`
+	Cause    string          `json:"cause"`
+	Verdict  finding.Verdict `json:"verdict"`
+	Mark     Mark            `json:"mark,omitempty"`
+	Runs     int             `json:"runs"`
 	// Before is the number of runs in the baseline.
 	Before  int     `json:"before,omitempty"`
 	Example Example `json:"example"`
