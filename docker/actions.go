@@ -61,10 +61,7 @@ func (c *cluster) feed(input record.Event) {
 // setLinks changes the packet rules first, so that a node which then calls again gets through.
 func (c *cluster) setLinks(ctx context.Context, rules []runtime.LinkRule) error {
 	c.rules = rules
-	for _, m := range c.members {
-		m.agent.send(control.Request{Verb: control.SetLinks, Links: control.Links{Self: m.id, Addresses: c.addresses, Rules: rules}})
-	}
-	if err := c.pool.settle(ctx); err != nil || c.clock == nil {
+	if err := c.disturb(ctx, control.Links{Rules: rules}); err != nil || c.clock == nil {
 		return err
 	}
 	for _, m := range c.members {

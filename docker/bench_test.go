@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/docker/go-connections/nat"
 	"github.com/testcontainers/testcontainers-go"
 	"github.com/testcontainers/testcontainers-go/network"
 	"github.com/testcontainers/testcontainers-go/wait"
@@ -62,7 +63,7 @@ func runBare(b *testing.B, image string) {
 				network.WithNetwork(nil, private), testcontainers.WithEntrypoint(control.Executable),
 				testcontainers.WithEnv(map[string]string{control.RoleVariable: control.AgentRole, control.TokenVariable: "unused"}),
 				testcontainers.WithExposedPorts(fmt.Sprintf("127.0.0.1::%d/tcp", control.Port)),
-				testcontainers.WithWaitStrategy(wait.ForMappedPort("7000/tcp").WithPollInterval(20*time.Millisecond)),
+				testcontainers.WithWaitStrategy(wait.ForMappedPort(nat.Port(fmt.Sprint(control.Port, "/tcp"))).WithPollInterval(20*time.Millisecond)),
 			)
 			return err
 		})

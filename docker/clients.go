@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/faultline/faultline/docker/internal/control"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/host"
@@ -16,25 +17,19 @@ import (
 type clients struct {
 	hosts    []*host.Host
 	journals [][]record.Event
-	news     *mailbox.Box[record.Event]
-	failures *mailbox.Box[error]
 	running  sync.WaitGroup
-}
-
-func newClients() *clients {
-	return &clients{news: mailbox.New[record.Event](), failures: mailbox.New[error]()}
 }
 
 func (cs *clients) start(c *cluster) {
 	addresses := make([]string, len(c.members))
 	for i, m := range c.members {
-		addresses[i] = m.agent.NodeAddress
+		addresses[i] = m.agent.Published[control.NodePort]
 	}
 	cs.journals = make([][]record.Event, len(c.plan.Clients))
 	for i := range cs.journals {
 		id := plan.FirstClient + plan.ID(i)
 		h := &host.Host{
-			Plan: c.plan, Cast: c.cast, Actor: id, Store: host.NewMemoryStore(), Journal: cs.journal(i), Clock: c.clock,
+			Plan: c.plan, Cast: c.cast, Actor: id, Store: host.NewMemoryStore(), Journal: cs.journal(i, c.news), Clock: c.clock,
 			Transport: host.NewTransport(c.plan, id, c.secret), Orders: mailbox.New[host.Order](),
 		}
 		cs.hosts = append(cs.hosts, h)
@@ -42,18 +37,18 @@ func (cs *clients) start(c *cluster) {
 		cs.running.Go(func() {
 			defer h.Transport.Close()
 			if err := h.Run(record.Event{Kind: record.Boot}, nil); err != nil && !errors.Is(err, host.ErrDown) {
-				cs.failures.Put(err)
+				c.failures.Put(err)
 			}
 		})
 	}
 }
 
-func (cs *clients) journal(client int) host.Journal {
+func (cs *clients) journal(client int, news *mailbox.Box[record.Event]) host.Journal {
 	return func(events []record.Event) error {
 		cs.journals[client] = append(cs.journals[client], events...)
 		for _, e := range events {
 			if e.Kind.IsNews() {
-				cs.news.Put(e)
+				news.Put(e)
 			}
 		}
 		return nil

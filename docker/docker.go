@@ -1,6 +1,7 @@
 // Package docker runs plans on real processes: one container a node, on a
 // private network, with the clients in this process. The image holds this same
-// program, whose main function must therefore begin with ServeIfInside.
+// program, whose main function must therefore begin with ServeIfInside. An
+// unmodified server keeps its own image, and gets this program as its supervisor.
 package docker
 
 import (
@@ -38,9 +39,11 @@ type Options struct {
 // Runtime runs plans in containers, which it keeps from one plan to the next.
 type Runtime struct {
 	program node.Program
+	server  func(*plan.Plan) *server.Server
 	pool    *pool
-	// current is the last cluster started.
+	// At most one of these is set, to the last cluster started.
 	current *cluster
+	serving *serverCluster
 }
 
 // New connects to the engine. It makes nothing there until the first Start.
@@ -55,7 +58,14 @@ func New(ctx context.Context, options Options) (*Runtime, error) {
 	if options.Status == nil {
 		options.Status = func(string) {}
 	}
-	return &Runtime{program: withProbe(options.Program), pool: newPool(e, options.Status)}, nil
+	return &Runtime{program: withProbe(options.Program), server: options.Server, pool: newPool(e, options.Status)}, nil
+}
+
+func (r *Runtime) serverOf(p *plan.Plan) *server.Server {
+	if r.server == nil {
+		return nil
+	}
+	return r.server(p)
 }
 
 // Traits implements runtime.Runtime. Where a busy machine breaks these bounds, the trace holds Lag events.
@@ -67,9 +77,18 @@ func (r *Runtime) Traits(p *plan.Plan) runtime.Traits {
 		reconnection = 2*host.Redial + time.Second
 	)
 	delay := scheduling + 2*host.HealthySync + forAllPairs(p, verification)
-	return runtime.Traits{
-		Name: runtime.Docker, Crypto: plan.RealCrypto, Delay: delay, Recovery: delay + runtime.HeldAtHeal(p) + bootTime(p) + reconnection,
+	recovery := delay + runtime.HeldAtHeal(p) + bootTime(p) + reconnection
+	if r.serverOf(p) != nil {
+		recovery += backOff(p)
 	}
+	return runtime.Traits{Name: runtime.Docker, Crypto: plan.RealCrypto, Delay: delay, Recovery: recovery}
+}
+
+// backOff bounds the silence of a connection that nobody resets at the heal. TCP
+// doubles its wait at each loss, so it may wait for as long again as the faults lasted.
+func backOff(p *plan.Plan) time.Duration {
+	const longestInLinux = 2 * time.Minute
+	return min(p.Duration.Std(), longestInLinux)
 }
 
 // bootTime bounds the time from a Boot action to the node's first step.
@@ -89,16 +108,19 @@ func (r *Runtime) Start(ctx context.Context, p *plan.Plan, absent plan.Set) (run
 	if len(p.Nodes) > MaxNodes {
 		return nil, fmt.Errorf("the plan has %d nodes and containers take at most %d; use --runtime sim", len(p.Nodes), MaxNodes)
 	}
+	r.abandon()
+	if s := r.serverOf(p); s != nil {
+		return r.startServers(ctx, p, s, absent)
+	}
 	cast, err := r.program(p, plan.RealCrypto)
 	if err != nil {
 		return nil, err
 	}
-	r.abandon()
-	agents, err := r.pool.provide(ctx, len(p.Nodes))
+	agents, err := r.pool.provide(ctx, len(p.Nodes), nil)
 	if err != nil {
 		return nil, err
 	}
-	if r.current, err = newCluster(r.pool, agents, p, cast); err != nil {
+	if r.current, err = newCluster(newSite(r.pool, agents, p), cast); err != nil {
 		return nil, err
 	}
 	if err := r.current.prepare(ctx, absent); err != nil {
@@ -107,7 +129,23 @@ func (r *Runtime) Start(ctx context.Context, p *plan.Plan, absent plan.Set) (run
 	return r.current, nil
 }
 
+func (r *Runtime) startServers(ctx context.Context, p *plan.Plan, s *server.Server, absent plan.Set) (runtime.Cluster, error) {
+	agents, err := r.pool.provide(ctx, len(p.Nodes), s)
+	if err != nil {
+		return nil, err
+	}
+	r.serving = newServerCluster(newSite(r.pool, agents, p), s)
+	if err := r.serving.start(ctx, absent); err != nil {
+		return nil, err
+	}
+	return r.serving, nil
+}
+
 func (r *Runtime) abandon() {
+	if r.serving != nil {
+		r.serving.dismiss()
+		r.serving = nil
+	}
 	if r.current != nil {
 		r.current.clients.stop()
 		r.current = nil

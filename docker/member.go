@@ -111,7 +111,7 @@ func (c *cluster) note(m *member, e record.Event) {
 	case e.Kind == record.Drop:
 		c.acted[e.Fault] = true
 	case e.Kind.IsNews():
-		c.news = append(c.news, e)
+		c.news.Put(e)
 	}
 	m.events = append(m.events, e)
 }
@@ -127,7 +127,7 @@ func (c *cluster) bury(m *member, exit *control.Exit) error {
 	case !l.journal.Begun():
 		return fmt.Errorf("the process of %s did not start (%s): %s", name, exit.Status, output)
 	case exit.Killed && l.down == nil:
-		return fmt.Errorf("something other than the plan killed %s; the machine may be out of memory", name)
+		return killedFromOutside(name)
 	case exit.Code == 0 && l.journal.Torn():
 		return fmt.Errorf("the journal of %s is cut short", name)
 	case exit.Code == 0 && l.stopping && l.down == nil:
@@ -144,6 +144,10 @@ func (c *cluster) bury(m *member, exit *control.Exit) error {
 	l.down.At = at
 	c.note(m, *l.down)
 	return nil
+}
+
+func killedFromOutside(name string) error {
+	return fmt.Errorf("something other than the plan killed %s; the machine may be out of memory", name)
 }
 
 func causeOfDeath(exit *control.Exit) string {

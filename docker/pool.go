@@ -10,6 +10,7 @@ import (
 	"github.com/faultline/faultline/docker/internal/control"
 	"github.com/faultline/faultline/docker/internal/engine"
 	"github.com/faultline/faultline/impl/host"
+	"github.com/faultline/faultline/impl/server"
 	"github.com/faultline/faultline/internal/mailbox"
 )
 
@@ -34,22 +35,27 @@ type pool struct {
 	failure error
 	// used says that the engine may hold something of ours.
 	used bool
+	// server is what the containers were made for, or nil for nodes.
+	server *server.Server
 }
 
 func newPool(e *engine.Engine, status func(string)) *pool {
 	return &pool{engine: e, fleet: e.NewFleet(), status: status, reports: mailbox.New[report]()}
 }
 
-// provide returns so many agents with no child, no rules and no data.
-func (p *pool) provide(ctx context.Context, count int) ([]*remote, error) {
+// provide returns so many agents with no child, no rules and no data: for nodes, or
+// for the server if that is not nil. A server's containers serve one plan only, since
+// it may write anywhere, and cannot tell a request of the last plan from one of this.
+func (p *pool) provide(ctx context.Context, count int, s *server.Server) ([]*remote, error) {
 	p.listener = nil
-	if p.digest() != nil {
+	if p.digest() != nil || p.server != nil || s != nil {
 		if err := p.disband(); err != nil {
 			return nil, err
 		}
 	}
-	if p.failure = p.resize(ctx, count); p.failure != nil {
-		return nil, p.failure
+	p.server = s
+	if p.failure = p.resize(ctx, count); p.failure != nil || s != nil {
+		return p.remotes, p.failure
 	}
 	return p.remotes[:count], p.ask(ctx, control.Request{Verb: control.Reset}, p.remotes...)
 }
@@ -75,7 +81,7 @@ func (p *pool) grow(ctx context.Context, count int) error {
 		// Dead runs' networks may hold the addresses that ours needs. What cannot be removed is no reason to fail.
 		_, _ = p.engine.RemoveAbandoned(ctx)
 	}
-	err := p.fleet.Grow(ctx, count, p.status, func(ctx context.Context, c engine.Container) error {
+	err := p.fleet.Grow(ctx, count, p.server, p.status, func(ctx context.Context, c engine.Container) error {
 		r, err := greet(ctx, c, p.fleet.Token, p.reports)
 		if err == nil {
 			mu.Lock()

@@ -36,7 +36,7 @@ type report struct {
 
 // greet connects to an agent, and passes all that it says from then on to the mailbox.
 func greet(ctx context.Context, c engine.Container, token string, reports *mailbox.Box[report]) (*remote, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", c.AgentAddress)
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", c.Published[control.Port])
 	if err != nil {
 		return nil, err
 	}

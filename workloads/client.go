@@ -23,8 +23,8 @@ type client struct {
 	upcoming plan.ScriptedOp
 	// more says that upcoming holds an operation.
 	more bool
-	// finalKey is the next key of this client's share of the final reads.
-	finalKey int
+	// finalReads holds what is left of this client's share.
+	finalReads []plan.Op
 
 	current command.Command
 	open    bool
@@ -42,7 +42,7 @@ func NewClient(env node.Env, trusting bool) node.Node {
 	p := env.Plan
 	c := &client{
 		env: env, members: plan.FirstN(p.Members()), quorum: quorum.Resolve(p, p.Quorum),
-		draw: schedule(p, env.Self), finalKey: int(env.Self-plan.FirstClient) % p.Workload.Keys,
+		draw: schedule(p, env.Self), finalReads: FinalReads(p, env.Self),
 	}
 	if trusting {
 		// Any one node blocks a set that needs them all.
@@ -78,10 +78,10 @@ func (c *client) advance(now time.Duration, out *node.Effects) {
 	case now < end:
 		c.invoke(c.upcoming.Op, now, out)
 		c.upcoming, c.more = c.draw()
-	case c.finalKey < p.Workload.Keys:
+	case len(c.finalReads) > 0:
 		c.final = true
-		c.invoke(plan.Op{Kind: plan.Read, Key: int64(c.finalKey)}, now, out)
-		c.finalKey += len(p.Clients)
+		c.invoke(c.finalReads[0], now, out)
+		c.finalReads = c.finalReads[1:]
 	default:
 		out.CancelTimer(alarm)
 		out.Point(record.FinishedPoint, 0)

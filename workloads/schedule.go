@@ -19,6 +19,14 @@ func Script(p *plan.Plan, client plan.ID) []plan.ScriptedOp {
 	return script
 }
 
+// FinalReads lists a client's share of the reads that end a run. Each client has one at least, and so has each key.
+func FinalReads(p *plan.Plan, client plan.ID) (reads []plan.Op) {
+	for key := int(client-plan.FirstClient) % p.Workload.Keys; key < p.Workload.Keys; key += len(p.Clients) {
+		reads = append(reads, plan.Op{Kind: plan.Read, Key: int64(key)})
+	}
+	return reads
+}
+
 // schedule yields a client's operations until one is due at or after the plan's
 // duration. They depend on neither timing nor the other clients.
 func schedule(p *plan.Plan, client plan.ID) func() (plan.ScriptedOp, bool) {

@@ -12,8 +12,8 @@ const (
 	LagInterval = 100 * time.Millisecond
 	// HealthySync is the longest sync that is not put down to a busy machine.
 	HealthySync = 25 * time.Millisecond
-	// leastLag is the scheduler's ordinary noise, which is not worth an event.
-	leastLag = 5 * time.Millisecond
+	// LeastLag is the scheduler's ordinary noise, which is not worth an event.
+	LeastLag = 5 * time.Millisecond
 )
 
 // lagMeter measures the time for which an actor had work and the machine did not let it run.
@@ -53,7 +53,7 @@ func (m *lagMeter) take(now, cpu time.Duration) time.Duration {
 
 func (l *life) noteLag() {
 	l.now = l.Clock.Stamp(0)
-	if lag := l.lag.take(l.now, cputime.Used()); lag >= leastLag {
+	if lag := l.lag.take(l.now, cputime.Used()); lag >= LeastLag {
 		l.observe(record.Event{Kind: record.Lag, Num: uint64(lag)})
 	}
 }

@@ -1,14 +1,114 @@
-// Package server is the contract for a program that runs unmodified, one copy a container.
+// Package server is the contract for a program that runs unmodified, one copy a
+// container. Describe it in a Server, and register that as protocol.Protocol.Server.
+//
+// Faultline calls a Server's functions from several goroutines. It gives up on a
+// call that outlasts its context, and ends the run with an error if one panics.
 package server
 
-// Server says how to start a program and how to talk to it.
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+)
+
+// DataDir is each member's folder for data. It is empty when a run begins, belongs
+// to the user that the program runs as, and outlives a kill.
+const DataDir = "/faultline/data"
+
+// Server says how to start a program and how to talk to it. It needs Ports,
+// Connect, and one of Image and Executable.
 type Server struct {
-	// Image names the program's image, and Executable a local build of it. Give one.
-	Image, Executable string
+	// Image names the program's image, which is pulled if the engine lacks it.
+	// Its entrypoint, command, environment, user and working directory apply.
+	Image string
+	// Executable is the path of a Linux program, or its name on PATH. It runs as
+	// root, in an image that holds only it, its shared libraries and /tmp.
+	Executable string
+	// Args returns the arguments of one member, of which all includes self. As
+	// with "docker run", they follow an image's entrypoint and replace its command.
+	// The program must stay in the foreground: its exit is a crash.
+	Args func(self Member, all []Member) []string
+	// Env returns variables to add, each as "NAME=value".
+	Env func(self Member, all []Member) []string
+	// Ports lists the TCP ports that clients call, on which the program must
+	// listen at more than loopback. Ports between members need no mention.
+	Ports []int
+
+	// Connect returns a client that talks to that member and to no other.
+	Connect func(ctx context.Context, at Endpoint) (Client, error)
+	// Ready returns nil once the member serves, and is repeated until then.
+	// The default reads a key.
+	Ready func(ctx context.Context, at Endpoint) error
+	// ReadyWithin bounds the wait for all members at the start of a run. The default is 30 s.
+	ReadyWithin time.Duration
+	// Log, if not nil, returns in order the entries from that height on which the
+	// member itself holds as decided. Heights run from 1, and may have gaps. An
+	// entry needs a Height, and a Batch or an ID that is equal on members that agree.
+	Log func(ctx context.Context, at Endpoint, from uint64) ([]record.Entry, error)
+}
+
+// Member is one copy of the program, as the others see it.
+type Member struct {
+	// ID is its place among all members, from 0.
+	ID plan.ID
+	// Name is its name in the plan, such as "n1". It is no host name.
+	Name string
+	// IP is its address on the members' network, for the whole run.
+	IP netip.Addr
+}
+
+// Address returns the "host:port" at which other members reach one of its ports.
+func (m Member) Address(port int) string { return fmt.Sprint(m.IP, ":", port) }
+
+// Endpoint is one member, as clients see it. No packet fault acts on their way to it.
+type Endpoint struct {
+	// Name is the member's.
+	Name string
+	// Addresses gives the "host:port" to call for each of Server.Ports.
+	Addresses map[int]string
+}
+
+// Client is one connection to one member. It gets one operation at a time, and
+// after an error or a timeout it is closed and replaced.
+type Client interface {
+	// Do carries out the operation. It must never send a write twice, so turn off
+	// any such retries of a client library.
+	//
+	// The outcome is record.OK, with the Values of a read (none for an absent key),
+	// or record.Failed where the store refused a compare-and-set or a transfer
+	// because of what it held. For all else return an error: the outcome is then
+	// unknown, and the operation may take effect at any later time.
+	Do(ctx context.Context, op plan.Op) (record.Result, error)
+	// Close frees the connection. A Do that has outlasted its context may still be running.
+	Close() error
 }
 
 // Validate returns the first reason for which the description is of no use.
-func (s *Server) Validate() error { return nil }
+func (s *Server) Validate() error {
+	switch {
+	case (s.Image == "") == (s.Executable == ""):
+		return errors.New("its Server needs exactly one of Image and Executable")
+	case s.Connect == nil:
+		return errors.New("its Server needs Connect")
+	case len(s.Ports) == 0:
+		return errors.New("its Server needs the Ports that clients call")
+	case s.ReadyWithin < 0:
+		return errors.New("its Server has a negative ReadyWithin")
+	}
+	for i, port := range s.Ports {
+		if port < 1 || port > math.MaxUint16 || slices.Contains(s.Ports[:i], port) {
+			return fmt.Errorf("its Server has the port %d; Ports must differ, and be from 1 to %d", port, math.MaxUint16)
+		}
+	}
+	return nil
+}
 
 // HasLog reports whether the members' decided logs can be read.
-func (s *Server) HasLog() bool { return false }
+func (s *Server) HasLog() bool { return s.Log != nil }

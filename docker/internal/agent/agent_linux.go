@@ -92,8 +92,11 @@ func (a *agent) report(report control.Report) {
 func (a *agent) handle(request *control.Request, answer *control.Answer) (err error) {
 	switch request.Verb {
 	case control.Spawn:
-		a.child.kill()
-		a.child, err = spawn(request.Command, request.Environment, a.report)
+		if a.child.kill(); request.Server {
+			a.child, err = spawnServer(request, a.report)
+		} else {
+			a.child, err = spawn(request.Command, request.Environment, a.report)
+		}
 	case control.Tell:
 		a.child.tell(request.Input)
 	case control.Kill:

@@ -17,6 +17,8 @@ import (
 type child struct {
 	process *os.Process
 	input   *mailbox.Box[[]byte]
+	// family says that signals go to every process of the container but the agent.
+	family bool
 	// gone is closed once the Exit is reported.
 	gone chan struct{}
 }
@@ -42,14 +44,18 @@ func spawn(command, environment []string, report func(control.Report)) (*child, 
 	go func() {
 		defer close(c.gone)
 		journal.ship(report)
-		_ = cmd.Wait() // The state says it all.
-		state := cmd.ProcessState
-		report(control.Report{Exit: &control.Exit{
-			Code: state.ExitCode(), Status: state.String(), Output: output.bytes(),
-			Killed: state.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL,
-		}})
+		report(control.Report{Exit: wait(cmd, output)})
 	}()
 	return c, nil
+}
+
+func wait(cmd *exec.Cmd, output *excerpt) *control.Exit {
+	_ = cmd.Wait() // The state says it all.
+	state := cmd.ProcessState
+	return &control.Exit{
+		Code: state.ExitCode(), Status: state.String(), Output: output.bytes(),
+		Killed: state.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL,
+	}
 }
 
 // pass has a goroutine of its own, because a paused child reads nothing.
@@ -73,6 +79,9 @@ func (c *child) tell(input []byte) {
 }
 
 func (c *child) signal(signal syscall.Signal) bool {
+	if c != nil && c.family {
+		return syscall.Kill(everyProcess, signal) == nil
+	}
 	return c != nil && c.process.Signal(signal) == nil
 }
 
@@ -85,8 +94,15 @@ func (c *child) kill() {
 
 // pause returns once every thread has stopped.
 func (c *child) pause() {
-	for waiting := c.signal(syscall.SIGSTOP); waiting; {
-		err := unix.Waitid(unix.P_PID, c.process.Pid, new(unix.Siginfo), unix.WSTOPPED|unix.WEXITED|unix.WNOWAIT, nil)
+	if c.signal(syscall.SIGSTOP) {
+		c.await(unix.WSTOPPED | unix.WEXITED)
+	}
+}
+
+// await returns once the process is in one of the states, and leaves it to be waited for.
+func (c *child) await(states int) {
+	for waiting := true; waiting; {
+		err := unix.Waitid(unix.P_PID, c.process.Pid, new(unix.Siginfo), states|unix.WNOWAIT, nil)
 		waiting = errors.Is(err, unix.EINTR)
 	}
 }

@@ -21,7 +21,7 @@ import (
 // the chain, so that every overlapping rule sees it and is tallied.
 const doomed = 1
 
-// firewall disturbs the packets that other nodes send to this node's port. It
+// firewall disturbs the packets that other nodes send to this one. It
 // acts on arrival, since a sender's kernel would tell TCP of a local drop.
 type firewall struct {
 	conn  *nftables.Conn
@@ -58,17 +58,21 @@ func (f *firewall) set(links control.Links) (err error) {
 	var chain [][]expr.Any
 	var counted []plan.FaultID
 	for from, address := range links.Addresses {
+		link := comesFrom(address)
+		if !links.AllPackets {
+			link = append(link, goesToNode()...)
+		}
 		for _, rule := range links.Rules {
 			covers := rule.Covers(plan.ID(from), links.Self)
 			if covers && rule.LossPercent > 0 {
-				chain, counted = append(chain, slices.Concat(comesFrom(address), lose(rule.LossPercent))), append(counted, rule.Fault)
+				chain, counted = append(chain, slices.Concat(link, lose(rule.LossPercent))), append(counted, rule.Fault)
 			}
 			if covers && (rule.Delay > 0 || rule.Jitter > 0 || rule.Bandwidth > 0) {
 				holds[address] = append(holds[address], rule)
 			}
 		}
 		if len(holds[address]) > 0 {
-			chain = append(chain, append(comesFrom(address), enqueue()))
+			chain = append(chain, append(link, enqueue()))
 		}
 	}
 	if f.holder == nil && len(holds) > 0 {
@@ -139,11 +143,16 @@ func (f *firewall) reset() error {
 
 func equals(value []byte) expr.Any { return &expr.Cmp{Op: expr.CmpOpEq, Register: 1, Data: value} }
 
-// comesFrom leaves out the acknowledgements of the opposite link, which go to another port.
 func comesFrom(address netip.Addr) []expr.Any {
 	return []expr.Any{
 		&expr.Payload{DestRegister: 1, Base: expr.PayloadBaseNetworkHeader, Offset: sourceOffset, Len: 4},
 		equals(address.AsSlice()),
+	}
+}
+
+// goesToNode leaves out the acknowledgements of the opposite link, which go to another port.
+func goesToNode() []expr.Any {
+	return []expr.Any{
 		&expr.Meta{Key: expr.MetaKeyL4PROTO, Register: 1},
 		equals([]byte{unix.IPPROTO_TCP}),
 		&expr.Payload{DestRegister: 1, Base: expr.PayloadBaseTransportHeader, Offset: 2, Len: 2},

@@ -14,8 +14,9 @@ import (
 
 // The layout of a container.
 const (
-	// Port is the agent's, and NodePort its child's.
-	Port       = 7000
+	// Port is the agent's. It lies above the usual ports of servers, and above those that the kernel hands out.
+	Port = 61917
+	// NodePort is a node's.
 	NodePort   = 7001
 	Executable = "/faultline"
 	// DataDir is a volume, because an fsync on the container's own layer may be slow or a lie.
@@ -60,6 +61,9 @@ type Request struct {
 	Environment []string
 	Input       []byte
 	Links       Links
+	// Server, in a Spawn, says that Command is no node but an unmodified server, to run as User.
+	Server bool
+	User   string
 }
 
 // Links describes the faults on the way to one node.
@@ -68,6 +72,8 @@ type Links struct {
 	// Addresses holds each node's, by ID.
 	Addresses []netip.Addr
 	Rules     []runtime.LinkRule
+	// AllPackets extends the rules beyond NodePort, to all that a node sends.
+	AllPackets bool
 }
 
 // Report is one message from an agent. One field is set.
@@ -75,6 +81,10 @@ type Report struct {
 	Answer *Answer
 	// Journal is the next piece of what the child wrote.
 	Journal []byte
+	// Line is one that a server printed.
+	Line []byte
+	// Lag is a time for which the machine kept a server waiting.
+	Lag time.Duration
 	// Exit follows the child's last piece.
 	Exit *Exit
 }

@@ -106,7 +106,7 @@ func TestDynamicProgramBringsItsLoaderAndLibraries(t *testing.T) {
 	if loader, err := loaderOf("/bin/sh"); err != nil || loader == "" {
 		t.Skip("/bin/sh is no dynamically linked Linux program")
 	}
-	files, err := withLibraries(t.Context(), "/bin/sh")
+	files, err := withLibraries(t.Context(), "/bin/sh", "/faultline")
 	if err != nil || len(files) < 2 {
 		t.Fatalf("got %v, %v", files, err)
 	}

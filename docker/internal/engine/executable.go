@@ -13,8 +13,6 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strings"
-
-	"github.com/faultline/faultline/docker/internal/control"
 )
 
 // BinaryVariable names a Linux build of this program for the containers to run.
@@ -23,7 +21,7 @@ const BinaryVariable = "FAULTLINE_LINUX_BINARY"
 // libraryDir holds the shared libraries in an image.
 const libraryDir = "/lib"
 
-// file is one file of an image.
+// file is one file of an image. Without a source it is a folder that all may write to.
 type file struct{ name, source string }
 
 // linuxBinary finds this program built for the engine, building it in scratch if need be.
@@ -36,7 +34,9 @@ func linuxBinary(ctx context.Context, arch, scratch string, status func(string))
 	}
 	if runtime.GOOS == "linux" && runtime.GOARCH == arch {
 		// This stays the running program even if its file is rebuilt or deleted.
-		return "/proc/self/exe", nil
+		// Its name must also hold for the loader, to which /proc/self would be itself.
+		process, err := filepath.EvalSymlinks("/proc/self")
+		return filepath.Join(process, "exe"), err
 	}
 	self, err := os.Executable()
 	if err == nil {
@@ -120,24 +120,17 @@ func setting(info *debug.BuildInfo, key string) string {
 	return ""
 }
 
-// withLibraries lists the executable and, if it is linked dynamically, its loader and libraries.
-func withLibraries(ctx context.Context, executable string) ([]file, error) {
-	files := []file{{name: control.Executable, source: executable}}
+// withLibraries lists the executable under a new name and, if it is linked dynamically, then its loader and its libraries.
+func withLibraries(ctx context.Context, executable, name string) ([]file, error) {
+	files := []file{{name: name, source: executable}}
 	loader, err := loaderOf(executable)
 	if err != nil || loader == "" {
 		return files, err
 	}
-	opened, err := os.Open(executable)
+	listing, err := exec.CommandContext(ctx, loader, "--list", executable).CombinedOutput()
 	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = opened.Close() }()
-	// To the loader, /proc/self/exe would be itself.
-	cmd := exec.CommandContext(ctx, loader, "--list", "/dev/fd/3")
-	cmd.ExtraFiles = []*os.File{opened}
-	listing, err := cmd.Output()
-	if err != nil {
-		return nil, fmt.Errorf("finding the libraries of a dynamically linked program with %s: %w; build it with CGO_ENABLED=0", loader, err)
+		return nil, fmt.Errorf("finding the libraries of a dynamically linked program with %s: %w: %s; link it statically, as CGO_ENABLED=0 does for Go",
+			loader, err, strings.TrimSpace(string(listing)))
 	}
 	files = append(files, file{name: loader, source: loader})
 	for line := range strings.Lines(string(listing)) {

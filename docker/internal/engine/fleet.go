@@ -23,6 +23,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/faultline/faultline/docker/internal/control"
+	"github.com/faultline/faultline/impl/server"
 )
 
 const (
@@ -47,8 +48,10 @@ type Container struct {
 	ID, Name string
 	// Address is on the private network, which the host may be unable to reach.
 	Address netip.Addr
-	// AgentAddress and NodeAddress are the published ports.
-	AgentAddress, NodeAddress string
+	// Published gives the address on this machine of the agent's port, and of those that clients call.
+	Published map[int]string
+	// Program is what a server's image says of how to run it.
+	Program Program
 }
 
 // NewFleet returns a fleet that holds nothing yet.
@@ -80,9 +83,9 @@ func (f *Fleet) open(ctx context.Context) error {
 	return nil
 }
 
-// Grow starts so many containers, several at a time. Each is ready once greet,
-// which is retried, succeeds.
-func (f *Fleet) Grow(ctx context.Context, count int, status func(string), greet func(context.Context, Container) error) error {
+// Grow starts so many containers, several at a time: for nodes, or for the server
+// if that is not nil. Each is ready once greet, which is retried, succeeds.
+func (f *Fleet) Grow(ctx context.Context, count int, s *server.Server, status func(string), greet func(context.Context, Container) error) error {
 	// A request that is cut off may still be carried out, after the clean-up has looked. So none is cut off.
 	uninterrupted := func(call func(context.Context) error) error {
 		if err := ctx.Err(); err != nil {
@@ -98,23 +101,27 @@ func (f *Fleet) Grow(ctx context.Context, count int, status func(string), greet 
 		}
 	}
 	// The image is looked for each time, and last, since another run may prune it while no container uses it.
-	image, err := f.engine.Image(ctx, status)
+	design, err := f.engine.design(ctx, s, status)
 	if err != nil {
 		return err
 	}
+	defer design.discard()
 	status(fmt.Sprintf("starting %d containers", count))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(concurrentCalls)
 	for range count {
 		group.Go(func() error {
 			return uninterrupted(func(steady context.Context) error {
-				request := f.request(image)
+				request := f.request(design)
 				request.WaitingFor = wait.ForNop(func(_ context.Context, target wait.StrategyTarget) error {
-					return f.await(ctx, target, greet)
+					return f.await(ctx, target, design, greet)
 				})
 				created, err := f.provider.CreateContainer(steady, request)
 				if err != nil || ctx.Err() != nil {
 					return errors.Join(err, ctx.Err())
+				}
+				if err := f.engine.copyInto(steady, created.GetContainerID(), design.added); err != nil {
+					return err
 				}
 				return created.Start(steady)
 			})
@@ -125,24 +132,31 @@ func (f *Fleet) Grow(ctx context.Context, count int, status func(string), greet 
 
 func tcp(port int) nat.Port { return nat.Port(fmt.Sprint(port, "/tcp")) }
 
-func (f *Fleet) request(image string) testcontainers.ContainerRequest {
+func (f *Fleet) request(d *design) testcontainers.ContainerRequest {
+	var published []string
+	for _, port := range d.ports {
+		published = append(published, loopback+"::"+string(tcp(port)))
+	}
 	return testcontainers.ContainerRequest{
-		Name: fmt.Sprint(f.Name(), "-", f.started.Add(1)), Image: image, Labels: maps.Clone(f.labels),
-		Entrypoint: []string{control.Executable}, Networks: []string{f.Name()},
-		Env: map[string]string{control.RoleVariable: control.AgentRole, control.TokenVariable: f.Token, "GOMAXPROCS": "1"},
-		ExposedPorts: []string{
-			loopback + "::" + string(tcp(control.Port)), loopback + "::" + string(tcp(control.NodePort)),
+		Name: fmt.Sprint(f.Name(), "-", f.started.Add(1)), Image: d.image, Labels: maps.Clone(f.labels),
+		Entrypoint: d.agent, Networks: []string{f.Name()}, ExposedPorts: published,
+		// A library that an image preloads is meant for its own program.
+		Env: map[string]string{control.RoleVariable: control.AgentRole, control.TokenVariable: f.Token, "GOMAXPROCS": "1", "LD_PRELOAD": ""},
+		ConfigModifier: func(c *container.Config) {
+			c.User, c.Healthcheck = "0:0", &container.HealthConfig{Test: []string{"NONE"}}
 		},
 		HostConfigModifier: func(c *container.HostConfig) {
-			c.NetworkMode = container.NetworkMode(f.Name())
-			c.CapDrop, c.CapAdd = []string{"ALL"}, []string{"NET_ADMIN"}
-			c.SecurityOpt, c.ReadonlyRootfs = []string{"no-new-privileges"}, true
-			c.Mounts = []mount.Mount{{Type: mount.TypeVolume, Target: control.DataDir, VolumeOptions: &mount.VolumeOptions{Labels: f.labels}}}
+			c.NetworkMode, c.Init = container.NetworkMode(f.Name()), new(false)
+			c.CapAdd, c.SecurityOpt = []string{"NET_ADMIN"}, []string{"no-new-privileges"}
+			if d.sealed {
+				c.CapDrop, c.ReadonlyRootfs = []string{"ALL"}, true
+			}
+			c.Mounts = []mount.Mount{{Type: mount.TypeVolume, Target: d.dataDir, VolumeOptions: &mount.VolumeOptions{Labels: f.labels}}}
 		},
 	}
 }
 
-func (f *Fleet) await(ctx context.Context, target wait.StrategyTarget, greet func(context.Context, Container) error) error {
+func (f *Fleet) await(ctx context.Context, target wait.StrategyTarget, d *design, greet func(context.Context, Container) error) error {
 	const patience, pause = 30 * time.Second, 20 * time.Millisecond
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
@@ -155,7 +169,7 @@ func (f *Fleet) await(ctx context.Context, target wait.StrategyTarget, greet fun
 			return fmt.Errorf("the container exited with code %d; its main function must begin with docker.ServeIfInside. It printed: %s",
 				found.State.ExitCode, f.lastWords(ctx, found.ID))
 		}
-		c, err := f.describe(found)
+		c, err := f.describe(found, d)
 		if err == nil {
 			err = greet(ctx, c)
 		}
@@ -170,15 +184,15 @@ func (f *Fleet) await(ctx context.Context, target wait.StrategyTarget, greet fun
 	}
 }
 
-func (f *Fleet) describe(found *container.InspectResponse) (c Container, err error) {
-	settings := found.NetworkSettings
-	agent, node, endpoint := settings.Ports[tcp(control.Port)], settings.Ports[tcp(control.NodePort)], settings.Networks[f.Name()]
-	if len(agent) == 0 || len(node) == 0 || endpoint == nil {
-		return c, errors.New("the engine has not published its ports")
-	}
-	c = Container{
-		ID: found.ID, Name: strings.TrimPrefix(found.Name, "/"),
-		AgentAddress: net.JoinHostPort(loopback, agent[0].HostPort), NodeAddress: net.JoinHostPort(loopback, node[0].HostPort),
+func (f *Fleet) describe(found *container.InspectResponse, d *design) (c Container, err error) {
+	c = Container{ID: found.ID, Name: strings.TrimPrefix(found.Name, "/"), Published: map[int]string{}, Program: d.program}
+	endpoint := found.NetworkSettings.Networks[f.Name()]
+	for _, port := range d.ports {
+		bindings := found.NetworkSettings.Ports[tcp(port)]
+		if len(bindings) == 0 || endpoint == nil {
+			return c, errors.New("the engine has not published its ports")
+		}
+		c.Published[port] = net.JoinHostPort(loopback, bindings[0].HostPort)
 	}
 	c.Address, err = netip.ParseAddr(endpoint.IPAddress)
 	return c, err

@@ -12,6 +12,8 @@ import (
 	"github.com/docker/docker/api/types/image"
 	"github.com/docker/docker/pkg/jsonmessage"
 	"github.com/zeebo/xxh3"
+
+	"github.com/faultline/faultline/docker/internal/control"
 )
 
 // repository is under a domain that never resolves, so that nothing can be pulled in an image's place.
@@ -23,19 +25,30 @@ const LibraryPath = "LD_LIBRARY_PATH=" + libraryDir
 // Image returns the name of an image that holds this program and nothing else,
 // making it if the engine lacks it. The name is a hash of the contents.
 func (e *Engine) Image(ctx context.Context, status func(string)) (string, error) {
+	files, discard, err := e.ownFiles(ctx, status)
+	defer discard()
+	if err != nil {
+		return "", err
+	}
+	return e.imageOf(ctx, files, status)
+}
+
+// ownFiles lists this program and what it needs to run. They last until discard, which is never nil.
+func (e *Engine) ownFiles(ctx context.Context, status func(string)) (_ []file, discard func(), _ error) {
 	scratch, err := os.MkdirTemp("", "faultline-image-")
 	if err != nil {
-		return "", err
+		return nil, func() {}, err
 	}
-	defer func() { _ = os.RemoveAll(scratch) }()
+	discard = func() { _ = os.RemoveAll(scratch) }
 	executable, err := linuxBinary(ctx, e.Version.Arch, scratch, status)
 	if err != nil {
-		return "", err
+		return nil, discard, err
 	}
-	files, err := withLibraries(ctx, executable)
-	if err != nil {
-		return "", err
-	}
+	files, err := withLibraries(ctx, executable, control.Executable)
+	return files, discard, err
+}
+
+func (e *Engine) imageOf(ctx context.Context, files []file, status func(string)) (string, error) {
 	hash := xxh3.New()
 	if err := writeLayer(hash, files); err != nil {
 		return "", err
@@ -54,17 +67,27 @@ func (e *Engine) Image(ctx context.Context, status func(string)) (string, error)
 // importLayer does what FROM scratch and COPY would, but needs no builder and
 // leaves no intermediate container behind when it is interrupted.
 func (e *Engine) importLayer(ctx context.Context, name string, files []file) error {
-	layer, w := io.Pipe()
+	layer := openLayer(files)
 	defer func() { _ = layer.Close() }()
-	go func() { w.CloseWithError(writeLayer(w, files)) }()
 	progress, err := e.client.ImageImport(ctx, image.ImportSource{Source: layer, SourceName: "-"}, name, image.ImportOptions{
 		Changes: []string{"LABEL " + imageLabel + "=node", "ENV " + LibraryPath},
 	})
 	if err != nil {
 		return err
 	}
+	return follow(progress)
+}
+
+// follow returns how a long request to the engine ended.
+func follow(progress io.ReadCloser) error {
 	defer func() { _ = progress.Close() }()
 	return jsonmessage.DisplayJSONMessagesStream(progress, io.Discard, 0, false, nil)
+}
+
+func openLayer(files []file) io.ReadCloser {
+	layer, w := io.Pipe()
+	go func() { w.CloseWithError(writeLayer(w, files)) }()
+	return layer
 }
 
 func writeLayer(w io.Writer, files []file) error {
@@ -78,6 +101,10 @@ func writeLayer(w io.Writer, files []file) error {
 }
 
 func (f file) addTo(archive *tar.Writer) error {
+	name := strings.TrimPrefix(f.name, "/")
+	if f.source == "" {
+		return archive.WriteHeader(&tar.Header{Name: name, Typeflag: tar.TypeDir, Mode: 0o1777})
+	}
 	source, err := os.Open(f.source)
 	if err != nil {
 		return err
@@ -85,7 +112,7 @@ func (f file) addTo(archive *tar.Writer) error {
 	defer func() { _ = source.Close() }()
 	info, err := source.Stat()
 	if err == nil {
-		err = archive.WriteHeader(&tar.Header{Name: strings.TrimPrefix(f.name, "/"), Mode: 0o755, Size: info.Size()})
+		err = archive.WriteHeader(&tar.Header{Name: name, Mode: 0o755, Size: info.Size()})
 	}
 	if err == nil {
 		_, err = io.Copy(archive, source)

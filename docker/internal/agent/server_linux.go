@@ -1,0 +1,93 @@
+package agent
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+
+	"github.com/moby/sys/user"
+	"golang.org/x/sys/unix"
+
+	"github.com/faultline/faultline/docker/internal/control"
+	"github.com/faultline/faultline/impl/server"
+)
+
+// everyProcess is, to kill and to wait, all that the container holds but its first process.
+const everyProcess = -1
+
+// spawnServer starts an unmodified program. It may be a script, or start processes
+// that leave its group, so all other processes of the container share its fate.
+func spawnServer(request *control.Request, report func(control.Report)) (*child, error) {
+	if os.Getpid() != 1 {
+		return nil, errors.New("the agent supervises a server only as the first process of a container")
+	}
+	who, err := user.GetExecUserPath(request.User, &user.ExecUser{Home: "/"}, "/etc/passwd", "/etc/group")
+	if err != nil {
+		return nil, fmt.Errorf("the image's user: %w", err)
+	}
+	if err := os.Chown(server.DataDir, who.Uid, who.Gid); err != nil {
+		return nil, err
+	}
+	credential := &syscall.Credential{Uid: uint32(who.Uid), Gid: uint32(who.Gid)}
+	for _, group := range who.Sgids {
+		credential.Groups = append(credential.Groups, uint32(group))
+	}
+	cmd, output := exec.Command(request.Command[0], request.Command[1:]...), new(excerpt)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: credential}
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOSTNAME=" + os.Getenv("HOSTNAME"), "HOME=" + who.Home}, request.Environment...)
+	cmd.Stdout = io.MultiWriter(output, &lines{report: report})
+	cmd.Stderr = cmd.Stdout
+	if err := cmd.Start(); err != nil {
+		return nil, fmt.Errorf("starting the server: %w", err)
+	}
+	c := &child{process: cmd.Process, family: true, gone: make(chan struct{})}
+	go reportLag(c.gone, report)
+	go func() {
+		defer close(c.gone)
+		c.await(unix.WEXITED)
+		c.signal(syscall.SIGKILL)
+		exit := wait(cmd, output)
+		reapOrphans()
+		report(control.Report{Exit: exit})
+	}()
+	return c, nil
+}
+
+// reapOrphans returns once no process is left to hold a port or a lock.
+func reapOrphans() {
+	for {
+		if _, err := unix.Wait4(everyProcess, nil, 0, nil); err != nil && !errors.Is(err, unix.EINTR) {
+			return
+		}
+	}
+}
+
+// lines reports the first lines that a server prints. The last are in its Exit.
+type lines struct {
+	report   func(control.Report)
+	open     []byte
+	reported int
+}
+
+func (l *lines) Write(b []byte) (int, error) {
+	const mostLines, longestLine = 2000, 500
+	for piece := range bytes.Lines(b) {
+		if l.reported > mostLines {
+			break
+		}
+		piece, ended := bytes.CutSuffix(piece, []byte("\n"))
+		if l.open = append(l.open, piece[:min(len(piece), longestLine-len(l.open))]...); !ended || len(l.open) == 0 {
+			continue
+		}
+		if l.reported++; l.reported > mostLines {
+			l.open = fmt.Appendf(nil, "[this process's output after %d lines is left out]", mostLines)
+		}
+		l.report(control.Report{Line: l.open})
+		l.open = nil
+	}
+	return len(b), nil
+}
