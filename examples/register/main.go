@@ -119,6 +119,7 @@ func (r *replica) commit(batch command.Batch, out *node.Effects) {
 	parent := sha256.Sum256(r.store.Proof(r.store.Height()))
 	r.store.Commit(store.Decided{ID: sha256.Sum256(batch), Parent: parent, Batch: batch, Proof: batch}, out)
 	r.acceptor, r.proposer = acceptor{}, proposer{}
+	r.wait(out)
 }
 
 func (r *replica) slot() uint64 { return r.store.Height() + 1 }
