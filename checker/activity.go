@@ -23,6 +23,9 @@ func checkActivity(rec *record.Record) finding.Finding {
 	if !slices.ContainsFunc(rec.History, func(op record.Operation) bool { return op.Result.Outcome == record.OK }) {
 		return idle("no operation", "No client operation succeeded, so the run shows nothing.")
 	}
+	if rec.Promise.Log == record.NoLog && noWriteSucceeded(rec) {
+		return idle("no write", "No write succeeded, so the run shows nothing.")
+	}
 	if Stalled(rec) {
 		expectsHalt := slices.ContainsFunc(rec.Plan.Faults, func(f plan.Fault) bool { return f.Expect == plan.ExpectHalt })
 		if Starved(rec, 0, rec.Healed) {
@@ -42,6 +45,11 @@ func checkActivity(rec *record.Record) finding.Finding {
 		return Passed("Operations succeeded, and all %d faults took effect.", len(rec.Faults))
 	}
 	return Passed("The run committed %d entries, and all %d faults took effect.", rec.Commits(), len(rec.Faults))
+}
+
+// noWriteSucceeded stands in for a count of commits: reads of a store that never changes are always right.
+func noWriteSucceeded(rec *record.Record) bool {
+	return !slices.ContainsFunc(rec.History, func(op record.Operation) bool { return op.Op.Kind != plan.Read && op.Result.Outcome == record.OK })
 }
 
 // Stalled reports whether no operation succeeded before the heal.

@@ -2,6 +2,8 @@
 // private network, with the clients in this process. The image holds this same
 // program, whose main function must therefore begin with ServeIfInside. An
 // unmodified server keeps its own image, and gets this program as its supervisor.
+//
+// It is no part of the Go API.
 package docker
 
 import (

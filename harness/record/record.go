@@ -68,6 +68,8 @@ type Promise struct {
 	Broken string `json:"broken,omitempty"`
 	// Log says what the nodes' decisions are.
 	Log LogKind `json:"log,omitempty"`
+	// Polled says that decisions are dated by when they were read from outside, which may be long after they were made.
+	Polled bool `json:"polled,omitempty"`
 }
 
 // Fault is what became of one planned fault.

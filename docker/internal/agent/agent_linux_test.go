@@ -5,6 +5,8 @@ import (
 	"net"
 	"strings"
 	"testing"
+
+	"github.com/faultline/faultline/docker/internal/control"
 )
 
 func TestOnlyTheTokenIsAdmitted(t *testing.T) {
@@ -46,5 +48,16 @@ func TestExcerptKeepsBothEnds(t *testing.T) {
 	}
 	if text := string(e.bytes()); !strings.HasPrefix(text, "first") || !strings.HasSuffix(text, "last") || len(text) > 20<<10 {
 		t.Errorf("%d bytes: %.20s", len(text), text)
+	}
+}
+
+func TestAServersLinesAreBounded(t *testing.T) {
+	var got []string
+	l := &lines{report: func(r control.Report) { got = append(got, string(r.Line)) }}
+	for _, text := range []string{"fir", "st\n\n", strings.Repeat("x", 1<<20), strings.Repeat("\nmore", 10_000)} {
+		_, _ = io.WriteString(l, text)
+	}
+	if len(got) != 2001 || got[0] != "first" || len(got[1]) != 500 || !strings.Contains(got[2000], "left out") {
+		t.Errorf("%d lines: %.20q", len(got), got[:min(3, len(got))])
 	}
 }

@@ -33,7 +33,7 @@ func (h *Harness) Execute(ctx context.Context, rt runtime.Runtime, p *plan.Plan,
 	if rec.Promise, err = proto.Subject().Promise(p); err != nil {
 		return nil, fmt.Errorf("working out who is promised progress: %w", err)
 	}
-	rec.Promise.Log = proto.Log
+	rec.Promise.Log, rec.Promise.Polled = proto.Log, proto.Server != nil
 	// A client may have to sit out one operation before it sends a new one.
 	rec.Promise.Within = traits.Recovery + proto.ProgressBound(p, traits.Delay) + (p.Workload.Timeout + p.Workload.Retry).Std()
 	c := &conductor{

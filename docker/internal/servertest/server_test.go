@@ -1,0 +1,193 @@
+package servertest
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/filters"
+	"github.com/docker/docker/api/types/image"
+	"github.com/docker/docker/api/types/network"
+	"github.com/docker/docker/api/types/volume"
+	docker "github.com/docker/docker/client"
+
+	"github.com/faultline/faultline/docker/internal/engine"
+	"github.com/faultline/faultline/harness/faulttest"
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// bench is an engine and a build of the toy.
+type bench struct {
+	engine *docker.Client
+	toy    string
+}
+
+func newBench(t *testing.T) bench {
+	e, err := engine.Connect(t.Context())
+	if err != nil && os.Getenv("CI") == "" {
+		t.Skipf("this test needs containers: %v", err)
+	}
+	must(t, err)
+	defer e.Close()
+	b := bench{toy: filepath.Join(t.TempDir(), "toy")}
+	b.engine, err = docker.NewClientWithOpts(docker.FromEnv, docker.WithHost(e.Host()), docker.WithAPIVersionNegotiation())
+	must(t, err)
+	build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", b.toy, "./testdata/toy")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux")
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	return b
+}
+
+// trial is one run of the command line.
+type trial struct {
+	name, bug, steps string
+	// image and executable stand in for the toy's build.
+	image, executable string
+	// interrupted says that the run gets SIGINT once it has a running container.
+	interrupted bool
+
+	exit    int
+	checker string
+	// says is in what the run prints, or in its findings.
+	says string
+}
+
+func step(fault, target, rest string) string {
+	return fmt.Sprintf("[[step]]\nfault = %q\ntarget = %q\n%s\n", fault, target, strings.ReplaceAll(rest, "; ", "\n"))
+}
+
+func (b bench) run(t *testing.T, c trial) finding.Run {
+	dir := t.TempDir()
+	scenario := "protocol = 'toy'\nduration = '2s'\nclients = 3\nkeys = 10\nrate = 60\ntimeout = '500ms'\nretry = '50ms'\n" + c.steps
+	must(t, os.WriteFile(filepath.Join(dir, "toy.toml"), []byte(scenario), 0o600))
+	if c.image == "" && c.executable == "" {
+		c.executable = b.toy
+	}
+	self, err := os.Executable()
+	must(t, err)
+	var lines, prose bytes.Buffer
+	cmd := exec.Command(self, "faultline", "run", filepath.Join(dir, "toy.toml"), "--out", dir, "--seed", "1", "--json")
+	cmd.Env, cmd.Stdout = append(os.Environ(), "TOY_BUG="+c.bug, "TOY_EXECUTABLE="+c.executable, "TOY_IMAGE="+c.image), &lines
+	cmd.Stderr = &prose
+	must(t, cmd.Start())
+	if c.interrupted {
+		b.awaitContainers(t, cmd.Process.Pid)
+		must(t, cmd.Process.Signal(os.Interrupt))
+	}
+	_ = cmd.Wait() // The exit code says it all.
+	b.expectNothingLeft(t, cmd.Process.Pid)
+
+	var run finding.Run
+	if lines.Len() > 0 {
+		must(t, json.Unmarshal(lines.Bytes(), &run))
+	}
+	said := prose.String() + lines.String()
+	if exit := cmd.ProcessState.ExitCode(); exit != c.exit || !strings.Contains(said, c.says) || c.checker != "" && run.Findings[0].Checker != c.checker {
+		t.Fatalf("exit %d; want %d, from the checker %q, with %q:\n%s", exit, c.exit, c.checker, c.says, said)
+	}
+	return run
+}
+
+func ownedBy(process int) filters.Args {
+	return filters.NewArgs(filters.Arg("label", fmt.Sprint("faultline.process=", process)))
+}
+
+func (b bench) awaitContainers(t *testing.T, process int) {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
+		running, err := b.engine.ContainerList(t.Context(), container.ListOptions{Filters: ownedBy(process)})
+		if must(t, err); len(running) > 0 {
+			return
+		}
+	}
+	t.Error("no container started")
+}
+
+func (b bench) expectNothingLeft(t *testing.T, process int) {
+	owned := ownedBy(process)
+	containers, err := b.engine.ContainerList(t.Context(), container.ListOptions{All: true, Filters: owned})
+	must(t, err)
+	networks, err := b.engine.NetworkList(t.Context(), network.ListOptions{Filters: owned})
+	must(t, err)
+	volumes, err := b.engine.VolumeList(t.Context(), volume.ListOptions{Filters: owned})
+	must(t, err)
+	if len(containers)+len(networks)+len(volumes.Volumes) > 0 {
+		t.Errorf("left behind: %d containers, %d networks, %d volumes", len(containers), len(networks), len(volumes.Volumes))
+	}
+}
+
+func TestVerdicts(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	restart := func(target string) string { return step("kill", target, "at = '1s'; for = '100ms'") }
+	for _, c := range []trial{
+		{name: "a lost write", bug: "forgets", steps: restart("n1"), exit: 1, checker: "linearizability"},
+		{name: "a log rewritten at the heal", bug: "rewrites", steps: step("kill", "n2", "at = '1s'; for = '1s'"), exit: 1, checker: "agreement", says: "forked at height 1"},
+		{name: "a crash", bug: "quits", steps: restart("n2"), exit: 1, checker: "crash", says: "my files are in a muddle"},
+		{name: "a stuck member", bug: "sticks", steps: restart("n2"), exit: 1, checker: "liveness", says: "leaves a final read unanswered"},
+		{name: "a member that left", steps: step("leave", "n3", "at = '1s'")},
+		{name: "never ready", bug: "deaf", exit: 4, says: "size large"},
+		{name: "dead at once", bug: "stillborn", exit: 4, says: "no such flag"},
+		{name: "an adapter that panics", bug: "panics", exit: 4, says: "adapter panicked: out of ideas"},
+		{name: "an adapter that hangs on writes", bug: "hangs", exit: 3, checker: "activity"},
+		{name: "an adapter that calls a write failed", bug: "refuses", exit: 4, says: "only a cas or a transfer"},
+		{name: "no such executable", executable: b.toy + "-missing", exit: 4, says: "toy-missing"},
+		{name: "no such image", image: serveImage(t, b.toy) + "/missing", exit: 4, says: "could not pull"},
+		{name: "a fault that cannot act", steps: step("clock-jump", "n1", "at = '1s'; jump = '1s'"), exit: 2, says: "clock-jump"},
+		{name: "an interrupt", bug: "sticks", steps: restart("n2"), interrupted: true, exit: 4, says: "interrupted"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			b.run(t, c)
+		})
+	}
+}
+
+func TestAnImageRunsAsItAsks(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	name := serveImage(t, b.toy) + "/toy"
+	t.Cleanup(func() {
+		_, _ = b.engine.ImageRemove(context.WithoutCancel(t.Context()), name, image.RemoveOptions{PruneChildren: true})
+	})
+	rec := faulttest.Record(t, b.run(t, trial{image: name, steps: step("kill", "n1", "at = '200ms'; for = '100ms'") +
+		step("partition", "n2", "at = '700ms'; for = '1s'") + step("pause", "n3", "at = '700ms'; for = '1s'")}))
+
+	const want = "user 123:456, home /home/keeper, folder /srv, colour green, size large"
+	if !slices.ContainsFunc(rec.Trace, func(e record.Event) bool { return e.Kind == record.Log && string(e.Data) == want }) {
+		t.Errorf("no member printed %q", want)
+	}
+	// The pause must reach the real server, which is a grandchild of the agent.
+	for member, fault := range map[plan.ID]record.Fault{1: rec.Faults[1], 2: rec.Faults[2]} {
+		answered, unknown := 0, 0
+		for _, op := range rec.History {
+			if op.Client == plan.FirstClient+member && op.Result.Outcome == record.Unknown && op.End > fault.Start {
+				unknown++
+			} else if slices.Equal(op.AnsweredBy, []plan.ID{member}) {
+				answered++
+			}
+		}
+		if answered == 0 || unknown == 0 {
+			t.Errorf("%s: %v answered %d operations, and its client had %d unknown outcomes", fault.Summary, member, answered, unknown)
+		}
+	}
+}

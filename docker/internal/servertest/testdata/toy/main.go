@@ -1,0 +1,86 @@
+// Toy is a store of registers. The first member keeps the log, and the others pass every request on to it.
+//
+//	toy [wrap] BUG SELF FIRST_ADDRESS DATA_DIR
+package main
+
+import (
+	"fmt"
+	"log"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"syscall"
+)
+
+func main() {
+	if os.Args[1] == "wrap" {
+		// Like a script that starts the real server, in a session of its own.
+		cmd := exec.Command(os.Args[0], os.Args[2:]...)
+		cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = os.Stdout, os.Stderr, &syscall.SysProcAttr{Setsid: true}
+		log.Fatal(cmd.Run())
+	}
+	bug, self, first, data := os.Args[1], os.Args[2], os.Args[3], os.Args[4]
+	dir, _ := os.Getwd()
+	fmt.Printf("user %d:%d, home %s, folder %s, colour %s, size %s\n", os.Getuid(), os.Getgid(), os.Getenv("HOME"), dir, os.Getenv("COLOUR"), os.Getenv("SIZE"))
+	restarted := os.Mkdir(data+"/started", 0o700) != nil
+	var handler http.Handler = httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: first})
+	if self == "n1" {
+		handler = newStore(data+"/log", bug == "forgets")
+	}
+	mux := http.NewServeMux()
+	mux.Handle("/", handler)
+	switch {
+	case bug == "deaf":
+		log.Fatal(http.ListenAndServe("127.0.0.1:7000", mux))
+	case bug == "stillborn":
+		log.Fatal("no such flag")
+	case !restarted:
+	case bug == "quits":
+		fmt.Println("my files are in a muddle")
+		return
+	case bug == "sticks":
+		mux.HandleFunc("/do", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	case bug == "rewrites":
+		mux.HandleFunc("/log", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "k0 -1") })
+	}
+	log.Fatal(http.ListenAndServe(":7000", mux))
+}
+
+func newStore(path string, forgets bool) http.Handler {
+	var mu sync.Mutex
+	saved, _ := os.ReadFile(path)
+	entries := string(saved)
+	if forgets {
+		entries = ""
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		log.Fatal(err)
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		if r.URL.Path == "/log" {
+			fmt.Fprint(w, entries)
+			return
+		}
+		op, held := strings.Fields(r.FormValue("op")), "0"
+		for entry := range strings.Lines(entries) {
+			if words := strings.Fields(entry); words[0] == op[1] {
+				held = words[1]
+			}
+		}
+		if op[0] == "write" || op[0] == "cas" && op[2] == held {
+			entry := fmt.Sprintln(op[1], op[len(op)-1])
+			entries += entry
+			if _, err := file.WriteString(entry); err != nil {
+				log.Fatal(err)
+			}
+		}
+		fmt.Fprint(w, held)
+	})
+}
