@@ -37,11 +37,14 @@ func (c *cluster) runningAway() bool {
 	return c.tasks.len() > min(queueCapacity/4, mostQueuedForALink*len(c.actors)*len(c.plan.Nodes))
 }
 
-// Watch implements runtime.Hangable. It goes by CPU time, so a busy machine is no hang.
+// Watch implements runtime.Hangable. A busy or suspended machine is no hang: the step
+// must burn CPU time, or lie asleep, as in a deadlock, while the watcher itself is served.
 func (c *cluster) Watch(done <-chan struct{}) ([]record.Event, bool) {
-	ticker := time.NewTicker(c.runtime.Patience / 10)
+	interval, longestSleep := c.runtime.Patience/10, 5*c.runtime.Patience
+	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
-	seen, since := int64(-1), time.Duration(0)
+	seen := int64(-1)
+	var since, waited time.Duration
 	for {
 		select {
 		case <-done:
@@ -51,9 +54,9 @@ func (c *cluster) Watch(done <-chan struct{}) ([]record.Event, bool) {
 		steps := c.pulse.steps.Load()
 		// A restart replays the log, so a step may take longer the longer the run has been.
 		limit := c.runtime.Patience + time.Duration(steps)*10*time.Microsecond
-		if steps != seen {
-			seen, since = steps, cputime.Used()
-		} else if cputime.Used()-since > limit {
+		if waited += interval; steps != seen {
+			seen, since, waited = steps, cputime.Used(), 0
+		} else if burnt := cputime.Used() - since; burnt > limit || waited > longestSleep && burnt < waited/50 {
 			in := c.pulse.input
 			return append(slices.Clone(c.pulse.before), in, record.Event{Kind: record.Hang, At: in.At, Actor: in.Actor}), true
 		}

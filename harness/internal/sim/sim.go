@@ -16,6 +16,7 @@ import (
 // Runtime simulates plans, one after another.
 type Runtime struct {
 	// Patience is the CPU time after which a step of a short run counts as hung.
+	// A step that sleeps gets five times as long.
 	Patience time.Duration
 
 	program node.Program

@@ -1,9 +1,9 @@
 package sim
 
 import (
+	"context"
 	"fmt"
 	"slices"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -48,9 +48,11 @@ func start(t *testing.T, uplink plan.Bandwidth, step toy) bench {
 		Crypto: plan.ModelCrypto, Nodes: []plan.Node{{Name: "n1"}, {Name: "n2"}, {Name: "n3"}}, Faults: make([]plan.Fault, 1),
 		Machine: plan.Machine{Latency: plan.Duration(10 * ms), Sync: plan.Duration(5 * ms), Uplink: uplink},
 	}
-	c, err := New(func(p *plan.Plan, crypto plan.Crypto) (*node.Cast, error) {
+	simulator := New(func(p *plan.Plan, crypto plan.Crypto) (*node.Cast, error) {
 		return &node.Cast{Keys: sig.NewDirectory(p, crypto), Make: func(env node.Env) node.Node { return toyNode{env, step} }}, nil
-	}).Start(t.Context(), p, nil)
+	})
+	simulator.Patience = 200 * ms
+	c, err := simulator.Start(t.Context(), p, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -194,21 +196,28 @@ func TestATimerThatLetsNoTimePassIsAHang(t *testing.T) {
 }
 
 func TestAStepThatNeverReturnsIsAHang(t *testing.T) {
-	var released atomic.Bool
-	b := start(t, 0, func(node.Env, node.Event, *node.Effects) {
-		for !released.Load() {
-			continue
-		}
-	})
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		b.at(time.Second)
-	}()
-	trace, hung := b.Cluster.(runtime.Hangable).Watch(done)
-	released.Store(true)
-	<-done
-	if last := trace[len(trace)-1]; !hung || last.Kind != record.Hang || last.Actor != n1 {
-		t.Errorf("hung is %v, and the last event %+v", hung, last)
+	for name, await := range map[string]func(context.Context){
+		"spinning": func(released context.Context) {
+			for released.Err() == nil {
+				continue
+			}
+		},
+		"blocked": func(released context.Context) { <-released.Done() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			released, release := context.WithCancel(t.Context())
+			b := start(t, 0, func(node.Env, node.Event, *node.Effects) { await(released) })
+			done := make(chan struct{})
+			go func() {
+				defer close(done)
+				b.at(time.Second)
+			}()
+			trace, hung := b.Cluster.(runtime.Hangable).Watch(done)
+			release()
+			<-done
+			if last := trace[len(trace)-1]; !hung || last.Kind != record.Hang || last.Actor != n1 {
+				t.Errorf("hung is %v, and the last event %+v", hung, last)
+			}
+		})
 	}
 }
