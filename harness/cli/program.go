@@ -44,8 +44,8 @@ func (a *app) fitToProtocols(root *cobra.Command) {
 	}
 	name := filepath.Base(os.Args[0])
 	root.Use, root.Short = name, "Test "+strings.Join(names, " and ")+" under faults"
-	root.Example = fmt.Sprintf("  %s list\n  %[1]s run %s --seeds 10\n  %[1]s replay faultline-out/latest", name, names[0])
-	ours := strings.NewReplacer("  faultline ", "  "+name+" ")
+	root.Example = fmt.Sprintf("  %s list\n  %[1]s run %s --seeds 10\n  %[1]s replay faultline-out/latest", programWords(), names[0])
+	ours := strings.NewReplacer("  faultline ", "  "+programWords()+" ")
 	theirs := regexp.MustCompile(`(?m)^.*\b(scp|kauri)\b.*\n?`)
 	for _, cmd := range root.Commands() {
 		cmd.Example = strings.TrimRight(ours.Replace(theirs.ReplaceAllString(cmd.Example, "")), "\n")

@@ -138,7 +138,7 @@ func (a *app) tellGroup(group *sweep.Group) {
 func (a *app) tellRun(run *finding.Run) {
 	a.sayf("\n%s, seed %s: %s", printable(run.Scenario), seedOf(run), verdictOf(run))
 	for _, f := range run.Findings {
-		a.sayf("  %s: %s", f.Checker, printable(f.Summary))
+		a.sayf("  %s: %s", f.Checker, printable(strings.ReplaceAll(f.Summary, "\t", "    "))) // A stack trace has tabs.
 		if f.Checker == checker.Determinism.Name {
 			a.sayf("    %s", strings.ReplaceAll(printableBlock(strings.TrimSpace(f.Detail)), "\n", "\n    "))
 		}
