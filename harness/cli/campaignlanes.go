@@ -76,7 +76,7 @@ func (l *lane) jobs(first uint64, s shard) iter.Seq2[sweep.Job, bool] {
 				if p.every == 0 || n%p.every != 0 {
 					continue
 				}
-				if protocols--; !yield(sweep.Job{Source: i, Seed: first + n}, protocols >= 0) {
+				if protocols--; !yield(sweep.Job{Source: i, Seed: first + n, Thorough: s.isEarly(n)}, protocols >= 0) {
 					return
 				}
 			}

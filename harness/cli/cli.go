@@ -118,6 +118,7 @@ Exit codes: 0 pass, 1 violation, 2 bad usage or input, 3 inconclusive, 4 error.`
 		a.versionCommand,
 		a.workerCommand,
 		a.trialCommand,
+		a.understudyCommand,
 	} {
 		root.AddCommand(command())
 	}

@@ -61,6 +61,9 @@ func (a *app) reenact(ctx context.Context, recorded *record.Record) (*record.Rec
 		return recorded, divergence, blameEnvironment(err)
 	}
 	fresh, err := a.simulate(ctx, recorded.Plan)
+	if err == nil {
+		err = blameEnvironment(a.harness.Rehearse(ctx, fresh))
+	}
 	if err != nil {
 		return nil, nil, err
 	}

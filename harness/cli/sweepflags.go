@@ -129,7 +129,7 @@ func (o *sweepOptions) schedule(sources int, tally *sweep.Tally) iter.Seq[sweep.
 		began := time.Now()
 		for n := o.shard.index; n < o.seeds; n += o.shard.of {
 			for source := range sources {
-				if !yield(sweep.Job{Source: source, Seed: o.seed + n, Thorough: n < o.shard.of*thoroughAtFirst, Plenty: tally.Plenty()}) {
+				if !yield(sweep.Job{Source: source, Seed: o.seed + n, Thorough: o.shard.isEarly(n), Plenty: tally.Plenty()}) {
 					return
 				}
 			}
@@ -141,6 +141,9 @@ func (o *sweepOptions) schedule(sources int, tally *sweep.Tally) iter.Seq[sweep.
 }
 
 type shard struct{ index, of uint64 }
+
+// isEarly reports whether the nth seed of a sweep is among the shard's first few.
+func (s *shard) isEarly(n uint64) bool { return n < s.of*thoroughAtFirst }
 
 func (s *shard) UnmarshalText(text []byte) error {
 	index, of, _ := strings.Cut(string(text), "/")

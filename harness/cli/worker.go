@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/faultline/faultline/checker"
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/internal/folder"
 	"github.com/faultline/faultline/harness/internal/lifecycle"
@@ -47,10 +48,12 @@ type worker struct {
 	runtime  runtime.Runtime
 	watch    func(*plan.Plan, lifecycle.Progress)
 	hung     bool
+	// doubted says, by source, that a new process has repeated one of its runs.
+	doubted []bool
 }
 
 func newWorker(h *lifecycle.Harness, b batch, rt runtime.Runtime) (*worker, error) {
-	w := &worker{batch: b, harness: h, runtime: rt}
+	w := &worker{batch: b, harness: h, runtime: rt, doubted: make([]bool, len(b.Sources))}
 	for i := range b.Sources {
 		planner, err := b.Sources[i].open(h)
 		if err != nil {
@@ -80,6 +83,16 @@ func (w *worker) Do(ctx context.Context, job sweep.Job) (finding.Run, error) {
 		return finding.Run{}, err
 	}
 	w.hung = leftSpinning(rec)
+	if !w.doubted[job.Source] && (w.Thorough || w.Brief && job.Thorough) {
+		w.doubted[job.Source] = true
+		err := w.harness.Rehearse(ctx, rec)
+		if err == nil && rec.Rehearsal != nil && rec.Rehearsal.Diff == "" {
+			err = w.askUnderstudy(ctx, rec)
+		}
+		if err != nil {
+			return finding.Run{}, err
+		}
+	}
 	if w.Brief {
 		thorough := w.Thorough || job.Thorough || job.Seed%thoroughEvery == 0
 		run, err := w.judge(ctx, rec, job, thorough)
@@ -115,6 +128,9 @@ func (w *worker) judge(ctx context.Context, rec *record.Record, job sweep.Job, t
 	}
 	run, err := w.harness.Judge(rec, lifecycle.Scrutiny{Independent: thorough, Budget: w.CheckBudget})
 	run.Notes, run.Command = w.Notes, w.command(job)
+	if run.Tripped(checker.Determinism.Name) {
+		run.Command += " --thorough"
+	}
 	if note := rec.Plan.Note; note != "" {
 		run.Notes = append(slices.Clip(run.Notes), note)
 	}

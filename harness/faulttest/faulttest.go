@@ -12,11 +12,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"runtime/debug"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -26,6 +28,7 @@ import (
 	"github.com/faultline/faultline/harness/cli"
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/internal/folder"
+	"github.com/faultline/faultline/harness/internal/scenario"
 	"github.com/faultline/faultline/harness/protocol"
 	"github.com/faultline/faultline/harness/record"
 )
@@ -33,6 +36,8 @@ import (
 const (
 	// programVariable makes the test binary, and the workers that it starts, the command line.
 	programVariable = "FAULTLINE_TEST_PROGRAM"
+	// tiedToTest is its value in the process that a test starts.
+	tiedToTest = "tied"
 	// programArgument does the same for a person: go test -v . -args faultline run
 	programArgument = "faultline"
 )
@@ -52,11 +57,25 @@ func Main(m *testing.M, protocols ...protocol.Protocol) {
 			panic(err)
 		}
 	}
+	if os.Getenv(programVariable) == tiedToTest {
+		interruptWithTest()
+	}
 	if os.Getenv(programVariable) != "" || docker.Inside() {
 		os.Exit(cli.Main(protocols...))
 	}
 	registered = append([]protocol.Protocol{}, protocols...)
 	os.Exit(m.Run())
+}
+
+// interruptWithTest cleans up after a test that was killed, which closes the standard input.
+func interruptWithTest() {
+	if err := os.Setenv(programVariable, "1"); err != nil {
+		panic(err)
+	}
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin)          // An error ends the input too.
+		_ = syscall.Kill(os.Getpid(), syscall.SIGINT) // A process may always signal itself.
+	}()
 }
 
 func goTestCommand() string {
@@ -78,19 +97,19 @@ type Result struct {
 	Output string
 }
 
-// Run runs a built-in scenario or a file, and fails the test unless it passes. Step
+// Run runs the built-in scenario or the file of that name, and fails the test unless it passes. Step
 // functions are simulated, each seed with the determinism check, and servers run in
 // containers. It stops at the first violation, which it shrinks if there were several seeds.
-func Run(t testing.TB, scenario string, flags ...string) Result {
+func Run(t testing.TB, name string, flags ...string) Result {
 	t.Helper()
-	return demandPass(t, Try(t, scenario, append([]string{"--fail-fast"}, flags...)...))
+	return demandPass(t, Try(t, name, append([]string{"--fail-fast"}, flags...)...))
 }
 
 // Try is Run for a test that judges the result itself, as one must that expects a
 // bug to be found. It runs every seed, and fails the test only on bad input or an error of the harness.
-func Try(t testing.TB, scenario string, flags ...string) Result {
+func Try(t testing.TB, name string, flags ...string) Result {
 	t.Helper()
-	return command(t, append([]string{"run", scenario, "--runtime", "fastest", "--thorough"}, flags...))
+	return command(t, append([]string{"run", name, "--runtime", "fastest", "--thorough"}, flags...))
 }
 
 // Replay runs a saved plan, such as that of a bug that was fixed, and fails the
@@ -131,6 +150,7 @@ func command(t testing.TB, args []string) Result {
 	if registered == nil {
 		t.Fatal("faulttest needs this in the package: func TestMain(m *testing.M) { faulttest.Main(m, yourProtocol) }")
 	}
+	declareInputs(args)
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)
@@ -139,11 +159,13 @@ func command(t testing.TB, args []string) Result {
 	defer cancel()
 	var lines, prose bytes.Buffer
 	cmd := exec.CommandContext(ctx, self, append(args, "--json")...)
-	cmd.Env = append(os.Environ(), programVariable+"=1", "FAULTLINE_COMMAND="+goTestCommand())
+	cmd.Env = append(os.Environ(), programVariable+"="+tiedToTest, "FAULTLINE_COMMAND="+goTestCommand())
 	cmd.Stdout, cmd.Stderr = &lines, &prose
 	// An interrupt lets it remove its containers.
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	err = cmd.Run()
+	if _, err = cmd.StdinPipe(); err == nil {
+		err = cmd.Run()
+	}
 	r := Result{Verdict: verdictOfExit[cmd.ProcessState.ExitCode()], Output: prose.String()}
 	if r.Verdict == "" {
 		t.Fatalf("%v\n%s", errors.Join(err, context.Cause(ctx)), r.Output)
@@ -159,6 +181,28 @@ func command(t testing.TB, args []string) Result {
 		t.Fatalf("nothing ran\n%s", r.Output)
 	}
 	return r
+}
+
+// declareInputs looks at the files that the command will read. The cache of go test
+// sees only what this process touches, and would outlive a change to them.
+func declareInputs(args []string) {
+	paths := slices.Clone(args)
+	for _, arg := range args {
+		if _, value, joined := strings.Cut(arg, "="); joined {
+			paths = append(paths, value)
+		}
+	}
+	if s, err := (scenario.Catalog{}).Load(args[1]); err == nil {
+		paths = append(paths, s.Topology)
+	}
+	for _, p := range registered {
+		if p.Server != nil {
+			paths = append(paths, p.Server.Executable)
+		}
+	}
+	for _, path := range paths {
+		_, _ = os.Stat(path) // Most arguments are no file.
+	}
 }
 
 // beforeTimeout ends while there is still time to clean up, since go test then dies at once.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log"
 	"maps"
+	"os"
 	"slices"
 	"time"
 
@@ -25,12 +26,13 @@ const (
 	lagging   flaw = "lagging"
 	unruly    flaw = "unruly"
 	noisy     flaw = "noisy"
+	salted    flaw = "salted"
 )
 
 func toys() (protocols []protocol.Protocol) {
 	for f, log := range map[flaw]record.LogKind{
 		sound: record.OwnLog, forking: record.OwnLog, lagging: record.OwnLog,
-		forgetful: record.NoLog, mute: record.NoLog, unruly: record.NoLog, noisy: record.NoLog,
+		forgetful: record.NoLog, mute: record.NoLog, unruly: record.NoLog, noisy: record.NoLog, salted: record.NoLog,
 	} {
 		protocols = append(protocols, protocol.Protocol{
 			Name: string(f), CrashOnly: true, Log: log, Workloads: []string{"register"},
@@ -111,6 +113,9 @@ func (t *toy) announce(out *node.Effects) {
 			set[id] = true
 		}
 		peers = slices.Collect(maps.Keys(set))
+	}
+	if t.flaw == salted {
+		out.Write(heights.Key(1), fmt.Append(nil, os.Getpid()))
 	}
 	for _, id := range peers {
 		out.Send(id, fmt.Append(nil, t.height))

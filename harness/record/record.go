@@ -44,7 +44,7 @@ type Header struct {
 	Rehearsal *Rehearsal `json:"rehearsal,omitempty"`
 }
 
-// Rehearsal is what came of feeding the nodes their recorded inputs again, in the process that made the record.
+// Rehearsal is what came of feeding the nodes their recorded inputs again, on the build that made the record.
 type Rehearsal struct {
 	// Diff leads from what a node did to what it did the second time. It is empty if all did the same.
 	Diff string `json:"diff,omitempty"`

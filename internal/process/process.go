@@ -6,6 +6,7 @@ package process
 
 import (
 	"fmt"
+	"regexp"
 	"runtime/debug"
 	"strconv"
 	"time"
@@ -119,11 +120,13 @@ func (p *Process) emit(e *record.Event) {
 	*p.trace = append(*p.trace, *e)
 }
 
-// recoverPanic keeps the stack out of the Panic event, because its addresses
-// would change the trace hash.
+var heapAddress = regexp.MustCompile(`\b0x[0-9a-f]{10,12}\b`)
+
+// recoverPanic keeps the stack and pointers out of the Panic event, because
+// addresses would change the trace hash.
 func (p *Process) recoverPanic() {
 	if cause := recover(); cause != nil {
-		p.emit(&record.Event{Kind: record.Panic, Data: fmt.Append(nil, cause)})
+		p.emit(&record.Event{Kind: record.Panic, Data: heapAddress.ReplaceAll(fmt.Append(nil, cause), []byte("(pointer)"))})
 		p.emit(&record.Event{Kind: record.Log, Data: debug.Stack()})
 		p.death = &record.Event{Kind: record.Down, Actor: p.actor}
 	}

@@ -31,8 +31,6 @@ func (h *Harness) Rehearse(ctx context.Context, rec *record.Record) error {
 		return err
 	}
 	d, err := player.Verify(ctx)
-	if rec.Rehearsal = new(record.Rehearsal); d != nil {
-		rec.Rehearsal = &record.Rehearsal{Step: d.Step, Input: d.Input, Diff: d.Diff}
-	}
+	rec.Rehearsal = d.Rehearsal()
 	return err
 }

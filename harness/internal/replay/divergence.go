@@ -35,6 +35,14 @@ func (d *Divergence) Finding(p *plan.Plan) finding.Finding {
 	}
 }
 
+// Rehearsal is the divergence as a record keeps it. The divergence may be nil.
+func (d *Divergence) Rehearsal() *record.Rehearsal {
+	if d == nil {
+		return new(record.Rehearsal)
+	}
+	return &record.Rehearsal{Step: d.Step, Input: d.Input, Diff: d.Diff}
+}
+
 // Compare returns where a fresh trace of the same plan first parts from the record's, or nil.
 func (p *Player) Compare(fresh []record.Event) *Divergence {
 	recorded := p.Record.Trace

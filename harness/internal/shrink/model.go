@@ -3,7 +3,9 @@ package shrink
 import (
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/faultline/faultline/checker"
 	"github.com/faultline/faultline/checker/quorums"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/workloads"
@@ -36,6 +38,11 @@ func (w *work) distanceOf(p *plan.Plan) (distance, error) {
 // reads let the plan pass once the bug is fixed: a run with no operation is inconclusive.
 func (w *work) admits(p *plan.Plan) bool {
 	if len(p.Clients) < min(1, len(w.best.Clients)) || w.Harness.Validate(p) != nil {
+		return false
+	}
+	// A protocol need not work in a cluster that can lose no node, and its stall there would be another bug.
+	const fewestWithASpare = 3
+	if strings.HasPrefix(w.outcome.Cause, checker.Liveness.Name+":") && p.Members() < min(fewestWithASpare, w.best.Members()) {
 		return false
 	}
 	d, err := w.distanceOf(p)

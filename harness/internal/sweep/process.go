@@ -127,7 +127,11 @@ type Death struct {
 func (d *Death) Error() string {
 	const mostLines = 20
 	lines := strings.SplitN(strings.TrimSpace(d.Stderr), "\n", mostLines+1)
-	return fmt.Sprintf("the worker died (%v): %s", d.State, strings.Join(lines[:min(len(lines), mostLines)], "\n"))
+	what := "the worker died"
+	if d.State.Exited() && !strings.Contains(d.Stderr, "\ngoroutine ") {
+		what = "the worker exited, as it does if a node calls os.Exit or log.Fatal where it should panic"
+	}
+	return fmt.Sprintf("%s (%v): %s", what, d.State, strings.Join(lines[:min(len(lines), mostLines)], "\n"))
 }
 
 func (p *Child[In, Out]) obituary() error {
