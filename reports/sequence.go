@@ -17,6 +17,8 @@ type sequence struct {
 	Lifelines []actor
 	Steps     []step
 	Cut       string
+	// Outside says that the nodes were only watched, so they show no messages and cannot be replayed.
+	Outside bool
 }
 
 // step is one row: a message from one lifeline to others, or an event on one.
@@ -42,7 +44,7 @@ func newSequence(s *scene) *sequence {
 	if !s.located {
 		return nil
 	}
-	diagram := &sequence{Steps: newSteps(s, s.leadingSteps())}
+	diagram := &sequence{Steps: newSteps(s, s.leadingSteps()), Outside: s.Promise.Polled}
 	if len(diagram.Steps) == 0 {
 		return nil
 	}

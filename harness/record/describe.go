@@ -28,6 +28,9 @@ func (e *Event) Describe(p *plan.Plan, message func(Event) string) string {
 		return message(*e)
 	case Decide:
 		entry, _ := DecodeEntry(*e) // A malformed one shows as zeros.
+		if entry.ID == (Hash{}) && len(entry.Batch) > 0 {
+			return fmt.Sprintf("height %d: %#.60q", e.Num, entry.Batch)
+		}
 		return fmt.Sprintf("height %d: %v on %v, state %016x", e.Num, entry.ID, entry.Parent, entry.State)
 	case Invoke:
 		return fmt.Sprintf("#%d %v", e.Num, ReadOp(&data))
