@@ -155,5 +155,6 @@ func (p *Process) String() string {
 	if p.node == nil {
 		return "not started"
 	}
-	return p.node.String()
+	// Unlike a direct call, this survives a dump that panics.
+	return fmt.Sprint(p.node)
 }

@@ -99,7 +99,6 @@ func (r *reel) run() (end ending) {
 		}
 	}
 	if r.wantState {
-		// Unlike a direct call, this survives a dump that panics on what a panic left behind.
 		end.state = fmt.Sprint(r.process)
 	}
 	return end
