@@ -66,8 +66,8 @@ verify: build
 
 # Tests that start containers get the machine to themselves, since a starved run is inconclusive.
 test:
-	go test $$(go list ./... | grep -v -e '/docker$$' -e /cmd/)
-	go test -p 1 ./docker ./cmd/...
+	go test $$(go list ./... | grep -v -e '/docker$$' -e /servertest -e /cmd/)
+	go test -p 1 ./docker ./docker/internal/servertest ./cmd/...
 	cd examples && go test -count=1 -p 1 ./...
 
 lint:
