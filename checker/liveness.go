@@ -141,7 +141,7 @@ func (r *Recovery) stall(rec *record.Record, owed []plan.ID, deadline time.Durat
 	default:
 		f.Cause, f.Summary = "stall", fmt.Sprintf("The cluster stalled: none of %s had committed height %d by %v after the heal.", who, r.target, within)
 	}
-	if len(rec.Decisions) == 0 && !Stalled(rec) {
+	if r.promise.Log != record.NoLog && len(rec.Decisions) == 0 && !Stalled(rec) {
 		f.Summary += " Clients were answered, yet no node ever reported a decision; a protocol that keeps no log must say so with record.NoLog."
 	}
 	return f

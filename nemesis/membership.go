@@ -47,6 +47,9 @@ var leave = kind{
 // spare returns honest nodes that the rest can do without for good: as many as there can be.
 func (d *Dice) spare() plan.Names {
 	corrupt, lost := d.faulty()
+	if d.CrashOnly && corrupt.Len() == 0 {
+		return d.spareOfCrashes(lost)
+	}
 	intact, err := quorums.New(d.Plan).RandomIntact(d.Rand, corrupt.Union(lost))
 	if err != nil {
 		return nil
@@ -58,6 +61,18 @@ func (d *Dice) spare() plan.Names {
 			break
 		}
 		spare.Remove(id)
+	}
+	return d.Plan.Names(spare)
+}
+
+// spareOfCrashes is spare where no node lies, so that a bare quorum is enough.
+func (d *Dice) spareOfCrashes(lost plan.Set) plan.Names {
+	var spare plan.Set
+	for _, id := range d.Perm(d.Plan.Members()) {
+		more := spare.Union(plan.SetOf(plan.ID(id))).Without(lost)
+		if promise, err := quorums.CrashPromise(d.Plan, lost.Union(more)); err == nil && promise.ServesClients {
+			spare = more
+		}
 	}
 	return d.Plan.Names(spare)
 }

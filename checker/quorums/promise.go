@@ -38,6 +38,22 @@ func Promise(p *plan.Plan, byzantine, lost plan.Set) (record.Promise, error) {
 	return promise, nil
 }
 
+// CrashPromise is Promise where no node lies. A lost node is then only silent, and
+// cannot split the others as an intact set must allow for, so any quorum is owed progress.
+func CrashPromise(p *plan.Plan, lost plan.Set) (record.Promise, error) {
+	promise, err := Promise(p, nil, lost)
+	if err != nil || promise.Broken != "" {
+		return promise, err
+	}
+	n := New(p)
+	for _, island := range islands(p, n.all.Without(lost)) {
+		if quorum := n.LargestQuorum(island); !isEmpty(quorum) {
+			promise.Progress, promise.ServesClients = promise.Progress.Union(quorum), true
+		}
+	}
+	return promise, nil
+}
+
 // islands groups the running nodes by who can reach whom through running nodes alone.
 func islands(p *plan.Plan, running plan.Set) []plan.Set {
 	if !slices.ContainsFunc(p.Nodes, func(n plan.Node) bool { return len(n.Peers) > 0 }) {
