@@ -27,11 +27,15 @@ func checkActivity(rec *record.Record) finding.Finding {
 		return idle("no write", "No write succeeded, so the run shows nothing.")
 	}
 	if Stalled(rec) {
+		work := "operation"
+		if rec.Promise.Log != record.StoreLog {
+			work = "write"
+		}
 		expectsHalt := slices.ContainsFunc(rec.Plan.Faults, func(f plan.Fault) bool { return f.Expect == plan.ExpectHalt })
 		if Starved(rec, 0, rec.Healed) {
-			return idle(finding.Starved, "The machine was too busy for any operation to succeed before the heal, so the run shows nothing.")
+			return idle(finding.Starved, "The machine was too busy for any "+work+" to succeed before the heal, so the run shows nothing.")
 		} else if !rec.Plan.MayStall && !expectsHalt {
-			return idle("no work under faults", "No operation succeeded before the heal, so the run shows only the recovery. If that is the aim, set may_stall.")
+			return idle("no work under faults", "No "+work+" succeeded before the heal, so the run shows only the recovery. If that is the aim, set may_stall.")
 		}
 	}
 	for i, fault := range rec.Faults {
@@ -52,7 +56,9 @@ func noWriteSucceeded(rec *record.Record) bool {
 	return !slices.ContainsFunc(rec.History, func(op record.Operation) bool { return op.Op.Kind != plan.Read && op.Result.Outcome == record.OK })
 }
 
-// Stalled reports whether no operation succeeded before the heal.
+// Stalled reports whether no operation succeeded before the heal. Reads count only where they pass through the log.
 func Stalled(rec *record.Record) bool {
-	return !slices.ContainsFunc(rec.History, func(op record.Operation) bool { return op.Result.Outcome == record.OK && op.End <= rec.Healed })
+	return !slices.ContainsFunc(rec.History, func(op record.Operation) bool {
+		return op.Result.Outcome == record.OK && op.End <= rec.Healed && (op.Op.Kind != plan.Read || rec.Promise.Log == record.StoreLog)
+	})
 }

@@ -42,15 +42,21 @@ func (c *serverClient) work(script []plan.ScriptedOp) {
 		if !c.sleepUntil(step.At.Std()) || c.Now() >= end {
 			return
 		}
-		m := c.pick()
-		c.invoke(step.Op)
-		result, err := c.try(m, step.Op)
-		if err != nil {
-			c.note(record.Event{Kind: record.Log, Actor: c.id, Data: fmt.Appendf(nil, "#%d %v at %s: %.300v", c.seq, step.Op, m.endpoint.Name, err)})
-		}
-		c.complete(m, result)
+		c.once(step.Op)
 	}
 	c.sleepUntil(end)
+}
+
+// once reports whether the operation has a known outcome.
+func (c *serverClient) once(op plan.Op) bool {
+	m := c.pick()
+	c.invoke(op)
+	result, err := c.try(m, op)
+	if err != nil {
+		c.note(record.Event{Kind: record.Log, Actor: c.id, Data: fmt.Appendf(nil, "#%d %v at %s: %.300v", c.seq, op, m.endpoint.Name, err)})
+	}
+	c.complete(m, result)
+	return err == nil
 }
 
 // pick keeps a client with its own member, so that one which is cut off is still asked
@@ -70,12 +76,19 @@ func (c *serverClient) pick() *serverMember {
 }
 
 // finish has every promised member answer the client's final reads. Those have no deadline, and are safe to repeat.
+// The final write is not, so each try is an operation of its own.
 func (c *serverClient) finish(promised plan.Set) {
 	for _, op := range workloads.FinalReads(c.plan, c.id) {
 		for id := range promised.All() {
 			if !c.insist(c.members[id], op) {
 				return
 			}
+		}
+	}
+	for try := 0; !c.once(workloads.FinalWrite(c.plan, c.id, try)); try++ {
+		if !c.sleepUntil(c.Now() + c.plan.Workload.Retry.Std()) {
+			c.note(record.Event{Kind: record.Dump, Actor: c.id, Data: []byte("client: its final reads were answered, but no write after them")})
+			return
 		}
 	}
 	c.note(record.Event{Kind: record.Point, Actor: c.id, Data: []byte(record.FinishedPoint)})

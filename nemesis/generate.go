@@ -122,11 +122,12 @@ func (d *Dice) corrupt(count *int) error {
 	}
 	d.reseed("byzantine")
 	wanted := 1
-	if count != nil {
+	switch {
+	case count != nil:
 		wanted = *count
-	} else if d.CrashOnly {
+	case d.CrashOnly:
 		wanted = 0
-	} else if d.swarm {
+	case d.swarm:
 		wanted = oneOf(d, 1, p.Members(), p.Members())
 	}
 	scripted, lost := d.faulty()

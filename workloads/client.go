@@ -23,12 +23,12 @@ type client struct {
 	upcoming plan.ScriptedOp
 	// more says that upcoming holds an operation.
 	more bool
-	// finalReads holds what is left of this client's share.
-	finalReads []plan.Op
+	// closing holds what is left of the operations that follow the heal.
+	closing []plan.Op
 
 	current command.Command
 	open    bool
-	// final says that current is a final read, which has no deadline.
+	// final says that current is one of those, and so has no deadline.
 	final    bool
 	deadline time.Duration
 	// asked holds the nodes to which a local read has gone.
@@ -36,15 +36,25 @@ type client struct {
 	replies tally
 }
 
-// NewClient builds the client env.Self of a plan that Validate accepts. One
-// that is trusting believes the first reply, as clients do where no node lies.
-func NewClient(env node.Env, trusting bool) node.Node {
+// Manner fits a client to its protocol.
+type Manner struct {
+	// Trusting makes it believe the first reply, as clients do where no node lies.
+	Trusting bool
+	// WritesLast adds FinalWrite to its final reads.
+	WritesLast bool
+}
+
+// NewClient builds the client env.Self of a plan that Validate accepts.
+func NewClient(env node.Env, manner Manner) node.Node {
 	p := env.Plan
 	c := &client{
 		env: env, members: plan.FirstN(p.Members()), quorum: quorum.Resolve(p, p.Quorum),
-		draw: schedule(p, env.Self), finalReads: FinalReads(p, env.Self),
+		draw: schedule(p, env.Self), closing: FinalReads(p, env.Self),
 	}
-	if trusting {
+	if manner.WritesLast {
+		c.closing = append(c.closing, FinalWrite(p, env.Self, 0))
+	}
+	if manner.Trusting {
 		// Any one node blocks a set that needs them all.
 		c.quorum = quorum.Resolve(p, plan.QuorumSet{Threshold: c.members.Len(), Nodes: p.Names(c.members)})
 	}
@@ -78,10 +88,10 @@ func (c *client) advance(now time.Duration, out *node.Effects) {
 	case now < end:
 		c.invoke(c.upcoming.Op, now, out)
 		c.upcoming, c.more = c.draw()
-	case len(c.finalReads) > 0:
+	case len(c.closing) > 0:
 		c.final = true
-		c.invoke(c.finalReads[0], now, out)
-		c.finalReads = c.finalReads[1:]
+		c.invoke(c.closing[0], now, out)
+		c.closing = c.closing[1:]
 	default:
 		out.CancelTimer(alarm)
 		out.Point(record.FinishedPoint, 0)

@@ -27,6 +27,19 @@ func FinalReads(p *plan.Plan, client plan.ID) (reads []plan.Op) {
 	return reads
 }
 
+// FinalWrite shows that a healed cluster takes writes, where its final reads need not pass through a log.
+// It changes a key that the client has just read, so it hides nothing. Each try has a value of its own.
+func FinalWrite(p *plan.Plan, client plan.ID, try int) plan.Op {
+	const aboveDrawnValues = 2_000_000_000
+	op := FinalReads(p, client)[0]
+	if op.Kind = known[p.Workload.Name].kinds[1]; op.Kind == plan.Transfer {
+		op.To, op.Value = 1, 1
+	} else {
+		op.Value = aboveDrawnValues + int64(try)*plan.MaxClients + int64(client-plan.FirstClient)
+	}
+	return op
+}
+
 // schedule yields a client's operations until one is due at or after the plan's
 // duration. They depend on neither timing nor the other clients.
 func schedule(p *plan.Plan, client plan.ID) func() (plan.ScriptedOp, bool) {

@@ -16,7 +16,7 @@ import (
 
 // workload is one way of using the store.
 type workload struct {
-	// kinds lists the operations that its model can judge.
+	// kinds lists the operations that its model can judge: the read, and then its plainest write.
 	kinds []plan.OpKind
 	// generator makes the generator of one client.
 	generator func(*choices) generator

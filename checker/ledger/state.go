@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/faultline/faultline/checker"
 	"github.com/faultline/faultline/harness/finding"
@@ -42,6 +43,8 @@ func checkState(rec *record.Record) finding.Finding {
 		return explainState(rec, wrong, replayed)
 	case forkedAt != math.MaxUint64:
 		return checker.Passed("%d state hashes below the fork at height %d agree; those above cannot.", compared, forkedAt)
+	case replayed == nil && !slices.ContainsFunc(rec.Decisions, func(d record.Decision) bool { return d.State != 0 }):
+		return checker.Passed("States were not judged: no entry holds the hash of one.")
 	case replayed == nil:
 		return checker.Passed("%d state hashes of honest nodes agree.", compared)
 	}

@@ -61,7 +61,7 @@ func TestASoundProtocolPassesUnderItsFaults(t *testing.T) {
 }
 
 func TestEachFlawTripsItsChecker(t *testing.T) {
-	for f, checker := range map[flaw]string{forgetful: "linearizability", mute: "liveness", forking: "agreement", lagging: "liveness", unruly: "determinism", salted: "determinism"} {
+	for f, checker := range map[flaw]string{forgetful: "linearizability", readOnly: "liveness", forking: "agreement", lagging: "liveness", unruly: "determinism", salted: "determinism"} {
 		r := faulttest.Try(t, string(f), flags(t, "--faults", "none")...)
 		if r.Verdict != finding.Violation || r.Runs[0].Findings[0].Checker != checker {
 			t.Errorf("%s should trip %s:\n%s", f, checker, r.Output)

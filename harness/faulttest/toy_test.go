@@ -21,7 +21,7 @@ type flaw string
 const (
 	sound     flaw = "sound"
 	forgetful flaw = "forgetful"
-	mute      flaw = "mute"
+	readOnly  flaw = "read-only"
 	forking   flaw = "forking"
 	lagging   flaw = "lagging"
 	unruly    flaw = "unruly"
@@ -32,7 +32,7 @@ const (
 func toys() (protocols []protocol.Protocol) {
 	for f, log := range map[flaw]record.LogKind{
 		sound: record.OwnLog, forking: record.OwnLog, lagging: record.OwnLog,
-		forgetful: record.NoLog, mute: record.NoLog, unruly: record.NoLog, noisy: record.NoLog, salted: record.NoLog,
+		forgetful: record.NoLog, readOnly: record.NoLog, unruly: record.NoLog, noisy: record.NoLog, salted: record.NoLog,
 	} {
 		protocols = append(protocols, protocol.Protocol{
 			Name: string(f), CrashOnly: true, Log: log, Workloads: []string{"register"},
@@ -78,7 +78,7 @@ func (t *toy) number(key node.Key) (n int64) {
 
 func (t *toy) serve(in node.Event, out *node.Effects) {
 	c, err := command.Decode(in.Data)
-	if err != nil || t.flaw == mute && in.Now > t.env.Plan.Duration.Std() {
+	if err != nil || t.flaw == readOnly && c.Op.Kind != plan.Read && in.Now > t.env.Plan.Duration.Std() {
 		return
 	}
 	if last, err := command.DecodeReply(t.env.Disk.Read(replies.Key(uint64(c.Client)))); err == nil && last.Seq >= c.Seq {

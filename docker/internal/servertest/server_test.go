@@ -149,7 +149,7 @@ func TestVerdicts(t *testing.T) {
 		{name: "never ready", bug: "deaf", exit: 4, says: "size large"},
 		{name: "dead at once", bug: "stillborn", exit: 4, says: "no such flag"},
 		{name: "an adapter that panics", bug: "panics", exit: 4, says: "adapter panicked: out of ideas"},
-		{name: "an adapter that hangs on writes", bug: "hangs", exit: 3, checker: "activity"},
+		{name: "an adapter that hangs on writes", bug: "hangs", exit: 1, checker: "liveness"},
 		{name: "an adapter that calls a write failed", bug: "refuses", exit: 4, says: "only a cas or a transfer"},
 		{name: "no such executable", executable: b.toy + "-missing", exit: 4, says: "toy-missing"},
 		{name: "no such image", image: serveImage(t, b.toy) + "/missing", exit: 4, says: "could not pull"},

@@ -10,6 +10,7 @@ import (
 
 	"github.com/faultline/faultline/harness/internal/registry"
 	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/node"
 	"github.com/faultline/faultline/impl/sig"
 	"github.com/faultline/faultline/internal/suggest"
@@ -75,7 +76,7 @@ func (h *Harness) Program(p *plan.Plan, crypto plan.Crypto) (*node.Cast, error) 
 	}
 	cast.Make = func(env node.Env) node.Node {
 		if env.Self.IsClient() {
-			return workloads.NewClient(env, proto.CrashOnly)
+			return workloads.NewClient(env, workloads.Manner{Trusting: proto.CrashOnly, WritesLast: proto.Log != record.StoreLog})
 		}
 		return byzantine.Wrap(env, honest, proto.Attacks)
 	}
