@@ -57,18 +57,20 @@ func (c Catalog) addFiles(files fs.FS) error {
 }
 
 func usualScenarios(proto *registry.Entry) map[string]string {
-	faults := `["partition", "delay", "pause", "kill", "twin"]`
+	standard := `faults = ["partition", "delay", "pause", "kill", "twin"]` + "\n"
 	if proto.CrashOnly {
-		faults = `["partition", "delay", "pause", "kill"]`
+		standard = `faults = ["partition", "delay", "pause", "kill"]` + "\n"
 	}
 	swarm := "swarm = true\nfaults = \"all\"\n"
 	if proto.Server != nil {
+		// A client that sits out a whole partition on one write never reads the member that is cut off.
+		standard += "timeout = \"500ms\"\n"
 		// A swarm's own few seconds would pass in real restarts, with no time left for work.
 		swarm += "duration = \"20s\"\n"
 	}
 	const head = "description = %q\nprotocol = %q\n"
 	return map[string]string{
-		proto.Name:               fmt.Sprintf(head+"faults = %s\n", "The standard run of "+proto.Name, proto.Name, faults),
+		proto.Name:               fmt.Sprintf(head, "The standard run of "+proto.Name, proto.Name) + standard,
 		proto.Name + SwarmSuffix: fmt.Sprintf(head, "Runs in which the seed picks the size, the workload and the kinds of fault", proto.Name) + swarm,
 	}
 }
