@@ -23,7 +23,7 @@ option = $(if $(2),$(1) $(call quote,$(2)))
 SWEEP := $(call option,--seed,$(SEED)) $(call option,--seeds,$(SEEDS)) $(call option,--runtime,$(RUNTIME))
 RUN ?= faultline-out/latest
 
-.PHONY: chaos nightly image build demo paper replay verify test lint mutants mutants-refresh mutants-check clean
+.PHONY: chaos nightly image dist build demo paper replay verify test lint mutants mutants-refresh mutants-check clean
 
 ifeq ($(if $(SCENARIO),,$(MUTANT)),)
 chaos: build
@@ -48,6 +48,22 @@ IMAGE ?= faultline:dev
 image:
 	GOOS=linux go build -ldflags '$(LDFLAGS)' -o dist/image/faultline ./cmd/faultline
 	docker build --file docker/Dockerfile --tag $(call quote,$(IMAGE)) dist/image
+
+# A macOS package also holds the Linux program, under the name by which it is found for containers.
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+SHA256 ?= shasum -a 256
+dist:
+	rm -rf dist/faultline-* dist/SHA256SUMS
+	set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%-*} arch=$${platform#*-} package=faultline-$(COMMIT)-$$platform; \
+		build() { GOOS=$$1 GOARCH=$$arch go build -trimpath -ldflags '$(LDFLAGS)' -o dist/$$package/$$2 ./cmd/faultline; }; \
+		build $$os faultline; \
+		[ $$os = linux ] || build linux faultline-linux-$$arch; \
+		cp -R LICENSE README.md CHANGELOG.md docs dist/$$package; \
+		COPYFILE_DISABLE=1 tar -czf dist/$$package.tar.gz -C dist $$package; \
+		rm -r dist/$$package; \
+	done
+	cd dist && $(SHA256) faultline-*.tar.gz > SHA256SUMS
 
 demo: build
 	@$(FAULTLINE) run $(or $(SCENARIO),kauri-fork) $(SWEEP) $(ARGS)
