@@ -23,7 +23,7 @@ option = $(if $(2),$(1) $(call quote,$(2)))
 SWEEP := $(call option,--seed,$(SEED)) $(call option,--seeds,$(SEEDS)) $(call option,--runtime,$(RUNTIME))
 RUN ?= faultline-out/latest
 
-.PHONY: chaos nightly image dist build demo paper replay verify test lint mutants mutants-refresh mutants-check clean
+.PHONY: chaos nightly image dist build demo paper replay verify test lint bench mutants mutants-refresh mutants-check clean
 
 ifeq ($(if $(SCENARIO),,$(MUTANT)),)
 chaos: build
@@ -90,6 +90,10 @@ lint:
 	go vet ./...
 	golangci-lint run
 	cd examples && go vet ./... && golangci-lint run
+
+# PEER is the path of a build of relab/hotstuff, and PARTS picks rows; see docs/speed.md.
+bench: build
+	@go run ./harness/internal/speed -program $(PROGRAM) $(call option,-peer,$(PEER)) $(call option,-seed,$(SEED)) $(PARTS)
 
 mutants:
 	@$(MUTANTS) $(ARGS) table $(MUTANT)

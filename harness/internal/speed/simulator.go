@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"time"
+
+	"github.com/faultline/faultline/harness/internal/scenario"
+	"github.com/faultline/faultline/harness/internal/sim"
+	"github.com/faultline/faultline/harness/internal/testbed"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/impl/node"
+	"github.com/faultline/faultline/internal/cputime"
+)
+
+// calmPlan is the standard run without faults.
+func (b *bench) calmPlan(protocol string, nodes int, duration time.Duration) *plan.Plan {
+	s := testbed.Load(protocol)
+	s.Nodes, s.Duration, s.Faults = &nodes, new(plan.Duration(duration)), plan.Names{scenario.NoFaults}
+	return testbed.Plan(s, b.seed)
+}
+
+func (b *bench) messages() (rows []row, _ error) {
+	// A sweep's worker has one thread too.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	for _, c := range []struct {
+		protocol, title string
+		nodes           int
+		goal            goal
+	}{{"kauri", "Kauri", 400, goal{must: 3, aim: 1.5, within: true}}, {"scp", "SCP", 100, goal{must: 10, aim: 3, within: true}}} {
+		m, err := b.medians(cpuAMessage(b.calmPlan(c.protocol, c.nodes, 5*time.Second)), cpuAMessage(b.calmPlan(c.protocol, 7, 5*time.Second)))
+		if err != nil {
+			return rows, err
+		}
+		rows = append(rows, row{fmt.Sprintf("A simulated message at %d %s nodes, against 7", c.nodes, c.title), m[0], m[1], "s", c.goal})
+	}
+	return rows, nil
+}
+
+// cpuAMessage simulates the plan for a second or more, on a simulator that has run it before.
+func cpuAMessage(p *plan.Plan) func() (float64, error) {
+	return func() (float64, error) {
+		simulator, messages := sim.New(testbed.Harness.Program), 0
+		_, err := testbed.Harness.Execute(context.Background(), simulator, p, nil)
+		var spent time.Duration
+		for err == nil && spent < time.Second {
+			before := cputime.Used()
+			var rec *record.Record
+			if rec, err = testbed.Harness.Execute(context.Background(), simulator, p, nil); err == nil {
+				spent, messages = spent+cputime.Used()-before, messages+delivered(rec)
+			}
+		}
+		return spent.Seconds() / float64(messages), err
+	}
+}
+
+func delivered(rec *record.Record) (messages int) {
+	for i := range rec.Trace {
+		if rec.Trace[i].Kind == record.Receive {
+			messages++
+		}
+	}
+	return messages
+}
+
+// looseDisk can be cut off from a node, and with it the simulator and the trace.
+type looseDisk struct{ node.Disk }
+
+// nodeMemory returns the heap that only the nodes keep alive after a run with no restart, in bytes a node.
+func (b *bench) nodeMemory(protocol string, duration time.Duration) (float64, error) {
+	var nodes []node.Node
+	var disks []*looseDisk
+	simulator := sim.New(func(p *plan.Plan, crypto plan.Crypto) (*node.Cast, error) {
+		cast, err := testbed.Harness.Program(p, crypto)
+		if err != nil {
+			return nil, err
+		}
+		build := cast.Make
+		cast.Make = func(env node.Env) node.Node {
+			if env.Self.IsClient() {
+				return build(env)
+			}
+			disks = append(disks, &looseDisk{env.Disk})
+			env.Disk = disks[len(disks)-1]
+			nodes = append(nodes, build(env))
+			return nodes[len(nodes)-1]
+		}
+		return cast, nil
+	})
+	_, err := testbed.Harness.Execute(context.Background(), simulator, b.calmPlan(protocol, 7, duration), nil)
+	for _, disk := range disks {
+		disk.Disk = nil
+	}
+	with := liveHeap()
+	clear(nodes)
+	return (with - liveHeap()) / float64(len(nodes)), err
+}
+
+func liveHeap() float64 {
+	// The second collection empties the pools.
+	runtime.GC()
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return float64(stats.HeapAlloc)
+}
