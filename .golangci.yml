@@ -33,42 +33,55 @@ linters:
         - name: indent-error-flow
         - name: unreachable-code
         - name: var-naming
-    # These are the import rules of docs/architecture.md. Tests may import anything.
+    # These are the import rules of docs/architecture.md. The longest prefix decides. Tests may import anything.
     depguard:
       rules:
         docker-libraries:
-          files: ["!**/docker/**", "!$test"]
+          files: ["$all", "!${base-path}/docker/**", "!$test"]
           deny:
             - pkg: github.com/docker/
             - pkg: github.com/testcontainers/
-        impl:
-          files: ["**/impl/**", "!$test"]
+        leaves:
+          files: ["${base-path}/harness/finding/**", "${base-path}/harness/plan/**", "${base-path}/harness/record/**", "${base-path}/harness/runtime/**", "!$test"]
           list-mode: lax
           allow:
-            - github.com/faultline/faultline/impl
             - github.com/faultline/faultline/internal
             - github.com/faultline/faultline/harness/finding
             - github.com/faultline/faultline/harness/plan
             - github.com/faultline/faultline/harness/record
             - github.com/faultline/faultline/harness/runtime
+          deny:
+            - pkg: github.com/faultline/faultline
+            - pkg: github.com/faultline/faultline/internal/process
+        impl:
+          files: ["${base-path}/impl/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/faultline/faultline/internal
+            - github.com/faultline/faultline/harness/finding
+            - github.com/faultline/faultline/harness/plan
+            - github.com/faultline/faultline/harness/record
+            - github.com/faultline/faultline/harness/runtime
+            - github.com/faultline/faultline/impl
+          deny:
+            - pkg: github.com/faultline/faultline
+        workloads:
+          files: ["${base-path}/workloads/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/faultline/faultline/internal
+            - github.com/faultline/faultline/harness/finding
+            - github.com/faultline/faultline/harness/plan
+            - github.com/faultline/faultline/harness/record
+            - github.com/faultline/faultline/harness/runtime
+            - github.com/faultline/faultline/impl/command
+            - github.com/faultline/faultline/impl/node
+            - github.com/faultline/faultline/impl/quorum
+            - github.com/faultline/faultline/impl/sig
           deny:
             - pkg: github.com/faultline/faultline
         checker:
-          files: ["**/checker/**", "!$test"]
-          deny:
-            - pkg: github.com/faultline/faultline/impl/scp$
-            - pkg: github.com/faultline/faultline/impl/kauri$
-            - pkg: github.com/faultline/faultline/impl/quorum
-            - pkg: github.com/faultline/faultline/impl/store
-            - pkg: github.com/faultline/faultline/nemesis
-            - pkg: github.com/faultline/faultline/harness$
-        wiring:
-          files: ["!**/harness/cli/**", "!**/harness/faulttest/**", "!**/docker/**", "!**/reports/**", "!$test"]
-          deny:
-            - pkg: github.com/faultline/faultline/docker
-            - pkg: github.com/faultline/faultline/reports
-        reports:
-          files: ["**/reports/**", "!$test"]
+          files: ["${base-path}/checker/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/faultline/faultline/internal
@@ -76,8 +89,76 @@ linters:
             - github.com/faultline/faultline/harness/plan
             - github.com/faultline/faultline/harness/record
             - github.com/faultline/faultline/harness/runtime
+            - github.com/faultline/faultline/checker
+            - github.com/faultline/faultline/workloads
+            - github.com/faultline/faultline/impl/command
+            - github.com/faultline/faultline/impl/kauri/message
+            - github.com/faultline/faultline/impl/scp/statement
+            - github.com/faultline/faultline/impl/sig
           deny:
             - pkg: github.com/faultline/faultline
+            - pkg: github.com/faultline/faultline/internal/process
+        nemesis:
+          files: ["${base-path}/nemesis/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/faultline/faultline/internal
+            - github.com/faultline/faultline/harness/finding
+            - github.com/faultline/faultline/harness/plan
+            - github.com/faultline/faultline/harness/record
+            - github.com/faultline/faultline/harness/runtime
+            - github.com/faultline/faultline/nemesis
+            - github.com/faultline/faultline/impl
+            - github.com/faultline/faultline/checker/quorums
+          deny:
+            - pkg: github.com/faultline/faultline
+        docker:
+          files: ["${base-path}/docker/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/faultline/faultline/internal
+            - github.com/faultline/faultline/harness/finding
+            - github.com/faultline/faultline/harness/plan
+            - github.com/faultline/faultline/harness/record
+            - github.com/faultline/faultline/harness/runtime
+            - github.com/faultline/faultline/docker
+            - github.com/faultline/faultline/impl/host
+            - github.com/faultline/faultline/impl/node
+            - github.com/faultline/faultline/impl/server
+            - github.com/faultline/faultline/impl/sig
+          deny:
+            - pkg: github.com/faultline/faultline
+        reports:
+          files: ["${base-path}/reports/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/faultline/faultline/internal
+            - github.com/faultline/faultline/harness/finding
+            - github.com/faultline/faultline/harness/plan
+            - github.com/faultline/faultline/harness/record
+            - github.com/faultline/faultline/harness/runtime
+            - github.com/faultline/faultline/reports
+          deny:
+            - pkg: github.com/faultline/faultline
+            - pkg: github.com/faultline/faultline/internal/process
+        internal:
+          files: ["${base-path}/internal/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/faultline/faultline/internal
+            - github.com/faultline/faultline/harness/finding
+            - github.com/faultline/faultline/harness/plan
+            - github.com/faultline/faultline/harness/record
+            - github.com/faultline/faultline/harness/runtime
+            - github.com/faultline/faultline/impl
+          deny:
+            - pkg: github.com/faultline/faultline
+        harness:
+          files: ["${base-path}/harness/**", "!${base-path}/harness/cli/**", "!${base-path}/harness/faulttest/**", "!$test"]
+          deny:
+            - pkg: github.com/faultline/faultline/docker
+            - pkg: github.com/faultline/faultline/reports
+            - pkg: github.com/faultline/faultline/harness/cli
 
 formatters:
   enable:
