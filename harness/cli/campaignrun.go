@@ -99,7 +99,7 @@ func (n *night) runLane(ctx context.Context, l *lane, stop context.CancelCauseFu
 		}
 		held = nil
 	}
-	sweep.Run(ctx, workers, n.remaining(l), func(outcome sweep.Outcome) bool {
+	sweep.Run(ctx, workers, n.remaining(l), n.book.Plenty, func(outcome sweep.Outcome) bool {
 		r := n.resultOf(l, outcome)
 		if full := diskFull(r.Run); full != nil {
 			n.tellUncounted(r)
@@ -121,7 +121,7 @@ func (n *night) runLane(ctx context.Context, l *lane, stop context.CancelCauseFu
 
 func (n *night) hireFor(ctx context.Context, l *lane) ([]sweep.Worker, error) {
 	if l.Runtime == runtime.Sim {
-		return simWorkers(&l.batch, n.options.jobs, len(n.lanes) > 1)
+		return simWorkers(&l.batch, n.options.jobs, len(n.lanes) > 1), nil
 	}
 	// A cluster needs about a core, and several in its bursts.
 	const coresForACluster = 8
@@ -137,7 +137,6 @@ func (n *night) remaining(l *lane) iter.Seq[sweep.Job] {
 				done--
 				continue
 			}
-			job.Plenty = n.book.Plenty()
 			if !due && o.timeBudget > 0 && n.book.Elapsed() >= o.timeBudget.Std() || !yield(job) {
 				return
 			}

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -176,12 +175,9 @@ func (a *app) shrink(ctx context.Context, s *saved, original *finding.Run, o shr
 	shrinker := shrink.Shrinker{Harness: a.harness, Progress: func(p *plan.Plan) {
 		view.status(fmt.Sprint("Shrinking: down to ", shrink.Measure(p)))
 	}}
-	setup, err := json.Marshal(trialSetup{Hangs: s.record != nil && leftSpinning(s.record)})
-	if err != nil {
-		return nil, err
-	}
+	setup := trialSetup{Hangs: s.record != nil && leftSpinning(s.record)}
 	for range cmp.Or(o.jobs, goruntime.GOMAXPROCS(0)) {
-		child := &sweep.Child[string, shrink.Outcome]{Args: []string{trialArgument}, Setup: setup}
+		child := &sweep.Child[trialSetup, string, shrink.Outcome]{Args: []string{trialArgument}, Setup: setup}
 		defer func() { _ = child.Close() }() // It never fails.
 		shrinker.Trials = append(shrinker.Trials, child.Do)
 	}

@@ -2,10 +2,8 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -78,15 +76,13 @@ type trialSetup struct {
 	Hangs bool
 }
 
-func (a *app) newTrier(encoded json.RawMessage) (sweep.Reusable[string, shrink.Outcome], error) {
-	var setup trialSetup
-	err := json.Unmarshal(encoded, &setup)
+func (a *app) newTrier(setup trialSetup) (sweep.Reusable[string, shrink.Outcome], error) {
 	simulator := sim.New(a.harness.Program)
 	if setup.Hangs {
 		// Most candidates will hang too. The result is run again, and gets the full wait.
 		simulator.Patience /= 20
 	}
-	return &trier{harness: a.harness, runtime: simulator}, err
+	return &trier{harness: a.harness, runtime: simulator}, nil
 }
 
 func (t *trier) Spent() bool { return t.hung }
@@ -110,7 +106,6 @@ func (a *app) trialCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: trialArgument, Hidden: true, Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			debug.SetGCPercent(workerGCPercent)
 			return blameEnvironment(sweep.Serve(a.newTrier))
 		},
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -87,16 +86,15 @@ func (a *app) hire(ctx context.Context, b *batch, o *sweepOptions, view *console
 		a.sayf("Simulating, %s.", o.describeSeeds())
 	}
 	b.Runtime, b.Brief = runtime.Sim, o.seeds > 1
-	return simWorkers(b, o.jobs, false)
+	return simWorkers(b, o.jobs, false), nil
 }
 
-func simWorkers(b *batch, jobs int, yielding bool) ([]sweep.Worker, error) {
-	setup, err := json.Marshal(b)
+func simWorkers(b *batch, jobs int, yielding bool) []sweep.Worker {
 	workers := make([]sweep.Worker, cmp.Or(jobs, goruntime.GOMAXPROCS(0)))
 	for i := range workers {
-		workers[i] = &sweep.Process{Args: []string{workerArgument}, Setup: setup, Yielding: yielding}
+		workers[i] = &sweep.Process[batch]{Child: sweep.Child[batch, sweep.Job, finding.Run]{Args: []string{workerArgument}, Setup: *b, Yielding: yielding}}
 	}
-	return workers, err
+	return workers
 }
 
 func (o *sweepOptions) describeSeeds() string {
@@ -125,7 +123,7 @@ func (a *app) collect(ctx context.Context, workers []sweep.Worker, b *batch, o *
 	// The link "latest" goes to the last of the gravest runs, so that a pass cannot hide a failure.
 	var latest finding.Run
 	errorsInARow := 0
-	sweep.Run(ctx, workers, o.schedule(len(b.Sources), &tally), func(outcome sweep.Outcome) bool {
+	sweep.Run(ctx, workers, o.schedule(len(b.Sources)), tally.Plenty, func(outcome sweep.Outcome) bool {
 		run := outcome.Run
 		if outcome.Err != nil {
 			run = a.failedRun(b, samples[outcome.Job.Source], outcome)

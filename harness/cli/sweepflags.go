@@ -124,12 +124,12 @@ func checkJobs(cmd *cobra.Command, jobs int) error {
 func freshSeed() uint64 { return 1 + rand.Uint64N(999_999_999) }
 
 // schedule yields every source for one seed before the next seed, so that a time budget is shared.
-func (o *sweepOptions) schedule(sources int, tally *sweep.Tally) iter.Seq[sweep.Job] {
+func (o *sweepOptions) schedule(sources int) iter.Seq[sweep.Job] {
 	return func(yield func(sweep.Job) bool) {
 		began := time.Now()
 		for n := o.shard.index; n < o.seeds; n += o.shard.of {
 			for source := range sources {
-				if !yield(sweep.Job{Source: source, Seed: o.seed + n, Thorough: o.shard.isEarly(n), Plenty: tally.Plenty()}) {
+				if !yield(sweep.Job{Source: source, Seed: o.seed + n, Thorough: o.shard.isEarly(n)}) {
 					return
 				}
 			}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 
 	"github.com/spf13/cobra"
 
@@ -39,7 +38,7 @@ func (a *app) understudyCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: understudyArgument, Hidden: true, Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return blameEnvironment(sweep.Serve(func(json.RawMessage) (sweep.Reusable[secondTake, []byte], error) { return understudy{a}, nil }))
+			return blameEnvironment(sweep.Serve(func(struct{}) (sweep.Reusable[secondTake, []byte], error) { return understudy{a}, nil }))
 		},
 	}
 }
@@ -50,7 +49,7 @@ func (w *worker) askUnderstudy(ctx context.Context, rec *record.Record) error {
 	if err != nil {
 		return err
 	}
-	child := &sweep.Child[secondTake, []byte]{Args: []string{understudyArgument}}
+	child := &sweep.Child[struct{}, secondTake, []byte]{Args: []string{understudyArgument}}
 	defer func() { _ = child.Close() }() // It never fails.
 	encoded, err := child.Do(ctx, secondTake{Plan: string(text), TraceHash: record.HashTrace(rec.Trace)})
 	if err != nil || encoded == nil {

@@ -3,10 +3,8 @@ package cli
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -68,6 +66,12 @@ func (w *worker) Close() error { return w.runtime.Close() }
 
 // Spent implements sweep.Reusable: a simulated node that hung goes on spinning.
 func (w *worker) Spent() bool { return w.hung }
+
+// Take implements sweep.Worker for runs in containers, each of which is long enough to fill a turn.
+func (w *worker) Take(ctx context.Context, jobs []sweep.Job) []sweep.Outcome {
+	run, err := w.Do(ctx, jobs[0])
+	return []sweep.Outcome{{Job: jobs[0], Run: run, Err: err}}
+}
 
 func (w *worker) Do(ctx context.Context, job sweep.Job) (finding.Run, error) {
 	p, err := w.planners[job.Source](job.Seed)
@@ -178,25 +182,13 @@ func publish(h *lifecycle.Harness, rec *record.Record, run *finding.Run) error {
 	return folder.WriteFile(filepath.Join(run.Dir, folder.ReportFile), page.Bytes())
 }
 
-const (
-	workerArgument = "sweep-worker"
-	// Nearly all that a run allocates dies with it, so collecting seldom is cheap.
-	workerGCPercent = 400
-	// Go's own limit would let every worker take two gigabytes before it failed.
-	workerMaxStack = 128 << 20
-)
+const workerArgument = "sweep-worker"
 
 func (a *app) workerCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: workerArgument, Hidden: true, Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			debug.SetGCPercent(workerGCPercent)
-			debug.SetMaxStack(workerMaxStack)
-			return blameEnvironment(sweep.Serve(func(setup json.RawMessage) (sweep.Reusable[sweep.Job, finding.Run], error) {
-				var b batch
-				if err := json.Unmarshal(setup, &b); err != nil {
-					return nil, err
-				}
+			return blameEnvironment(sweep.ServeRuns(func(b batch) (sweep.Reusable[sweep.Job, finding.Run], error) {
 				return newWorker(a.harness, b, sim.New(a.harness.Program))
 			}))
 		},

@@ -16,11 +16,12 @@ import (
 
 // The seeds on which the test worker misbehaves.
 const (
-	slowSeed = iota + 100
+	slowSeed = iota + 1_000_000
 	fatalSeed
 	refusedSeed
 	endlessSeed
 	spendingSeed
+	failingSeed
 )
 
 type testWorker struct{ spent bool }
@@ -37,16 +38,17 @@ func (w *testWorker) Do(_ context.Context, job Job) (finding.Run, error) {
 		time.Sleep(time.Hour)
 	case spendingSeed:
 		w.spent = true
+	case failingSeed:
+		return finding.Run{Seed: job.Seed, Verdict: finding.Violation}, nil
 	}
-	return finding.Run{Seed: job.Seed, Commits: uint64(os.Getpid())}, nil
+	return finding.Run{Seed: job.Seed, Verdict: finding.Pass, Faults: map[string]int{}, Commits: uint64(os.Getpid())}, nil
 }
 
-func (w *testWorker) Spent() bool  { return w.spent }
-func (w *testWorker) Close() error { return nil }
+func (w *testWorker) Spent() bool { return w.spent }
 
 func TestMain(m *testing.M) {
 	if len(os.Args) == 2 && os.Args[1] == "serve" {
-		if err := Serve(func(json.RawMessage) (Reusable[Job, finding.Run], error) { return new(testWorker), nil }); err != nil {
+		if err := ServeRuns(func(struct{}) (Reusable[Job, finding.Run], error) { return new(testWorker), nil }); err != nil {
 			panic(err)
 		}
 		return
@@ -62,13 +64,17 @@ func seeds(list ...uint64) iter.Seq[Job] {
 	return slices.Values(jobs)
 }
 
+func newProcess() Worker {
+	return &Process[struct{}]{Child[struct{}, Job, finding.Run]{Args: []string{"serve"}}}
+}
+
 func sweep(t *testing.T, processes, stopAfter int, jobs iter.Seq[Job]) (outcomes []Outcome) {
 	workers := make([]Worker, processes)
 	for i := range workers {
-		workers[i] = &Process{Args: []string{"serve"}}
+		workers[i] = newProcess()
 		t.Cleanup(func() { _ = workers[i].Close() })
 	}
-	Run(t.Context(), workers, jobs, func(o Outcome) bool {
+	Run(t.Context(), workers, jobs, new(Tally).Plenty, func(o Outcome) bool {
 		outcomes = append(outcomes, o)
 		return len(outcomes) != stopAfter
 	})
@@ -95,6 +101,39 @@ func TestAWorkerThatDiesFailsOnlyItsSeed(t *testing.T) {
 		t.Errorf("the errors are %v and %v", o[0].Err, o[1].Err)
 	case o[2].Run.Commits == o[3].Run.Commits:
 		t.Error("a spent process got another job")
+	}
+}
+
+func TestTroubleInTheMiddleOfATurnCostsOnlyItsSeed(t *testing.T) {
+	want := make([]uint64, 3000)
+	for i := range want {
+		want[i] = uint64(i)
+	}
+	want[500], want[501], want[900], want[1300], want[1700], want[2100] = fatalSeed, fatalSeed, refusedSeed, spendingSeed, failingSeed, slowSeed
+	outcomes := sweep(t, 2, 0, seeds(want...))
+	if len(outcomes) != len(want) {
+		t.Fatalf("%d outcomes", len(outcomes))
+	}
+	for i, o := range outcomes {
+		_, died := errors.AsType[*Death](o.Err)
+		if o.Job.Seed != want[i] || died != (want[i] == fatalSeed) || (o.Err == nil) != (o.Run.Seed == want[i]) || o.Err != nil && !died && want[i] != refusedSeed {
+			t.Fatalf("job %d, of seed %d: %+v", i, want[i], o)
+		}
+	}
+}
+
+func TestATurnEndsAtARunThatDidNotPass(t *testing.T) {
+	worker := newProcess()
+	defer func() { _ = worker.Close() }()
+	if o := worker.Take(t.Context(), slices.Collect(seeds(failingSeed, endlessSeed))); len(o) != 1 || o[0].Run.Verdict != finding.Violation {
+		t.Errorf("got %+v", o)
+	}
+}
+
+func TestEmptyListsSurviveTheJourney(t *testing.T) {
+	text, err := json.Marshal(sweep(t, 1, 0, seeds(1))[0].Run)
+	if err != nil || strings.Contains(string(text), "null") {
+		t.Errorf("got %s, %v", text, err)
 	}
 }
 
