@@ -67,14 +67,22 @@ func (b *board) unseat(sender plan.ID) {
 	b.seats[sender] = seat{}
 	if c.senders.Remove(sender); c.senders.Len() == 0 {
 		at := slices.Index(b.camps, c)
-		b.camps, b.spare = slices.Delete(b.camps, at, at+1), append(b.spare, c)
+		b.camps = slices.Delete(b.camps, at, at+1)
+		b.release(c)
 	}
+}
+
+// release keeps a camp for another use, but not its statement, which may be large.
+func (b *board) release(c *camp) {
+	clear(c.senders)
+	*c = camp{senders: c.senders}
+	b.spare = append(b.spare, c)
 }
 
 func (b *board) clear() {
 	for _, c := range b.camps {
-		clear(c.senders)
+		b.release(c)
 	}
 	clear(b.seats)
-	b.camps, b.spare = b.camps[:0], append(b.spare, b.camps...)
+	b.camps = b.camps[:0]
 }

@@ -60,7 +60,11 @@ func (n *replica) proof(externalize statement.Bundle) []byte {
 	witnesses.Remove(n.env.Self)
 	size := len(externalize)
 	for id := range witnesses.All() {
-		size += len(board.seats[id].signed)
+		if size < fullProofBytes {
+			size += len(board.seats[id].signed)
+		} else {
+			witnesses.Remove(id)
+		}
 	}
 	proof := append(make([]byte, 0, size), externalize...)
 	for id := range witnesses.All() {

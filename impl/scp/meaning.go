@@ -18,9 +18,6 @@ type (
 
 const infinity = statement.Infinity
 
-// mostNominated bounds each set of a NOMINATE.
-const mostNominated = 1024
-
 // covers reports whether a is at most b and has its value, so that to prepare b is to prepare a.
 func covers(b, a ballot) bool { return a.N <= b.N && a.Value == b.Value }
 

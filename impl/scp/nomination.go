@@ -7,13 +7,6 @@ import (
 	"github.com/faultline/faultline/impl/scp/statement"
 )
 
-const (
-	// mostVotes leaves half of a NOMINATE for values that the node must accept.
-	mostVotes = mostNominated / 2
-	// mostAdoptionsPerRound keeps a lying leader from using up those votes at once.
-	mostAdoptionsPerRound = 8
-)
-
 // nomination is the node's part in nominating values for the current slot.
 type nomination struct {
 	lottery
@@ -101,10 +94,20 @@ func (n *replica) adoptFrom(leader *statement.Body) bool {
 			best = x
 		}
 	}
-	if best != "" {
-		n.vote(best)
+	if best == "" || !m.hasRoom(best, mostVotes) {
+		return false
 	}
-	return best != ""
+	n.vote(best)
+	return true
+}
+
+// hasRoom reports whether the node's votes, with x, are no more and no larger than so many nominees.
+func (m *nomination) hasRoom(x value, nominees int) bool {
+	size := len(x)
+	for _, vote := range m.own.Votes {
+		size += len(vote)
+	}
+	return len(m.own.Votes) < nominees && size <= nominees*bytesPerNominee
 }
 
 func (n *replica) vote(x value) {
@@ -124,8 +127,7 @@ func (n *replica) weighValue(x value) {
 	m, board := &n.nomination, &n.slot.nominations
 	nominated := func(s *statement.Body) stance { return onNominating(s, x) }
 	if !has(m.own.Accepted, x) {
-		fits := len(m.own.Votes) < mostNominated || has(m.own.Votes, x)
-		if !fits || !n.voter.canAccept(board, nominated) || !n.valid(x) {
+		if !n.voter.canAccept(board, nominated) || !has(m.own.Votes, x) && !m.hasRoom(x, mostNominated) || !n.valid(x) {
 			return
 		}
 		m.own.Votes, m.own.Accepted, m.unsent = with(m.own.Votes, x), with(m.own.Accepted, x), true

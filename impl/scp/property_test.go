@@ -27,8 +27,9 @@ func TestMain(m *testing.M) {
 }
 
 // loneNode returns a bed of four in which only n1 runs, and is nominating.
-func loneNode(t rapid.TB) *nodetest.Bed {
-	p := nodetest.Plan(4)
+func loneNode(t rapid.TB) *nodetest.Bed { return loneNodeOf(t, nodetest.Plan(4)) }
+
+func loneNodeOf(t rapid.TB, p *plan.Plan) *nodetest.Bed {
 	maker, err := Prepare(p)
 	if err != nil {
 		t.Fatal(err)

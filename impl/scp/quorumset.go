@@ -10,8 +10,6 @@ import (
 	"github.com/faultline/faultline/impl/scp/statement"
 )
 
-const mostQuorumNodes = 1000
-
 // quorumSet is a sane quorum set in the forms that a node needs. It never changes.
 type quorumSet struct {
 	quorum.Set

@@ -11,6 +11,10 @@ func (n *replica) onMessage(from plan.ID, data []byte) {
 		return
 	}
 	n.gossip.heardAt[from] = n.gossip.ticks
+	// An honest path visits no member twice.
+	if most := n.net.members(); len(m.Route) > most || m.Request != nil && len(m.Request.Trail) > most {
+		return
+	}
 	if len(m.Route) > 1 {
 		n.forward(m)
 		return
@@ -22,6 +26,9 @@ func (n *replica) onMessage(from plan.ID, data []byte) {
 	before := n.slot.index
 	var e statement.Envelope
 	for m.Statements.Next(&e) {
+		if len(data)-len(e.Raw) > mostPadding {
+			e.Detach()
+		}
 		n.onStatement(&e, from, m.Head)
 	}
 	if n.slot.index > before || n.trust.nodes.Has(from) {
@@ -73,13 +80,6 @@ func (n *replica) slotOf(e *statement.Envelope, toRelay bool) *slot {
 	return nil
 }
 
-// These bound what a liar can make a node hold and repeat. A statement that was
-// too large to keep early is asked for again when its slot opens.
-const (
-	largestStatement      = 4 << 20
-	largestEarlyStatement = 256 << 10
-)
-
 // keep stores a statement and returns its body, unless it must be dropped. The
 // cheap tests come first, so that a repeat costs no signature check.
 func (n *replica) keep(s *slot, e *statement.Envelope) *statement.Body {
@@ -91,7 +91,7 @@ func (n *replica) keep(s *slot, e *statement.Envelope) *statement.Body {
 	var body *statement.Body
 	if camp != nil {
 		body = &camp.Body
-	} else if decoded, err := statement.DecodeBody(e.Body); err == nil && wellFormed(&decoded) {
+	} else if decoded, err := statement.DecodeBody(e.Body, n.knownValid...); err == nil && wellFormed(&decoded) {
 		body = &decoded
 	} else {
 		return nil

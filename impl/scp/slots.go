@@ -8,10 +8,6 @@ import (
 	"github.com/faultline/faultline/impl/store"
 )
 
-// Window is how many slots a node stores statements for, its current one
-// included, and so how many a laggard gains in one round trip.
-const Window = 64
-
 // slot holds the statements on one slot.
 type slot struct {
 	index                uint64

@@ -86,7 +86,8 @@ func (n *replica) acceptPrepared() bool {
 // confirmPrepared is step 2, and leads into steps 3 and 4.
 func (n *replica) confirmPrepared() bool {
 	s := &n.ballots
-	if s.phase != statement.Prepare || s.p.IsNull() {
+	// The node confirms only what it has accepted, and p is the highest of that.
+	if s.phase != statement.Prepare || s.p.Compare(s.h) <= 0 {
 		return false
 	}
 	g := n.highestCandidate(s.h, func(a ballot) bool {

@@ -52,21 +52,22 @@ func (s *Body) Append(b []byte) []byte {
 	return appendCounter(b, s.NH)
 }
 
-// DecodeBody reads what Append wrote.
-func DecodeBody(b []byte) (Body, error) {
+// DecodeBody reads what Append wrote. A value that is among the known ones shares
+// their memory, which saves a copy and makes comparing them quick.
+func DecodeBody(b []byte, known ...Value) (Body, error) {
 	r := wire.NewReader(b)
 	s := Body{Kind: Kind(r.UintUpTo(uint64(Externalize)))}
 	switch s.Kind {
 	case Nominate:
-		s.Votes = readValues(&r, nil)
-		s.Accepted = readValues(&r, s.Votes)
+		s.Votes, s.Accepted = readValues(&r, known), readValues(&r, known)
 	case Prepare:
-		s.B = readBallot(&r, "")
-		s.P, s.PPrime, s.NC, s.NH = readBallot(&r, s.B.Value), readBallot(&r, s.B.Value), readCounter(&r), readCounter(&r)
+		s.B = readBallot(&r, "", known)
+		s.P, s.PPrime = readBallot(&r, s.B.Value, known), readBallot(&r, s.B.Value, known)
+		s.NC, s.NH = readCounter(&r), readCounter(&r)
 	case Confirm:
-		s.B, s.NP, s.NC, s.NH = readBallot(&r, ""), readCounter(&r), readCounter(&r), readCounter(&r)
+		s.B, s.NP, s.NC, s.NH = readBallot(&r, "", known), readCounter(&r), readCounter(&r), readCounter(&r)
 	case Externalize:
-		s.B, s.NH = readBallot(&r, ""), readCounter(&r)
+		s.B, s.NH = readBallot(&r, "", known), readCounter(&r)
 	}
 	return s, r.Finish()
 }
@@ -85,15 +86,24 @@ func appendValues(b []byte, values []Value) []byte {
 	return b
 }
 
-// readValues shares the memory of each value that is in the same place among the known ones.
-func readValues(r *wire.Reader, known []Value) []Value {
-	var values []Value
-	for i, n := 0, r.Count(); i < n && !r.Failed(); i++ {
-		if b := r.Bytes(); i < len(known) && known[i] == Value(b) {
-			values = append(values, known[i])
-		} else {
-			values = append(values, Value(b))
+func readValue(r *wire.Reader, known []Value) Value {
+	b := r.Bytes()
+	for _, v := range known {
+		if v == Value(b) {
+			return v
 		}
+	}
+	return Value(b)
+}
+
+// mostValues bounds the decoder's memory, since an empty value takes one byte to
+// send and sixteen to hold. It lies beyond what a node accepts.
+const mostValues = 2048
+
+func readValues(r *wire.Reader, known []Value) []Value {
+	values := makeList[Value](r, mostValues)
+	for i := range values {
+		values[i] = readValue(r, known)
 	}
 	return values
 }
@@ -116,7 +126,7 @@ func appendBallot(b []byte, ballot Ballot, usual Value) []byte {
 	return appendValue(append(b, ownValue), ballot.Value)
 }
 
-func readBallot(r *wire.Reader, usual Value) Ballot {
+func readBallot(r *wire.Reader, usual Value, known []Value) Ballot {
 	n := readCounter(r)
 	switch {
 	case n == 0:
@@ -124,7 +134,7 @@ func readBallot(r *wire.Reader, usual Value) Ballot {
 	case r.UintUpTo(ownValue) == usualValue:
 		return Ballot{n, usual}
 	}
-	value := Value(r.Bytes())
+	value := readValue(r, known)
 	if value == usual {
 		r.Fail()
 	}

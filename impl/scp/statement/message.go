@@ -103,9 +103,9 @@ func appendSet(b []byte, set plan.Set) []byte {
 }
 
 func readSet(r *wire.Reader) plan.Set {
-	var set plan.Set
-	for n := r.UintUpTo(plan.MaxNodes/64 + 1); n > 0; n-- {
-		set = append(set, r.Uint())
+	set := makeList[uint64](r, plan.MaxNodes/64+1)
+	for i := range set {
+		set[i] = r.Uint()
 	}
 	if len(set) > 0 && set[len(set)-1] == 0 {
 		r.Fail()

@@ -7,9 +7,12 @@ import (
 	"github.com/faultline/faultline/internal/wire"
 )
 
-// deepestEncoding bounds the decoder's recursion. It lies beyond what is sane,
+// These bound the decoder's recursion and memory. They lie beyond what is sane,
 // which is for the receiver to judge.
-const deepestEncoding = 2 * plan.MaxQuorumDepth
+const (
+	deepestEncoding = 2 * plan.MaxQuorumDepth
+	longestEncoding = 32 << 10
+)
 
 // QuorumSet is the quorum set that a statement claims for its sender. Each
 // statement carries it whole: at a byte or two a node it is about as short as
@@ -32,6 +35,9 @@ func (q QuorumSet) Append(b []byte) []byte {
 
 // DecodeQuorumSet reads what Append wrote.
 func DecodeQuorumSet(b []byte) (QuorumSet, error) {
+	if len(b) > longestEncoding {
+		return QuorumSet{}, wire.ErrMalformed
+	}
 	r := wire.NewReader(b)
 	q := readQuorumSet(&r, 0)
 	return q, r.Finish()
@@ -84,9 +90,20 @@ func appendIDs(b []byte, ids []plan.ID) []byte {
 func readID(r *wire.Reader) plan.ID { return plan.ID(r.UintUpTo(plan.MaxNodes - 1)) }
 
 func readIDs(r *wire.Reader) []plan.ID {
-	var ids []plan.ID
-	for n := r.UintUpTo(plan.MaxNodes); n > 0 && !r.Failed(); n-- {
-		ids = append(ids, readID(r))
+	ids := makeList[plan.ID](r, plan.MaxNodes)
+	for i := range ids {
+		ids[i] = readID(r)
 	}
 	return ids
+}
+
+// makeList reads the length of a list and makes room for it. The empty list is nil.
+func makeList[T any](r *wire.Reader, longest int) []T {
+	switch n := r.Count(); {
+	case n > longest:
+		r.Fail()
+	case n > 0:
+		return make([]T, n)
+	}
+	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/impl/sig"
@@ -52,6 +53,12 @@ func (e Envelope) Sign(keys *sig.Keyring) Bundle {
 	b = wire.AppendUint(wire.AppendUint(b, uint64(e.Sender)), e.Slot)
 	b = wire.AppendBytes(wire.AppendBytes(b, e.Quorum), e.Body)
 	return wire.AppendBytes(b, keys.Sign(Tag, b))
+}
+
+// Detach moves the envelope to memory of its own, so that it does not keep its message alive.
+func (e *Envelope) Detach() {
+	own := slices.Clone(e.Raw)
+	own.Next(e)
 }
 
 // Kind returns the kind of the body.
