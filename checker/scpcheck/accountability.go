@@ -22,14 +22,14 @@ func checkAccountability(rec *record.Record) finding.Finding {
 	if fork.Verdict != finding.Violation {
 		return checker.Passed("There was no fork to account for.")
 	}
-	l := newLedger(rec)
+	r := newReader(rec)
 	for i := range rec.Trace {
 		if betweenNodes(&rec.Trace[i]) {
-			l.read(i)
+			r.read(i)
 		}
 	}
-	bySender := make([][]*signed, l.members)
-	for _, said := range l.slot(fork.Height).sayings {
+	bySender := make([][]*signed, r.members)
+	for _, said := range r.slot(fork.Height).sayings {
 		for _, s := range said.statements {
 			bySender[s.sender] = append(bySender[s.sender], s)
 		}

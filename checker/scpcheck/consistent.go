@@ -15,7 +15,7 @@ var Consistent = checker.Checker{Name: "scp-consistent", Check: checkConsistent}
 
 func checkConsistent(rec *record.Record) finding.Finding {
 	judged := 0
-	for s, earlier := range allNews(rec, honestMembers(rec)) {
+	for s, earlier := range ownStatements(rec, honestMembers(rec), statement.Nominate) {
 		judged++
 		if flaw := s.flaw(); flaw != "" {
 			return violation(rec, flaw, s.slot.index, []int{s.event}, "On slot %d %s broke an invariant (%s) with %v.",
@@ -34,7 +34,7 @@ func checkConsistent(rec *record.Record) finding.Finding {
 // flaw names the invariant that a statement breaks by itself, if any.
 func (s *signed) flaw() string {
 	switch {
-	case !s.wellFormed() || s.trusts == nil:
+	case s.illFormed || s.trusts == nil:
 		return "ill-formed statement"
 	case !subset(s.Accepted, s.Votes):
 		return "accepted nominee is not among the votes"

@@ -19,8 +19,8 @@ func checkIntact(rec *record.Record) finding.Finding {
 		return checker.Passed("Not judged: under these faults the nodes are not sure to hold exactly one intact set.")
 	}
 	var confirmations []*signed
-	for s := range allNews(rec, intact) {
-		if s.statements[0] != s || s.Kind == statement.Nominate {
+	for s := range ownStatements(rec, intact, statement.Prepare) {
+		if s.statements[0] != s {
 			continue
 		}
 		for _, other := range s.slot.sayings {

@@ -25,7 +25,7 @@ func lapsed(cause, format string, args ...any) *lapse {
 }
 
 type audit struct {
-	*ledger
+	*reader
 	// configured holds the quorum sets that each member has been given so far.
 	configured [][]*quorumSet
 	hearing    hearing
@@ -33,7 +33,7 @@ type audit struct {
 }
 
 func checkJustified(rec *record.Record) finding.Finding {
-	a := &audit{ledger: newLedger(rec)}
+	a := &audit{reader: newReader(rec)}
 	a.configured = make([][]*quorumSet, a.members)
 	honest := honestMembers(rec)
 	for id := range honest.All() {
@@ -64,13 +64,17 @@ func (a *audit) follow(event int) *lapse {
 	switch e := &a.rec.Trace[event]; {
 	case e.Kind == record.Receive && betweenNodes(e):
 		for _, s := range a.read(event) {
-			if !s.heardBy.Has(e.Actor) && s.sender != e.Actor && s.trusts != nil && s.wellFormed() {
+			if s.sender != e.Actor && s.trusts != nil && !s.illFormed {
 				s.heardBy.Add(e.Actor)
 			}
 		}
 	case e.Kind == record.Send && betweenNodes(e):
-		for s, earlier := range a.news(event) {
-			if l := a.hear(e.Actor, s.slot).judge(s.saying, latest(earlier, s.Kind == statement.Nominate)); l != nil {
+		for _, s := range a.read(event) {
+			if s.sender != e.Actor || s.sent {
+				continue
+			}
+			before := latest(a.noteSent(s, event), s.Kind == statement.Nominate)
+			if l := a.hear(e.Actor, s.slot).judge(s.saying, before); l != nil {
 				return l
 			}
 		}

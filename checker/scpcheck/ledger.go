@@ -2,7 +2,6 @@ package scpcheck
 
 import (
 	"bytes"
-	"iter"
 	"slices"
 
 	"github.com/faultline/faultline/harness/plan"
@@ -13,23 +12,13 @@ import (
 
 // ledger holds each distinct, validly signed statement once, decoded.
 type ledger struct {
-	rec     *record.Record
 	members int
 	keys    *sig.Directory
 	slots   map[uint64]*slot
 	sets    map[string]*quorumSet
-	// recent holds the last message read of each node, since a broadcast is in the trace many times.
-	recent []message
-	// ownOnly is for reading honest nodes' sends, and passes over what they relay for others.
-	ownOnly bool
 	// pool and words make one allocation serve many statements.
 	pool  []signed
 	words plan.Set
-}
-
-type message struct {
-	data       []byte
-	statements []*signed
 }
 
 type slot struct {
@@ -37,6 +26,8 @@ type slot struct {
 	sayings []*saying
 	// said holds each member's own statements, in the order in which it first sent them.
 	said [][]*signed
+	// nominees holds the first values nominated, which most later sayings repeat.
+	nominees []value
 }
 
 // saying is a body, which many nodes may sign.
@@ -45,6 +36,8 @@ type saying struct {
 	encoded    []byte
 	slot       *slot
 	statements []*signed
+	// illFormed is whether a node must refuse the body.
+	illFormed bool
 }
 
 type signed struct {
@@ -62,52 +55,22 @@ type signed struct {
 
 func newLedger(rec *record.Record) *ledger {
 	return &ledger{
-		rec: rec, members: rec.Plan.Members(), keys: sig.NewDirectory(rec.Plan, rec.Crypto),
-		slots: map[uint64]*slot{}, sets: map[string]*quorumSet{}, recent: make([]message, len(rec.Plan.Nodes)),
+		members: rec.Plan.Members(), keys: sig.NewDirectory(rec.Plan, rec.Crypto),
+		slots: map[uint64]*slot{}, sets: map[string]*quorumSet{},
 	}
 }
 
 func (l *ledger) slot(index uint64) *slot {
 	s := l.slots[index]
 	if s == nil {
-		s = &slot{index: index}
+		s = &slot{index: index, sayings: make([]*saying, 0, usualStatements)}
 		l.slots[index] = s
 	}
 	return s
 }
 
-// betweenNodes reports whether the event is a Send or a Receive that no client has a part in.
-func betweenNodes(e *record.Event) bool {
-	return (e.Kind == record.Send || e.Kind == record.Receive) && !e.Actor.IsClient() && !e.Peer.IsClient()
-}
-
-// read returns the genuine statements of a message between nodes, valid until the next call.
-func (l *ledger) read(event int) []*signed {
-	e := &l.rec.Trace[event]
-	author := e.Actor
-	if e.Kind == record.Receive {
-		author = e.Peer
-	}
-	last := &l.recent[author]
-	if bytes.Equal(last.data, e.Data) {
-		return last.statements
-	}
-	last.data, last.statements = e.Data, last.statements[:0]
-	m, _ := statement.Decode(e.Data) // A malformed message has no statements.
-	var envelope statement.Envelope
-	for m.Statements.Next(&envelope) {
-		if l.ownOnly && envelope.Sender != author {
-			continue
-		}
-		// Only in a routed message does an honest node pass on, unread, what may be forged in its name.
-		vouched := l.ownOnly && len(m.Route) == 0
-		if s := l.enter(&envelope, event, vouched); s != nil {
-			last.statements = append(last.statements, s)
-		}
-	}
-	return last.statements
-}
-
+// enter returns the ledger's copy of a statement, or nil if it is forged or
+// malformed. The signature of one that is vouched for is not checked.
 func (l *ledger) enter(e *statement.Envelope, event int, vouched bool) *signed {
 	slot := l.slot(e.Slot)
 	var said *saying
@@ -128,17 +91,45 @@ func (l *ledger) enter(e *statement.Envelope, event int, vouched bool) *signed {
 		return nil
 	}
 	if said == nil {
-		body, err := statement.DecodeBody(e.Body)
-		if err != nil {
+		if said = slot.addSaying(e.Body); said == nil {
 			return nil
 		}
-		said = &saying{Body: body, encoded: e.Body, slot: slot, statements: make([]*signed, 0, min(l.members, usualStatements))}
-		slot.sayings = append(slot.sayings, said)
 	}
 	s := l.newSigned()
 	s.saying, s.sender, s.raw, s.trusts, s.event = said, e.Sender, e.Raw, l.set(e.Quorum), event
 	said.statements = append(said.statements, s)
 	return s
+}
+
+// addSaying returns nil for a malformed body.
+func (s *slot) addSaying(encoded []byte) *saying {
+	body, err := statement.DecodeBody(encoded, s.nominees...)
+	if err != nil {
+		return nil
+	}
+	said := &saying{Body: body, encoded: encoded, slot: s, statements: make([]*signed, 0, usualStatements)}
+	said.illFormed = !said.wellFormed()
+	s.sayings = append(s.sayings, said)
+	for _, x := range body.Votes {
+		if len(s.nominees) < usualStatements && !slices.Contains(s.nominees, x) {
+			s.nominees = append(s.nominees, x)
+		}
+	}
+	return said
+}
+
+// noteSent records that a statement left its sender, and returns those that the sender made before on the slot.
+func (l *ledger) noteSent(s *signed, event int) (earlier []*signed) {
+	s.sent, s.event = true, event
+	if s.slot.said == nil {
+		s.slot.said = make([][]*signed, 0, l.members)
+		for room := range slices.Chunk(make([]*signed, l.members*usualStatements), usualStatements) {
+			s.slot.said = append(s.slot.said, room[:0])
+		}
+	}
+	earlier = s.slot.said[s.sender]
+	s.slot.said[s.sender] = append(earlier, s)
+	return earlier
 }
 
 func (l *ledger) newSigned() *signed {
@@ -164,49 +155,6 @@ func (l *ledger) set(encoded []byte) *quorumSet {
 		l.sets[string(encoded)] = set
 	}
 	return set
-}
-
-// news yields the statements that the actor of a Send makes there for the first
-// time, each with those that it made before on the slot.
-func (l *ledger) news(event int) iter.Seq2[*signed, []*signed] {
-	return func(yield func(*signed, []*signed) bool) {
-		node := l.rec.Trace[event].Actor
-		for _, s := range l.read(event) {
-			if s.sender != node || s.sent {
-				continue
-			}
-			s.sent, s.event = true, event
-			if s.slot.said == nil {
-				s.slot.said = make([][]*signed, l.members)
-			}
-			earlier := s.slot.said[node]
-			if earlier == nil {
-				earlier = make([]*signed, 0, usualStatements)
-			}
-			s.slot.said[node] = append(earlier, s)
-			if !yield(s, earlier) {
-				return
-			}
-		}
-	}
-}
-
-// allNews is news for the whole trace and a set of nodes.
-func allNews(rec *record.Record, nodes plan.Set) iter.Seq2[*signed, []*signed] {
-	return func(yield func(*signed, []*signed) bool) {
-		l := newLedger(rec)
-		l.ownOnly = true
-		for i := range l.rec.Trace {
-			if e := &l.rec.Trace[i]; e.Kind != record.Send || !nodes.Has(e.Actor) || !betweenNodes(e) {
-				continue
-			}
-			for s, earlier := range l.news(i) {
-				if !yield(s, earlier) {
-					return
-				}
-			}
-		}
-	}
 }
 
 // latest returns the last nomination, or the last ballot statement, or else an empty one.

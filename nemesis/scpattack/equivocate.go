@@ -48,10 +48,7 @@ const (
 func (l *liar) meddle(data []byte, out *node.Effects) {
 	m, _ := statement.Decode(data) // A malformed message has no statements.
 	var first statement.Envelope
-	if !m.Statements.Next(&first) || first.Kind() != statement.Nominate {
-		return
-	}
-	if spokenOn, _ := statement.Slot(l.latest); first.Slot != spokenOn+1 {
+	if !m.Statements.Next(&first) || first.Kind() != statement.Nominate || first.Slot != l.firstSlot+1 {
 		return
 	}
 	echo, err := first.Open()

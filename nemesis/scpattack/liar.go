@@ -53,6 +53,8 @@ type liar struct {
 
 	// latest is the last message with a statement of the node's own, or an invented one.
 	latest []byte
+	// firstSlot is the slot of its first statement, and ownSlot that of the node's own first.
+	firstSlot, ownSlot uint64
 	// told holds each version of that message, which saves signing a broadcast again for each receiver.
 	told map[int][][]byte
 }
@@ -76,7 +78,7 @@ func newLiar(s byzantine.Setup) *liar {
 		Sender: s.Self, Slot: 1, Quorum: statement.NumberQuorumSet(s.Plan, s.Plan.QuorumOf(s.Self)),
 		Body: statement.Body{Votes: []statement.Value{statement.NewValue(1, nil)}},
 	}
-	l.latest = l.wrap(opening)
+	l.note(l.wrap(opening))
 	return l
 }
 
@@ -101,9 +103,9 @@ func (l *liar) step(in node.Event, out *node.Effects) {
 	if _, own := l.Owns(in.Timer); own || in.Fault == l.ID {
 		const ticks = 20
 		out.SetTimer(l.Timer(0), l.Plan.Duration.Std()/ticks)
-		if slot, _ := statement.Slot(l.latest); own {
+		if own {
 			for to := range l.victims.All() {
-				l.deceive(to, slot, out)
+				l.deceive(to, l.firstSlot, out)
 			}
 		}
 		return
@@ -121,13 +123,15 @@ func (l *liar) step(in node.Event, out *node.Effects) {
 
 // note makes a message the latest if it holds a statement of the node's own, and returns that one's slot.
 func (l *liar) note(data []byte) (slot uint64, speaks bool) {
+	if bytes.Equal(data, l.latest) {
+		return l.ownSlot, true
+	}
 	m, _ := statement.Decode(data) // A malformed message has no statements.
 	for e := range m.Statements.All() {
 		if e.Sender == l.Self {
-			if !bytes.Equal(data, l.latest) {
-				l.latest = data
-				clear(l.told)
-			}
+			l.latest, l.ownSlot = data, e.Slot
+			l.firstSlot, _ = statement.Slot(data)
+			clear(l.told)
 			return e.Slot, true
 		}
 	}

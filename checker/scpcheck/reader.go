@@ -1,0 +1,85 @@
+package scpcheck
+
+import (
+	"bytes"
+	"iter"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/impl/scp/statement"
+)
+
+// betweenNodes reports whether the event is a Send or a Receive that no client has a part in.
+func betweenNodes(e *record.Event) bool {
+	return (e.Kind == record.Send || e.Kind == record.Receive) && !e.Actor.IsClient() && !e.Peer.IsClient()
+}
+
+// reader enters the messages of a trace in a ledger.
+type reader struct {
+	*ledger
+	rec *record.Record
+	// recent holds each node's last messages, newest first. A broadcast is in the
+	// trace many times, and is often still arriving when the next one leaves.
+	recent [][4]message
+}
+
+type message struct {
+	data       []byte
+	statements []*signed
+}
+
+func newReader(rec *record.Record) *reader {
+	return &reader{ledger: newLedger(rec), rec: rec, recent: make([][4]message, len(rec.Plan.Nodes))}
+}
+
+// read returns the genuine statements of a message between nodes, valid until the next call.
+func (r *reader) read(event int) []*signed {
+	e := &r.rec.Trace[event]
+	recent := &r.recent[e.Actor]
+	if e.Kind == record.Receive {
+		recent = &r.recent[e.Peer]
+	}
+	for i := range recent {
+		if bytes.Equal(recent[i].data, e.Data) {
+			return recent[i].statements
+		}
+	}
+	genuine := recent[len(recent)-1].statements[:0]
+	m, _ := statement.Decode(e.Data) // A malformed message has no statements.
+	var envelope statement.Envelope
+	for m.Statements.Next(&envelope) {
+		if s := r.enter(&envelope, event, false); s != nil {
+			genuine = append(genuine, s)
+		}
+	}
+	copy(recent[1:], recent[:])
+	recent[0] = message{data: e.Data, statements: genuine}
+	return genuine
+}
+
+// ownStatements yields each statement of some honest nodes when its maker first
+// sends it, with those that it made before on the slot. It passes over the kinds below the least.
+func ownStatements(rec *record.Record, nodes plan.Set, least statement.Kind) iter.Seq2[*signed, []*signed] {
+	return func(yield func(*signed, []*signed) bool) {
+		l, last := newLedger(rec), new(record.Event)
+		var envelope statement.Envelope
+		for i, trace := 0, rec.Trace; i < len(trace); i++ {
+			e := &trace[i]
+			// The rest of a broadcast holds nothing new.
+			if e.Kind != record.Send || e.Peer.IsClient() || e.Actor == last.Actor && bytes.Equal(e.Data, last.Data) || !nodes.Has(e.Actor) {
+				continue
+			}
+			last = e
+			m, _ := statement.Decode(e.Data) // A malformed message has no statements.
+			for m.Statements.Next(&envelope) {
+				if envelope.Sender != e.Actor || envelope.Kind() < least {
+					continue
+				}
+				// Only in a routed message does an honest node pass on, unread, what may be forged in its name.
+				if s := l.enter(&envelope, i, len(m.Route) == 0); s != nil && !s.sent && !yield(s, l.noteSent(s, i)) {
+					return
+				}
+			}
+		}
+	}
+}
