@@ -38,6 +38,11 @@ func checkActivity(rec *record.Record) finding.Finding {
 			return idle("no work under faults", "No "+work+" succeeded before the heal, so the run shows only the recovery. If that is the aim, set may_stall.")
 		}
 	}
+	if rec.Promise.Polled && !Stalled(rec) {
+		if kind, tries := neverAnswered(rec); tries >= manyTries {
+			return idle("no "+kind.String(), fmt.Sprintf("Each %v ended unknown, %d times, so the run shows nothing of that operation. The clients' log lines give the errors.", kind, tries))
+		}
+	}
 	for i, fault := range rec.Faults {
 		if len(fault.Evidence) == 0 {
 			f := idle("idle "+string(fault.Kind), fmt.Sprintf("Step %d (%s) had no effect.", i+1, fault.Summary))
@@ -49,6 +54,26 @@ func checkActivity(rec *record.Record) finding.Finding {
 		return Passed("Operations succeeded, and all %d faults took effect.", len(rec.Faults))
 	}
 	return Passed("The run committed %d entries, and all %d faults took effect.", rec.Commits(), len(rec.Faults))
+}
+
+// manyTries without one answer, while other writes succeed, point to a mistake in a server's adapter.
+const manyTries = 20
+
+// neverAnswered returns the kind of operation that was tried most often among those that never had a known outcome.
+func neverAnswered(rec *record.Record) (kind plan.OpKind, tries int) {
+	var counts [1 << 8]struct{ tried, known int }
+	for i := range rec.History {
+		op := &rec.History[i]
+		if counts[op.Op.Kind].tried++; op.Result.Outcome != record.Unknown {
+			counts[op.Op.Kind].known++
+		}
+	}
+	for k, c := range counts {
+		if c.known == 0 && c.tried > tries {
+			kind, tries = plan.OpKind(k), c.tried
+		}
+	}
+	return kind, tries
 }
 
 // noWriteSucceeded stands in for a count of commits: reads of a store that never changes are always right.

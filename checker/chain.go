@@ -86,10 +86,29 @@ func checkChain(rec *record.Record) finding.Finding {
 		}
 		return s.brokenLink()
 	})
+	if f == nil && rec.Promise.Polled {
+		f = shrunkenLog(rec)
+	}
 	if f != nil {
 		return *f
 	}
 	return Passed("Each of %d decisions extends the one before it.", judged)
+}
+
+func shrunkenLog(rec *record.Record) *finding.Finding {
+	latest := make([]int, len(rec.Plan.Nodes))
+	for i := range rec.Trace {
+		if e := &rec.Trace[i]; e.Kind == record.Decide {
+			latest[e.Actor] = i
+		} else if e.Kind == record.Point && string(e.Data) == record.ShrankPoint {
+			held := rec.Trace[latest[e.Actor]].Num
+			return &finding.Finding{
+				Verdict: finding.Violation, Cause: "shrank", Nodes: []plan.ID{e.Actor}, Height: held, At: e.At, Events: []int{latest[e.Actor], i},
+				Summary: fmt.Sprintf("%s had decided height %d, but without a restart its log went back to height %d.", rec.Plan.Name(e.Actor), held, e.Num),
+			}
+		}
+	}
+	return nil
 }
 
 func checkDurability(rec *record.Record) finding.Finding {

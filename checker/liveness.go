@@ -21,6 +21,8 @@ var Liveness = Checker{Name: "liveness", Check: checkLiveness}
 type Recovery struct {
 	promise record.Promise
 	heights []uint64
+	// highest is the greatest height that a promised node has reported, in any life.
+	highest uint64
 	// answeredAt is when each client last got an answer, the heal at the earliest.
 	answeredAt []time.Duration
 	finished   []bool
@@ -41,7 +43,12 @@ func NewRecovery(p *plan.Plan, promise record.Promise) *Recovery {
 func (r *Recovery) Hear(e *record.Event) {
 	switch {
 	case e.Kind == record.Decide && !e.Actor.IsClient():
-		r.heights[e.Actor] = e.Num
+		if r.heights[e.Actor] = e.Num; r.promise.Progress.Has(e.Actor) {
+			r.highest = max(r.highest, e.Num)
+		}
+	case e.Kind == record.Down && !e.Actor.IsClient() && r.promise.Polled:
+		// Each life's log is read anew, and may have come back empty.
+		r.heights[e.Actor] = 0
 	case !e.Actor.IsClient():
 	case e.Kind == record.Point && string(e.Data) == record.FinishedPoint:
 		r.finished[e.Actor-plan.FirstClient] = true
@@ -58,6 +65,9 @@ func (r *Recovery) Heal(at time.Duration) {
 	for id := range r.promise.Progress.All() {
 		r.target = max(r.target, r.heights[id])
 	}
+	if r.promise.Polled {
+		r.target = r.highest
+	}
 	if r.promise.Log == record.StoreLog {
 		r.target++
 	}
@@ -69,18 +79,31 @@ func (r *Recovery) Heal(at time.Duration) {
 // Owed returns the actors that still await what they were promised, and when
 // the first of them will have waited too long.
 func (r *Recovery) Owed() (actors []plan.ID, deadline time.Duration) {
+	deadline = r.eachOwed(func(id plan.ID) { actors = append(actors, id) })
+	return actors, deadline
+}
+
+// Deadline is Owed for a caller that asks after each event, and needs no list.
+func (r *Recovery) Deadline() (deadline time.Duration, owed bool) {
+	deadline = r.eachOwed(func(plan.ID) { owed = true })
+	return deadline, owed
+}
+
+func (r *Recovery) eachOwed(visit func(plan.ID)) (deadline time.Duration) {
 	since := time.Duration(1 << 62)
 	for id := range r.promise.Progress.All() {
 		if r.heights[id] < r.target {
-			actors, since = append(actors, id), r.healed
+			visit(id)
+			since = r.healed
 		}
 	}
 	for i, finished := range r.finished {
 		if !finished && r.promise.ServesClients {
-			actors, since = append(actors, plan.FirstClient+plan.ID(i)), min(since, r.answeredAt[i])
+			visit(plan.FirstClient + plan.ID(i))
+			since = min(since, r.answeredAt[i])
 		}
 	}
-	return actors, since + r.promise.Within
+	return since + r.promise.Within
 }
 
 // ClientsFinished reports whether all final reads were answered.
@@ -103,28 +126,29 @@ func checkLiveness(rec *record.Record) finding.Finding {
 		r.Hear(&rec.Trace[i])
 	}
 	r.Heal(rec.Healed)
-	owed, deadline := r.Owed()
+	deadline, owed := r.Deadline()
 	recovered := rec.Healed
-	for ; len(owed) > 0 && i < len(rec.Trace) && rec.Trace[i].At <= deadline; i++ {
+	for ; owed && i < len(rec.Trace) && rec.Trace[i].At <= deadline; i++ {
 		if e := &rec.Trace[i]; e.Kind.IsNews() {
 			r.Hear(e)
-			owed, deadline = r.Owed()
+			deadline, owed = r.Deadline()
 			recovered = e.At
 		}
 	}
 	switch {
-	case len(owed) == 0 && rec.Promise.Log != record.StoreLog:
+	case !owed && rec.Promise.Log != record.StoreLog:
 		return Passed("The cluster recovered within %v of the heal; the bound is %v.", Round(recovered-rec.Healed), Round(rec.Promise.Within))
-	case len(owed) == 0:
+	case !owed:
 		return Passed("All %d promised nodes committed again within %v of the heal; the bound is %v.",
 			rec.Promise.Progress.Len(), Round(recovered-rec.Healed), Round(rec.Promise.Within))
 	case rec.Ended < deadline:
 		return finding.Finding{Verdict: finding.Inconclusive, Cause: "ended early", Summary: "The run ended before the cluster had recovered or its time was up."}
 	}
-	return unlessStarved(rec, r.stall(rec, owed, deadline), rec.Healed, deadline)
+	return unlessStarved(rec, r.stall(rec), rec.Healed, deadline)
 }
 
-func (r *Recovery) stall(rec *record.Record, owed []plan.ID, deadline time.Duration) finding.Finding {
+func (r *Recovery) stall(rec *record.Record) finding.Finding {
+	owed, deadline := r.Owed()
 	f := finding.Finding{Verdict: finding.Violation, Height: r.target, At: deadline, Detail: finalStates(rec, r.heights)}
 	var names []string
 	for _, id := range owed {

@@ -41,17 +41,17 @@ func (c *cluster) Apply(ctx context.Context, action runtime.Action) error {
 func (c *cluster) applyTo(ctx context.Context, id plan.ID, change func(*member)) error {
 	c.begin()
 	m := c.members[id]
-	if err := c.pool.await(ctx, func() bool { return m.life == nil || (m.booted && m.down == nil) }); err != nil {
+	if err := c.Await(ctx, func() bool { return m.life == nil || (m.booted && m.down == nil) }); err != nil {
 		return err
 	}
 	change(m)
-	return c.pool.settle(ctx)
+	return c.Settle(ctx)
 }
 
 func (c *cluster) feed(input record.Event) {
 	input.At = c.Now()
 	m, order := c.members[input.Actor], host.Order{Kind: host.Feed, Input: input}
-	if c.clock == nil && m.life != nil {
+	if c.Clock == nil && m.life != nil {
 		m.early = append(m.early, order)
 	} else {
 		tell(m, order)
@@ -61,7 +61,7 @@ func (c *cluster) feed(input record.Event) {
 // setLinks changes the packet rules first, so that a node which then calls again gets through.
 func (c *cluster) setLinks(ctx context.Context, rules []runtime.LinkRule) error {
 	c.rules = rules
-	if err := c.disturb(ctx, control.Links{Rules: rules}); err != nil || c.clock == nil {
+	if err := c.Disturb(ctx, control.Links{Rules: rules}); err != nil || c.Clock == nil {
 		return err
 	}
 	for _, m := range c.members {
@@ -75,7 +75,7 @@ func (c *cluster) spawn(m *member, wipe bool) {
 		Plan: c.planFile, Node: m.id, Secret: c.secret, Port: control.NodePort,
 		StorePath: path.Join(control.DataDir, "store"), Wipe: wipe, Aftermath: m.aftermath,
 	}
-	for _, address := range c.addresses {
+	for _, address := range c.Addresses {
 		setup.Peers = append(setup.Peers, netip.AddrPortFrom(address, control.NodePort).String())
 	}
 	if wipe {
@@ -83,7 +83,7 @@ func (c *cluster) spawn(m *member, wipe bool) {
 	}
 	m.life = new(life)
 	m.instructions = gob.NewEncoder(&m.encoded)
-	m.agent.send(control.Request{
+	m.agent.Send(control.Request{
 		Verb: control.Spawn, Command: []string{control.Executable},
 		// A node is one thread's work, and more would only spin on cores that other nodes need.
 		Environment: []string{control.RoleVariable + "=" + control.NodeRole, engine.LibraryPath, "GOMAXPROCS=1"},
@@ -107,22 +107,22 @@ func (c *cluster) boot(m *member, action runtime.Boot) {
 func (c *cluster) kill(m *member, action runtime.Kill) {
 	if m.life != nil {
 		m.down = &record.Event{Kind: record.Down, Actor: m.id, Fault: action.Fault, Num: action.KeepPercent}
-		m.agent.send(control.Request{Verb: control.Kill})
+		m.agent.Send(control.Request{Verb: control.Kill})
 	}
 }
 
 func (c *cluster) pause(m *member, fault plan.FaultID) {
 	if m.life != nil && !m.paused {
 		m.paused, m.pausedAt, m.resumedAt = true, c.Now(), 0
-		m.agent.send(control.Request{Verb: control.Pause})
-		c.tally(fault, runtime.ProcessesPaused, 1)
+		m.agent.Send(control.Request{Verb: control.Pause})
+		c.Tally(fault, runtime.ProcessesPaused, 1)
 	}
 }
 
 func (c *cluster) resume(m *member) {
 	if m.life != nil && m.paused {
 		m.paused, m.resumedAt = false, c.Now()
-		m.agent.send(control.Request{Verb: control.Resume})
+		m.agent.Send(control.Request{Verb: control.Resume})
 	}
 }
 

@@ -22,7 +22,7 @@ const benchNodes = 7
 func BenchmarkContainers(b *testing.B) {
 	warm := newRuntime(b)
 	runEmptyPlan(b, warm)
-	image, err := warm.pool.engine.Image(b.Context(), warm.pool.status)
+	image, err := warm.pool.Engine.Image(b.Context(), warm.pool.Status)
 	must(b, errors.Join(err, warm.Close()))
 	var bare, first, reset time.Duration
 	timed := func(total *time.Duration, work func()) {

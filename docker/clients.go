@@ -25,19 +25,19 @@ func (cs *clients) start(c *cluster) {
 	for i, m := range c.members {
 		addresses[i] = m.agent.Published[control.NodePort]
 	}
-	cs.journals = make([][]record.Event, len(c.plan.Clients))
+	cs.journals = make([][]record.Event, len(c.Plan.Clients))
 	for i := range cs.journals {
 		id := plan.FirstClient + plan.ID(i)
 		h := &host.Host{
-			Plan: c.plan, Cast: c.cast, Actor: id, Store: host.NewMemoryStore(), Journal: cs.journal(i, c.news), Clock: c.clock,
-			Transport: host.NewTransport(c.plan, id, c.secret), Orders: mailbox.New[host.Order](),
+			Plan: c.Plan, Cast: c.cast, Actor: id, Store: host.NewMemoryStore(), Journal: cs.journal(i, c.News), Clock: c.Clock,
+			Transport: host.NewTransport(c.Plan, id, c.secret), Orders: mailbox.New[host.Order](),
 		}
 		cs.hosts = append(cs.hosts, h)
 		h.Transport.Dial(addresses)
 		cs.running.Go(func() {
 			defer h.Transport.Close()
 			if err := h.Run(record.Event{Kind: record.Boot}, nil); err != nil && !errors.Is(err, host.ErrDown) {
-				c.failures.Put(err)
+				c.Failures.Put(err)
 			}
 		})
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/faultline/faultline/docker/internal/pool"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
@@ -15,14 +16,13 @@ import (
 
 // cluster is one plan of step functions on the pool's containers.
 type cluster struct {
-	*site
+	*pool.Site
 	planFile []byte
 	cast     *node.Cast
 	// secret is new for each plan, so that nothing left in flight from the last is heard.
 	secret []byte
 
 	members []*member
-	byAgent map[*remote]*member
 	clients clients
 
 	// skew is the engine's clock less ours, and epoch the start on the engine's.
@@ -34,23 +34,22 @@ type cluster struct {
 	contents contents
 }
 
-func newCluster(s *site, cast *node.Cast) (*cluster, error) {
-	planFile, err := plan.Marshal(s.plan)
+func newCluster(s *pool.Site, cast *node.Cast) (*cluster, error) {
+	planFile, err := plan.Marshal(s.Plan)
 	if err != nil {
 		return nil, err
 	}
-	c := &cluster{site: s, planFile: planFile, cast: cast, secret: []byte(rand.Text()), byAgent: map[*remote]*member{}}
-	for i, agent := range s.agents {
-		m := &member{id: plan.ID(i), agent: agent}
-		c.members, c.byAgent[agent] = append(c.members, m), m
+	c := &cluster{Site: s, planFile: planFile, cast: cast, secret: []byte(rand.Text())}
+	for i, agent := range s.Agents {
+		c.members = append(c.members, &member{id: plan.ID(i), agent: agent})
 	}
-	s.pool.listener = c.hear
+	s.Listen(c.hear)
 	return c, nil
 }
 
 // prepare returns once the nodes listen.
 func (c *cluster) prepare(ctx context.Context, absent plan.Set) (err error) {
-	if c.skew, err = c.pool.skew(ctx); err != nil {
+	if c.skew, err = c.Skew(ctx); err != nil {
 		return err
 	}
 	for _, m := range c.members {
@@ -63,7 +62,7 @@ func (c *cluster) prepare(ctx context.Context, absent plan.Set) (err error) {
 
 // awaitAll waits until the condition holds for every node that is up.
 func (c *cluster) awaitAll(ctx context.Context, condition func(*life) bool) error {
-	return c.pool.await(ctx, func() bool {
+	return c.Await(ctx, func() bool {
 		return !slices.ContainsFunc(c.members, func(m *member) bool { return m.life != nil && !condition(m.life) })
 	})
 }
@@ -71,11 +70,11 @@ func (c *cluster) awaitAll(ctx context.Context, condition func(*life) bool) erro
 // begin waits until the cluster first has to run. Link rules and attacks set before
 // then are thus in force from the first message, as they are in the simulator.
 func (c *cluster) begin() {
-	if c.clock != nil {
+	if c.Clock != nil {
 		return
 	}
 	now := host.Uptime()
-	c.clock, c.epoch = host.NewClock(now), now+c.skew
+	c.Clock, c.epoch = host.NewClock(now), now+c.skew
 	for _, m := range c.members {
 		if m.life != nil {
 			c.launch(m, 0)
@@ -86,7 +85,7 @@ func (c *cluster) begin() {
 
 func (c *cluster) Next(ctx context.Context, deadline time.Duration) (record.Event, bool, error) {
 	c.begin()
-	return c.site.Next(ctx, deadline)
+	return c.Site.Next(ctx, deadline)
 }
 
 func (c *cluster) Stop(ctx context.Context) ([]record.Event, error) {
@@ -103,11 +102,11 @@ func (c *cluster) Stop(ctx context.Context) ([]record.Event, error) {
 	if err := c.awaitAll(ctx, func(*life) bool { return false }); err != nil {
 		return nil, err
 	}
-	if err := c.conclude(ctx); err != nil {
+	if err := c.Conclude(ctx); err != nil {
 		return nil, err
 	}
 	for _, m := range c.members {
 		journals = append(journals, m.events)
 	}
-	return c.appendTallies(withLosses(c.plan, merge(journals), ended)), nil
+	return c.AppendTallies(withLosses(c.Plan, merge(journals), ended)), nil
 }

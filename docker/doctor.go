@@ -8,6 +8,8 @@ import (
 	"os"
 
 	"github.com/faultline/faultline/docker/internal/engine"
+	"github.com/faultline/faultline/docker/internal/pool"
+	"github.com/faultline/faultline/docker/internal/probe"
 )
 
 // Check is one thing that Diagnose tried.
@@ -37,7 +39,7 @@ func Diagnose(ctx context.Context, report func(Check)) (err error) {
 		conclude("engine", "", err, engineMend(err))
 		return ctx.Err()
 	}
-	rt := &Runtime{program: withProbe(nil), pool: newPool(e, func(string) {})}
+	rt := &Runtime{program: probe.Beside(nil), pool: pool.New(e, func(string) {})}
 	defer func() { err = errors.Join(ctx.Err(), rt.Close()) }()
 	v := e.Version
 	conclude("engine", fmt.Sprintf("%s %s for %s/%s at %s", cmp.Or(v.Platform.Name, "version"), v.Version, v.Os, v.Arch, e.Host()), nil, "")
@@ -45,13 +47,13 @@ func Diagnose(ctx context.Context, report func(Check)) (err error) {
 		"Use Docker Engine 20.10 or later, with Linux containers.") {
 		return nil
 	}
-	image, failure := e.Image(ctx, rt.pool.status)
+	image, failure := e.Image(ctx, rt.pool.Status)
 	if !conclude("image", image, failure, "Check that the engine has disk space (\"docker system df\"). If this program is not built for the "+
 		"engine's platform, name a build that is in "+engine.BinaryVariable+".") {
 		return nil
 	}
-	for i, t := range trials {
-		if !conclude(t.name, t.proves, t.run(ctx, rt), t.mend) && (i == 0 || ctx.Err() != nil) {
+	for i, t := range probe.Trials {
+		if !conclude(t.Name, t.Proves, t.Run(ctx, rt), t.Mend) && (i == 0 || ctx.Err() != nil) {
 			break
 		}
 	}

@@ -1,9 +1,13 @@
 package docker
 
 import (
+	"context"
 	"path/filepath"
+	"slices"
 	"testing"
 
+	"github.com/faultline/faultline/docker/internal/probe"
+	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/runtime"
 )
 
@@ -20,20 +24,38 @@ func TestDoctorFindsAWorkingEngineWell(t *testing.T) {
 			t.Errorf("%s: %s", c.Name, c.Detail)
 		}
 	}
-	if want := 3 + len(trials); len(checks) != want {
+	if want := 3 + len(probe.Trials); len(checks) != want {
 		t.Errorf("%d checks, want %d", len(checks), want)
 	}
 }
 
+// feeble is a runtime whose cuts only delay.
+type feeble struct {
+	*Runtime
+	runtime.Cluster
+}
+
+func (f feeble) Start(ctx context.Context, p *plan.Plan, absent plan.Set) (_ runtime.Cluster, err error) {
+	f.Cluster, err = f.Runtime.Start(ctx, p, absent)
+	return f, err
+}
+
+func (f feeble) Apply(ctx context.Context, action runtime.Action) error {
+	for i, links := 0, action.(runtime.SetLinks); i < len(links.Rules); i++ {
+		links.Rules[i].LossPercent, links.Rules[i].Delay = 0, 1
+	}
+	return f.Cluster.Apply(ctx, action)
+}
+
 func TestDoctorNoticesAFaultThatDoesNotAct(t *testing.T) {
 	start(t, toyPlan(2)).stop()
-	feeble := trial{script: func(x *examination) {
-		x.disturb(runtime.LinkRule{Delay: 1})
-		for range 20 {
-			x.expectSilence(1, "a message crossed")
-		}
-	}}
-	if err := feeble.run(t.Context(), shared); err == nil || err.Error() != "a message crossed" {
+	partition := probe.Trials[slices.IndexFunc(probe.Trials, func(t probe.Trial) bool { return t.Name == "partition" })]
+	// On a busy machine, a link may fall silent by itself for a moment.
+	var err error
+	for try := 0; err == nil && try < 20; try++ {
+		err = partition.Run(t.Context(), feeble{Runtime: shared})
+	}
+	if err == nil || err.Error() != "a message crossed the cut" {
 		t.Errorf("a link that was not cut gave %v", err)
 	}
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/docker/docker/api/types/volume"
 	"github.com/docker/docker/client"
 
+	"github.com/faultline/faultline/docker/internal/pool"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
@@ -40,7 +41,7 @@ func runDoomedHarnessIfAsked() {
 	if err != nil {
 		panic(err)
 	}
-	fmt.Println(rt.pool.fleet.Name())
+	fmt.Println(rt.pool.Fleet.Name())
 	_, _ = io.Copy(io.Discard, os.Stdin)
 	os.Exit(1)
 }
@@ -52,7 +53,7 @@ type witness struct {
 }
 
 func newWitness(t testing.TB, rt *Runtime) witness {
-	c, err := client.NewClientWithOpts(client.FromEnv, client.WithHost(rt.pool.engine.Host()), client.WithAPIVersionNegotiation())
+	c, err := client.NewClientWithOpts(client.FromEnv, client.WithHost(rt.pool.Engine.Host()), client.WithAPIVersionNegotiation())
 	must(t, err)
 	return witness{t, c}
 }
@@ -103,14 +104,14 @@ func TestContainersAreUnprivilegedAndPrivate(t *testing.T) {
 }
 
 func TestPoolGrowsAndShrinks(t *testing.T) {
-	const many = mostSpare + 2
+	const many = pool.MostSpare + 2
 	s := start(t, toyPlan(many))
 	s.flow(0, many-1, 1)
 	// This cluster is not stopped.
 	s = start(t, toyPlan(1))
 	s.await(plan.FirstClient, record.Point, "answered")
 	s.stop()
-	newWitness(t, shared).expect(shared.pool.fleet.Name(), inventory{many - 1, many - 1, 1, many - 1})
+	newWitness(t, shared).expect(shared.pool.Fleet.Name(), inventory{many - 1, many - 1, 1, many - 1})
 }
 
 func TestDeadContainerIsAnErrorAndTheNextPlanRuns(t *testing.T) {
@@ -118,13 +119,13 @@ func TestDeadContainerIsAnErrorAndTheNextPlanRuns(t *testing.T) {
 	w := newWitness(t, rt)
 	defer func() {
 		must(t, rt.Close())
-		w.expect(rt.pool.fleet.Name(), inventory{})
+		w.expect(rt.pool.Fleet.Name(), inventory{})
 	}()
 	s := startOn(t, rt, toyPlan(1))
 	s.expectKept(0, 0)
 	must(t, w.ContainerKill(t.Context(), s.members[0].agent.ID, "KILL"))
 	for {
-		e, news, err := s.Next(t.Context(), patience)
+		e, news, err := s.Next(t.Context(), pool.Patience)
 		if err != nil && strings.Contains(err.Error(), "died") {
 			break
 		}
@@ -157,7 +158,7 @@ func TestInterruptedStartLeavesNothing(t *testing.T) {
 	rt := newRuntime(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	rt.pool.status = func(status string) {
+	rt.pool.Status = func(status string) {
 		if strings.HasPrefix(status, "starting") {
 			time.AfterFunc(100*time.Millisecond, cancel)
 		}
@@ -166,7 +167,7 @@ func TestInterruptedStartLeavesNothing(t *testing.T) {
 		t.Errorf("an interrupted start gave %v", err)
 	}
 	must(t, rt.Close())
-	newWitness(t, rt).expect(rt.pool.fleet.Name(), inventory{})
+	newWitness(t, rt).expect(rt.pool.Fleet.Name(), inventory{})
 }
 
 func TestKilledHarnessIsCleanedUpAndALiveOneIsNot(t *testing.T) {
@@ -187,7 +188,7 @@ func TestKilledHarnessIsCleanedUpAndALiveOneIsNot(t *testing.T) {
 	w.expect(fleet, inventory{1, 1, 1, 1})
 	must(t, doomed.Process.Kill())
 	for began := time.Now(); w.inventory(fleet).running > 0; time.Sleep(50 * time.Millisecond) {
-		if time.Since(began) > patience {
+		if time.Since(began) > pool.Patience {
 			t.Fatal("the container outlives its harness")
 		}
 	}

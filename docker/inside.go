@@ -7,6 +7,7 @@ import (
 
 	"github.com/faultline/faultline/docker/internal/agent"
 	"github.com/faultline/faultline/docker/internal/control"
+	"github.com/faultline/faultline/docker/internal/probe"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/host"
 	"github.com/faultline/faultline/impl/node"
@@ -28,7 +29,7 @@ func ServeIfInside(program node.Program) {
 	case control.AgentRole:
 		err = agent.Serve(os.Getenv(control.TokenVariable))
 	case control.NodeRole:
-		err = host.Serve(withProbe(program), os.Stdin, journalToAgent())
+		err = host.Serve(probe.Beside(program), os.Stdin, journalToAgent())
 	default:
 		return
 	}

@@ -59,7 +59,7 @@ func TestCutActsOneWayAndHealsPromptly(t *testing.T) {
 	healed := s.Now()
 	s.flow(0, 1, 10)
 	trace := s.stop()
-	if took := s.arrivals(0, 1, cut)[0].At - healed; took > shared.Traits(s.plan).Recovery {
+	if took := s.arrivals(0, 1, cut)[0].At - healed; took > shared.Traits(s.Plan).Recovery {
 		t.Errorf("the link came back after %v", took)
 	}
 	if tallied(trace, 1, control.PacketsDropped) == 0 || tallied(trace, 2, control.PacketsDropped) == 0 {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/faultline/faultline/docker/internal/control"
+	"github.com/faultline/faultline/docker/internal/pool"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
@@ -18,7 +19,7 @@ import (
 // member is one node, as the harness knows it from its journal.
 type member struct {
 	id    plan.ID
-	agent *remote
+	agent *pool.Agent
 	// events joins the journals of all its lives.
 	events []record.Event
 	lives  uint64
@@ -55,14 +56,14 @@ func tell[T host.Setup | host.Launch | host.Order](m *member, instruction T) {
 	}
 	// These types always encode, and a buffer takes all.
 	_ = m.instructions.Encode(instruction)
-	m.agent.send(control.Request{Verb: control.Tell, Input: m.encoded.Bytes()})
+	m.agent.Send(control.Request{Verb: control.Tell, Input: m.encoded.Bytes()})
 	m.encoded.Reset()
 }
 
 // hear takes a piece of a journal, or an exit.
-func (c *cluster) hear(r *report) error {
-	m := c.byAgent[r.from]
-	if m == nil || m.life == nil {
+func (c *cluster) hear(id plan.ID, r *control.Report) error {
+	m := c.members[id]
+	if m.life == nil {
 		return nil
 	}
 	if r.Exit != nil {
@@ -70,7 +71,7 @@ func (c *cluster) hear(r *report) error {
 	}
 	var err error
 	if c.decoded, err = m.journal.Read(c.decoded[:0], r.Journal); err != nil {
-		return fmt.Errorf("the journal of %s is damaged: %w", c.plan.Name(m.id), err)
+		return fmt.Errorf("the journal of %s is damaged: %w", c.Plan.Name(m.id), err)
 	}
 	for _, e := range c.decoded {
 		e.Data = c.contents.keep(e.Data)
@@ -78,7 +79,7 @@ func (c *cluster) hear(r *report) error {
 		switch e.Kind {
 		case record.Boot:
 			m.booted = true
-			if late := e.At - m.launchedAt - bootTime(c.plan); late > 0 {
+			if late := e.At - m.launchedAt - bootTime(c.Plan); late > 0 {
 				c.note(m, record.Event{Kind: record.Lag, At: e.At, Actor: m.id, Num: uint64(late)})
 			}
 		case record.Down:
@@ -106,57 +107,44 @@ func (l *life) unplanned(lag record.Event) uint64 {
 func (c *cluster) note(m *member, e record.Event) {
 	switch {
 	case e.Kind == record.Tally:
-		c.tally(e.Fault, string(e.Data), e.Num)
+		c.Tally(e.Fault, string(e.Data), e.Num)
 		return
 	case e.Kind == record.Drop:
-		c.acted[e.Fault] = true
+		c.Witness(e.Fault)
 	case e.Kind.IsNews():
-		c.news.Put(e)
+		c.News.Put(e)
 	}
 	m.events = append(m.events, e)
 }
 
 // bury records a death. Only one that the node brought on itself is a Panic.
 func (c *cluster) bury(m *member, exit *control.Exit) error {
-	l, name, output := m.life, c.plan.Name(m.id), strings.TrimSpace(string(exit.Output))
+	l, name, output := m.life, c.Plan.Name(m.id), strings.TrimSpace(string(exit.Output))
 	m.life = nil
-	at := c.clock.Stamp(m.lastStamp())
+	at := c.Clock.Stamp(m.lastStamp())
 	switch {
 	case exit.Code == hostFailure:
 		return fmt.Errorf("the container of %s failed: %s", name, output)
 	case !l.journal.Begun():
 		return fmt.Errorf("the process of %s did not start (%s): %s", name, exit.Status, output)
 	case exit.Killed && l.down == nil:
-		return killedFromOutside(name)
+		return fmt.Errorf("something other than the plan killed %s; the machine may be out of memory", name)
 	case exit.Code == 0 && l.journal.Torn():
 		return fmt.Errorf("the journal of %s is cut short", name)
 	case exit.Code == 0 && l.stopping && l.down == nil:
 		return nil
 	case l.down == nil || (exit.Code != 0 && !exit.Killed):
-		c.note(m, record.Event{Kind: record.Panic, At: at, Actor: m.id, Data: []byte(causeOfDeath(exit))})
+		c.note(m, record.Event{Kind: record.Panic, At: at, Actor: m.id, Data: []byte(exit.Cause())})
 		c.note(m, record.Event{Kind: record.Log, At: at, Actor: m.id, Data: exit.Output})
 		l.down = &record.Event{Kind: record.Down, Actor: m.id}
 	}
 	var lost int
 	if m.aftermath, lost = m.ledger.Crash(l.down.Num); l.down.Fault != 0 {
-		c.tally(l.down.Fault, runtime.WritesLost, uint64(lost))
+		c.Tally(l.down.Fault, runtime.WritesLost, uint64(lost))
 	}
 	l.down.At = at
 	c.note(m, *l.down)
 	return nil
-}
-
-func killedFromOutside(name string) error {
-	return fmt.Errorf("something other than the plan killed %s; the machine may be out of memory", name)
-}
-
-func causeOfDeath(exit *control.Exit) string {
-	for line := range strings.Lines(string(exit.Output)) {
-		if strings.HasPrefix(line, "fatal error: ") || strings.HasPrefix(line, "panic: ") {
-			return "the process died of a " + strings.TrimSpace(line)
-		}
-	}
-	return "the process ended by itself with " + exit.Status
 }
 
 func (m *member) lastStamp() time.Duration {

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/faultline/faultline/docker/internal/pool"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
@@ -89,7 +90,7 @@ func command(to plan.ID, text string) runtime.Action {
 // await returns the next news of that kind from the actor, which for a Point must have the name.
 func (s stage) await(actor plan.ID, kind record.Kind, point string) record.Event {
 	s.Helper()
-	for deadline := s.Now() + patience; ; {
+	for deadline := s.Now() + pool.Patience; ; {
 		e, ok, err := s.Next(s.Context(), deadline)
 		if must(s, err); !ok {
 			s.Fatalf("no %v %s from %v", kind, point, actor)
@@ -112,7 +113,7 @@ func (s stage) flow(from, to plan.ID, messages int) {
 	s.Helper()
 	since := s.Now()
 	s.begin()
-	must(s, s.pool.await(s.Context(), func() bool { return len(s.arrivals(from, to, since)) >= messages }))
+	must(s, s.Await(s.Context(), func() bool { return len(s.arrivals(from, to, since)) >= messages }))
 }
 
 func filter(events []record.Event, keep func(record.Event) bool) []record.Event {
@@ -141,7 +142,7 @@ func (s stage) stop(except ...plan.ID) []record.Event {
 		}
 		if e.Kind == record.Send {
 			sent[fmt.Sprint(e.Actor, e.Peer, string(e.Data))] = true
-		} else if e.Kind == record.Receive && !sent[fmt.Sprint(e.Peer, s.plan.Identity(e.Actor), string(e.Data))] {
+		} else if e.Kind == record.Receive && !sent[fmt.Sprint(e.Peer, s.Plan.Identity(e.Actor), string(e.Data))] {
 			s.Fatalf("event %d, %+v, comes before its Send", i, e)
 		}
 		if (e.Kind.IsInput() || e.Kind.IsOutput()) && !slices.Contains(except, e.Actor) {
@@ -171,7 +172,7 @@ func (s stage) replay(actor plan.ID, journal []record.Event) (replayed []record.
 			}
 		}
 		if in.Kind == record.Boot {
-			p = process.New(s.plan, s.cast, actor, disk, &replayed)
+			p = process.New(s.Plan, s.cast, actor, disk, &replayed)
 		}
 		p.Step(in)
 	}

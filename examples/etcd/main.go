@@ -38,7 +38,8 @@ func protocols() []protocol.Protocol {
 
 func etcd(reads ...clientv3.OpOption) *server.Server {
 	s := &server.Server{
-		Image: os.Getenv("ETCD_IMAGE"), Env: environment, Ports: []int{clientPort}, Ready: ready, Log: revisions,
+		Image: os.Getenv("ETCD_IMAGE"), Variables: []string{"ETCD_IMAGE"},
+		Env: environment, Ports: []int{clientPort}, Ready: ready, Log: revisions,
 		Connect: func(_ context.Context, at server.Endpoint) (server.Client, error) {
 			conn, err := dial(at)
 			return client{conn, reads}, err

@@ -3,6 +3,7 @@
 package record
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -101,6 +102,9 @@ type Evidence struct {
 // FinishedPoint is the point that a client reaches once its final reads are answered.
 const FinishedPoint = "finished"
 
+// ShrankPoint says that the Polled log of a running member now ends at the height Num, below one that it had held.
+const ShrankPoint = "log shrank"
+
 // Honest reports whether the actor is a node that checkers judge.
 func (r *Record) Honest(id plan.ID) bool { return !id.IsClient() && !r.Promise.Byzantine.Has(id) }
 
@@ -130,7 +134,7 @@ func (r *Record) Index() error {
 func (r *Record) index(i int, open map[plan.ID]int) (err error) {
 	e := &r.Trace[i]
 	if !r.Plan.Has(e.Actor) || !r.Plan.Has(e.Peer) || int(e.Fault) > len(r.Plan.Faults) {
-		return fmt.Errorf("it names an actor or a fault that the plan lacks")
+		return errors.New("it names an actor or a fault that the plan lacks")
 	}
 	switch e.Kind {
 	case Decide:

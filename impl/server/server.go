@@ -22,6 +22,11 @@ import (
 // to the user that the program runs as, and outlives a kill.
 const DataDir = "/faultline/data"
 
+// ErrElsewhere is what Do returns, perhaps wrapped, when the member turned the operation
+// away and it can never take effect there, as a follower or a read-only replica does.
+// The operation then goes to the next member.
+var ErrElsewhere = errors.New("the member leaves this operation to another")
+
 // Server says how to start a program and how to talk to it. It needs Ports,
 // Connect, and one of Image and Executable.
 type Server struct {
@@ -40,8 +45,11 @@ type Server struct {
 	// Ports lists the TCP ports that clients call, on which the program must
 	// listen at more than loopback. Ports between members need no mention.
 	Ports []int
+	// Variables names those of your own environment on which this description depends.
+	// The command that repeats a run sets them as they were.
+	Variables []string
 
-	// Connect returns a client that talks to that member and to no other.
+	// Connect returns a client that talks to that member and to no other. The client must outlive ctx.
 	Connect func(ctx context.Context, at Endpoint) (Client, error)
 	// Ready returns nil once the member serves, and is repeated until then.
 	// The default reads a key.
@@ -51,6 +59,7 @@ type Server struct {
 	// Log, if not nil, returns in order the entries from that height on which the
 	// member itself holds as decided. Heights run from 1, and may have gaps. An
 	// entry needs a Height, and a Batch or an ID that is equal on members that agree.
+	// Old entries may be missing, as after a compaction, but never the newest.
 	Log func(ctx context.Context, at Endpoint, from uint64) ([]record.Entry, error)
 }
 
@@ -76,7 +85,7 @@ type Endpoint struct {
 }
 
 // Client is one connection to one member. It gets one operation at a time, and
-// after an error or a timeout it is closed and replaced.
+// after a timeout, or an error other than ErrElsewhere, it is closed and replaced.
 type Client interface {
 	// Do carries out the operation. It must never send a write twice, so turn off
 	// any such retries of a client library.

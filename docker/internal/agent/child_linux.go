@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -19,6 +20,8 @@ type child struct {
 	input   *mailbox.Box[[]byte]
 	// family says that signals go to every process of the container but the agent.
 	family bool
+	// doomed says that a Kill is under way.
+	doomed atomic.Bool
 	// gone is closed once the Exit is reported.
 	gone chan struct{}
 }
@@ -87,6 +90,7 @@ func (c *child) signal(signal syscall.Signal) bool {
 
 func (c *child) kill() {
 	if c != nil {
+		c.doomed.Store(true)
 		c.signal(syscall.SIGKILL)
 		<-c.gone
 	}

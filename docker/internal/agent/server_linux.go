@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strings"
 	"syscall"
 
 	"github.com/moby/sys/user"
@@ -37,10 +38,12 @@ func spawnServer(request *control.Request, report func(control.Report)) (*child,
 		credential.Groups = append(credential.Groups, uint32(group))
 	}
 	cmd, output := exec.Command(request.Command[0], request.Command[1:]...), new(excerpt)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: credential}
+	// A script that signals its own process group must not hit the agent.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: credential, Setsid: true}
 	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOSTNAME=" + os.Getenv("HOSTNAME"), "HOME=" + who.Home}, request.Environment...)
 	cmd.Stdout = io.MultiWriter(output, &lines{report: report})
 	cmd.Stderr = cmd.Stdout
+	starved := killsForMemory()
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("starting the server: %w", err)
 	}
@@ -49,12 +52,22 @@ func spawnServer(request *control.Request, report func(control.Report)) (*child,
 	go func() {
 		defer close(c.gone)
 		c.await(unix.WEXITED)
+		doomed := c.doomed.Load()
 		c.signal(syscall.SIGKILL)
 		exit := wait(cmd, output)
+		exit.Ordered, exit.OutOfMemory = doomed && exit.Killed, killsForMemory() != starved
 		reapOrphans()
 		report(control.Report{Exit: exit})
 	}()
 	return c, nil
+}
+
+// killsForMemory returns the kernel's count of the processes that it has ended for want of memory.
+func killsForMemory() string {
+	counters, _ := os.ReadFile("/proc/vmstat") // Without it, no death is put down to memory.
+	_, rest, _ := strings.Cut(string(counters), "\noom_kill ")
+	count, _, _ := strings.Cut(rest, "\n")
+	return count
 }
 
 // reapOrphans returns once no process is left to hold a port or a lock.

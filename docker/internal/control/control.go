@@ -6,6 +6,7 @@ package control
 
 import (
 	"net/netip"
+	"strings"
 	"time"
 
 	"github.com/faultline/faultline/harness/plan"
@@ -117,6 +118,19 @@ type Exit struct {
 	Status string
 	// Killed says that the signal was SIGKILL.
 	Killed bool
+	// Of a server, Ordered says that a Kill sent that signal, and OutOfMemory that the
+	// kernel ended some process of the machine for want of memory while it ran.
+	Ordered, OutOfMemory bool
 	// Output is the beginning of what it printed, and the end.
 	Output []byte
+}
+
+// Cause words a death that nobody ordered.
+func (e *Exit) Cause() string {
+	for line := range strings.Lines(string(e.Output)) {
+		if strings.HasPrefix(line, "fatal error: ") || strings.HasPrefix(line, "panic: ") {
+			return "the process died of a " + strings.TrimSpace(line)
+		}
+	}
+	return "the process ended by itself with " + e.Status
 }

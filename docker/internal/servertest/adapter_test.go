@@ -26,7 +26,7 @@ var bug, executable, imageName = os.Getenv("TOY_BUG"), os.Getenv("TOY_EXECUTABLE
 
 func TestMain(m *testing.M) {
 	s := &server.Server{
-		Image: imageName, Executable: executable, Ports: []int{toyPort}, Log: readLog,
+		Image: imageName, Executable: executable, Ports: []int{toyPort}, Log: readLog, Variables: []string{"TOY_BUG", "TOY_UNSET"},
 		Args: func(self server.Member, all []server.Member) []string {
 			return []string{bug, self.Name, all[0].Address(toyPort), server.DataDir}
 		},
@@ -36,6 +36,10 @@ func TestMain(m *testing.M) {
 	switch bug {
 	case "forgets", "sticks", "hangs":
 		s.Log = nil
+	case "blank":
+		s.Log = func(context.Context, server.Endpoint, uint64) ([]record.Entry, error) {
+			return []record.Entry{{Height: 1}}, nil
+		}
 	case "deaf":
 		s.ReadyWithin = time.Second
 	}
@@ -57,7 +61,9 @@ func fetch(ctx context.Context, at server.Endpoint, path string) (string, error)
 		return "", err
 	}
 	defer reply.Body.Close()
-	if reply.StatusCode != http.StatusOK {
+	if reply.StatusCode == http.StatusMisdirectedRequest {
+		return "", server.ErrElsewhere
+	} else if reply.StatusCode != http.StatusOK {
 		return "", errors.New(reply.Status)
 	}
 	body, err := io.ReadAll(reply.Body)
@@ -83,6 +89,8 @@ func (c client) Do(ctx context.Context, op plan.Op) (record.Result, error) {
 		panic("out of ideas")
 	case bug == "hangs":
 		select {}
+	case bug == "no cas" && op.Kind == plan.CAS:
+		return record.Result{}, errors.ErrUnsupported
 	case bug == "refuses":
 		return record.Result{Outcome: record.Failed}, nil
 	}

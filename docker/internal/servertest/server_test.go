@@ -78,7 +78,7 @@ func step(fault, target, rest string) string {
 
 func (b bench) run(t *testing.T, c trial) finding.Run {
 	dir := t.TempDir()
-	scenario := "protocol = 'toy'\nduration = '2s'\nclients = 3\nkeys = 10\nrate = 60\ntimeout = '500ms'\nretry = '50ms'\n" + c.steps
+	scenario := "protocol = 'toy'\nduration = '2s'\nclients = 3\nkeys = 10\nrate = 100\ntimeout = '500ms'\nretry = '50ms'\n" + c.steps
 	must(t, os.WriteFile(filepath.Join(dir, "toy.toml"), []byte(scenario), 0o600))
 	if c.image == "" && c.executable == "" {
 		c.executable = b.toy
@@ -142,6 +142,12 @@ func TestVerdicts(t *testing.T) {
 	for _, c := range []trial{
 		{name: "a lost write", bug: "forgets", steps: restart("n1"), exit: 1, checker: "linearizability"},
 		{name: "a log rewritten at the heal", bug: "rewrites", steps: step("kill", "n2", "at = '1s'; for = '1s'"), exit: 1, checker: "agreement", says: "forked at height 1"},
+		{name: "a log emptied by a restart", bug: "empties", steps: restart("n2"), exit: 1, checker: "liveness", says: "n2 had not caught up"},
+		{name: "a log that shrinks", bug: "shrinks", exit: 1, checker: "chain", says: "went back to height 0"},
+		{name: "a server that kills itself", bug: "aborts", steps: restart("n2"), exit: 1, checker: "crash", says: "signal: killed"},
+		{name: "followers, of which one is frozen for good", bug: "follows", steps: step("pause", "n3", "at = '1s'; permanent = true"), says: "The cluster recovered"},
+		{name: "an adapter that reads blank entries", bug: "blank", exit: 4, says: "neither a Batch nor an ID"},
+		{name: "an adapter without cas", bug: "no cas", exit: 3, checker: "activity", says: `"command":"TOY_BUG='no cas' `},
 		{name: "a crash", bug: "quits", steps: restart("n2"), exit: 1, checker: "crash", says: "my files are in a muddle"},
 		{name: "a stuck member", bug: "sticks", steps: restart("n2"), exit: 1, checker: "liveness", says: "leaves a final read unanswered"},
 		{name: "a member that left", steps: step("leave", "n3", "at = '1s'"), says: "The cluster recovered"},
@@ -149,7 +155,7 @@ func TestVerdicts(t *testing.T) {
 		{name: "never ready", bug: "deaf", exit: 4, says: "size large"},
 		{name: "dead at once", bug: "stillborn", exit: 4, says: "no such flag"},
 		{name: "an adapter that panics", bug: "panics", exit: 4, says: "adapter panicked: out of ideas"},
-		{name: "an adapter that hangs on writes", bug: "hangs", exit: 1, checker: "liveness"},
+		{name: "an adapter that hangs on writes", bug: "hangs", exit: 1, checker: "liveness", says: "leaves a final write unanswered"},
 		{name: "an adapter that calls a write failed", bug: "refuses", exit: 4, says: "only a cas or a transfer"},
 		{name: "no such executable", executable: b.toy + "-missing", exit: 4, says: "toy-missing"},
 		{name: "no such image", image: serveImage(t, b.toy) + "/missing", exit: 4, says: "could not pull"},

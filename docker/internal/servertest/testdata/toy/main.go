@@ -29,7 +29,7 @@ func main() {
 	restarted := os.Mkdir(data+"/started", 0o700) != nil
 	var handler http.Handler = httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: first})
 	if self == "n1" {
-		handler = newStore(data+"/log", bug == "forgets")
+		handler = newStore(data+"/log", bug)
 	}
 	mux := http.NewServeMux()
 	mux.Handle("/", handler)
@@ -38,7 +38,13 @@ func main() {
 		log.Fatal(http.ListenAndServe("127.0.0.1:7000", mux))
 	case bug == "stillborn":
 		log.Fatal("no such flag")
+	case bug == "follows" && self != "n1":
+		mux.HandleFunc("/do", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusMisdirectedRequest) })
 	case !restarted:
+	case bug == "aborts":
+		log.Fatal(syscall.Kill(0, syscall.SIGKILL))
+	case bug == "empties":
+		mux.HandleFunc("/log", func(http.ResponseWriter, *http.Request) {})
 	case bug == "quits":
 		fmt.Println("my files are in a muddle")
 		return
@@ -50,11 +56,11 @@ func main() {
 	log.Fatal(http.ListenAndServe(":7000", mux))
 }
 
-func newStore(path string, forgets bool) http.Handler {
+func newStore(path string, bug string) http.Handler {
 	var mu sync.Mutex
 	saved, _ := os.ReadFile(path)
 	entries := string(saved)
-	if forgets {
+	if bug == "forgets" {
 		entries = ""
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
@@ -65,7 +71,10 @@ func newStore(path string, forgets bool) http.Handler {
 		mu.Lock()
 		defer mu.Unlock()
 		if r.URL.Path == "/log" {
-			fmt.Fprint(w, entries)
+			// Only a final write has such a value.
+			if bug != "shrinks" || !strings.Contains(entries, " 2000000") {
+				fmt.Fprint(w, entries)
+			}
 			return
 		}
 		op, held := strings.Fields(r.FormValue("op")), "0"

@@ -1,4 +1,5 @@
-package docker
+// Package probe tries each fault mechanism on two small nodes, and watches it act.
+package probe
 
 import (
 	"time"
@@ -21,12 +22,12 @@ const (
 	restoredPoint = "restored"
 )
 
-// probe is the actor with which Diagnose watches faults act. The two nodes tell
-// each other the time, and the client asks the first to repeat it.
+// probe is every actor of a trial. The two nodes tell each other the time,
+// and the client asks the first to repeat it.
 type probe struct{ env node.Env }
 
-// withProbe adds the probe to a program.
-func withProbe(program node.Program) node.Program {
+// Beside returns a program that runs the probe's plan as well.
+func Beside(program node.Program) node.Program {
 	return func(p *plan.Plan, crypto plan.Crypto) (*node.Cast, error) {
 		if p.Protocol != probeProtocol {
 			return program(p, crypto)

@@ -1,4 +1,4 @@
-package docker
+package pool
 
 import (
 	"context"
@@ -14,11 +14,11 @@ import (
 	"github.com/faultline/faultline/internal/mailbox"
 )
 
-// patience bounds every wait for a container. Only a frozen one takes so long.
-const patience = time.Minute
+// Patience bounds every wait for a container. Only a frozen one takes so long.
+const Patience = time.Minute
 
-// remote is the harness's connection to one agent.
-type remote struct {
+// Agent is the harness's connection to one container's agent.
+type Agent struct {
 	engine.Container
 	conn     net.Conn
 	requests *gob.Encoder
@@ -27,63 +27,63 @@ type remote struct {
 	answer     control.Answer
 }
 
-// report is what a remote's agent said, or why it can say no more.
+// report is what an agent said, or why it can say no more.
 type report struct {
 	control.Report
-	from *remote
+	from *Agent
 	lost error
 }
 
 // greet connects to an agent, and passes all that it says from then on to the mailbox.
-func greet(ctx context.Context, c engine.Container, token string, reports *mailbox.Box[report]) (*remote, error) {
+func greet(ctx context.Context, c engine.Container, token string, reports *mailbox.Box[report]) (*Agent, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", c.Published[control.Port])
 	if err != nil {
 		return nil, err
 	}
-	r, decoder := &remote{Container: c, conn: conn, requests: gob.NewEncoder(conn)}, gob.NewDecoder(conn)
+	a, decoder := &Agent{Container: c, conn: conn, requests: gob.NewEncoder(conn)}, gob.NewDecoder(conn)
 	// The engine's proxy accepts before the agent listens, so only an answer shows that it does.
-	interrupt := context.AfterFunc(ctx, r.hangUp)
+	interrupt := context.AfterFunc(ctx, a.hangUp)
 	if _, err = io.WriteString(conn, token); err == nil {
-		err = r.requests.Encode(control.Request{Verb: control.Ping})
+		err = a.requests.Encode(control.Request{Verb: control.Ping})
 	}
 	if err == nil {
 		err = decoder.Decode(new(control.Report))
 	}
 	if !interrupt() || err != nil {
-		r.hangUp()
+		a.hangUp()
 		return nil, errors.Join(ctx.Err(), err)
 	}
 	go func() {
 		for next := (report{}); next.lost == nil; reports.Put(next) {
-			next = report{from: r}
+			next = report{from: a}
 			next.lost = decoder.Decode(&next.Report)
 		}
 	}()
-	return r, nil
+	return a, nil
 }
 
-// send never fails: it breaks the connection instead, which is then reported as lost.
-func (r *remote) send(request control.Request) {
+// Send never fails: it breaks the connection instead, which is then reported as lost.
+func (a *Agent) Send(request control.Request) {
 	if request.Verb != control.Tell {
-		r.unanswered++
+		a.unanswered++
 	}
-	if r.conn.SetWriteDeadline(time.Now().Add(patience)) != nil || r.requests.Encode(request) != nil {
-		r.hangUp()
+	if a.conn.SetWriteDeadline(time.Now().Add(Patience)) != nil || a.requests.Encode(request) != nil {
+		a.hangUp()
 	}
 }
 
 // hear does the bookkeeping of one report.
-func (r *remote) hear(next *report) error {
+func (a *Agent) hear(next *report) error {
 	if next.lost != nil {
-		return fmt.Errorf("the container %s, or the engine, died: %w", r.Name, next.lost)
+		return fmt.Errorf("the container %s, or the engine, died: %w", a.Name, next.lost)
 	}
 	if next.Answer != nil {
-		if r.unanswered, r.answer = r.unanswered-1, *next.Answer; r.answer.Failure != "" {
-			return fmt.Errorf("container %s: %s", r.Name, r.answer.Failure)
+		if a.unanswered, a.answer = a.unanswered-1, *next.Answer; a.answer.Failure != "" {
+			return fmt.Errorf("container %s: %s", a.Name, a.answer.Failure)
 		}
 	}
 	return nil
 }
 
 // hangUp also makes the container stop.
-func (r *remote) hangUp() { _ = r.conn.Close() }
+func (a *Agent) hangUp() { _ = a.conn.Close() }

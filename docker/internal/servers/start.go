@@ -1,4 +1,4 @@
-package docker
+package servers
 
 import (
 	"cmp"
@@ -11,29 +11,28 @@ import (
 	"github.com/faultline/faultline/docker/internal/control"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/impl/host"
-	"github.com/faultline/faultline/impl/quorum"
 	"github.com/faultline/faultline/impl/server"
 )
 
-// start boots the members, waits until they serve, and only then starts the clock.
-func (c *serverCluster) start(ctx context.Context, absent plan.Set) error {
-	if err := c.composeCommands(); err != nil {
+// Start boots the members, waits until they serve, and only then starts the clock.
+func (c *Cluster) Start(ctx context.Context, absent plan.Set) error {
+	if err := c.composeCommands(ctx); err != nil {
 		return err
 	}
 	present := plan.FirstN(len(c.members)).Without(absent)
 	for id := range present.All() {
 		c.boot(c.members[id], 0)
 	}
-	if err := c.pool.settle(ctx); err != nil {
+	if err := c.Settle(ctx); err != nil {
 		return err
 	}
 	// Too few members cannot be expected to serve before the others join.
-	if needed := quorum.Resolve(c.plan, c.plan.Quorum); needed.SatisfiedBy(present) {
+	if c.run.IsQuorum(present) {
 		if err := c.awaitReady(ctx, present); err != nil {
 			return err
 		}
 	}
-	c.clock = host.NewClock(host.Uptime())
+	c.Clock = host.NewClock(host.Uptime())
 	for id := range present.All() {
 		c.readLog(c.members[id])
 	}
@@ -41,8 +40,8 @@ func (c *serverCluster) start(ctx context.Context, absent plan.Set) error {
 	return nil
 }
 
-func (c *serverCluster) composeCommands() (err error) {
-	defer func() { err = cmp.Or(c.failure(), err) }()
+func (c *Cluster) composeCommands(ctx context.Context) (err error) {
+	defer func() { err = cmp.Or(c.Check(ctx), err) }()
 	defer c.adapter.survive()
 	var all []server.Member
 	for _, m := range c.members {
@@ -70,25 +69,37 @@ func (c *serverCluster) composeCommands() (err error) {
 	return nil
 }
 
-func (c *serverCluster) awaitReady(ctx context.Context, members plan.Set) error {
+func (c *Cluster) awaitReady(ctx context.Context, members plan.Set) error {
 	const usualLimit, pause = 30 * time.Second, 50 * time.Millisecond
 	limit := cmp.Or(c.adapter.ReadyWithin, usualLimit)
 	deadline := time.Now().Add(limit)
 	for waiting := members.IDs(); len(waiting) > 0; {
 		m := c.members[waiting[0]]
-		unready := c.adapter.ready(ctx, m.endpoint, c.plan.Workload.Timeout.Std())
-		switch err := cmp.Or(ctx.Err(), c.pool.digest(), c.failure()); {
+		unready := c.ready(ctx, m)
+		switch err := c.Check(ctx); {
 		case err != nil:
 			return err
 		case unready == nil:
 			waiting = waiting[1:]
 		case time.Now().After(deadline):
 			m.kill(0)
-			err := c.pool.settle(ctx)
+			err := c.Settle(ctx)
 			return cmp.Or(err, fmt.Errorf("%s was not ready within %v: %w. It printed:\n%s", m.endpoint.Name, limit, unready, m.output))
 		default:
 			sleep(ctx, pause)
 		}
 	}
 	return nil
+}
+
+// ready tries once whether the member serves.
+func (c *Cluster) ready(ctx context.Context, m *member) error {
+	ctx, cancel := limited(ctx, c.Plan.Workload.Timeout.Std())
+	defer cancel()
+	if c.adapter.Ready == nil {
+		_, _, err := c.newCaller(ctx).ask(m, plan.Op{Kind: plan.Read})
+		return err
+	}
+	_, err := within(ctx, c.adapter, func() (struct{}, error) { return struct{}{}, c.adapter.Ready(ctx, m.endpoint) })
+	return err
 }

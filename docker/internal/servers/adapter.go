@@ -1,0 +1,77 @@
+package servers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/impl/server"
+	"github.com/faultline/faultline/internal/mailbox"
+)
+
+// adapter is a user's description of a server. Its code runs in this process,
+// which must outlast a call that hangs or panics.
+type adapter struct {
+	*server.Server
+	failures *mailbox.Box[error]
+}
+
+func (a adapter) blame(format string, args ...any) {
+	a.failures.Put(fmt.Errorf("the server's adapter "+format, args...))
+}
+
+// survive is to be deferred.
+func (a adapter) survive() {
+	if cause := recover(); cause != nil {
+		a.blame("panicked: %v\n%s", cause, debug.Stack())
+	}
+}
+
+// limited ends in a cause that names the limit.
+func limited(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer within %v", limit))
+}
+
+// within calls the adapter's code, and leaves it behind if the context ends first.
+func within[T any](ctx context.Context, a adapter, call func() (T, error)) (none T, _ error) {
+	var value T
+	returned := make(chan error, 1)
+	go func() {
+		defer a.survive()
+		var err error
+		value, err = call()
+		returned <- err
+	}()
+	select {
+	case err := <-returned:
+		return value, err
+	case <-ctx.Done():
+		return none, context.Cause(ctx)
+	}
+}
+
+// vet keeps the server from being blamed for a result that only its adapter can have got wrong.
+func (a adapter) vet(op plan.Op, result record.Result) error {
+	switch refusable := op.Kind == plan.CAS || op.Kind == plan.Transfer; {
+	case result.Outcome == record.OK, result.Outcome == record.Failed && refusable:
+		return nil
+	case result.Outcome == record.Failed:
+		a.blame("says that %q failed, which only a cas or a transfer can; for anything else it must return an error", op)
+	case result.Outcome != record.Unknown:
+		a.blame("gave %q the outcome %d, which does not exist", op, uint8(result.Outcome))
+	}
+	return errors.New("the adapter gave neither an outcome nor an error")
+}
+
+// sleep reports whether the time passed before the context ended.
+func sleep(ctx context.Context, wait time.Duration) bool {
+	select {
+	case <-ctx.Done():
+	case <-time.After(wait):
+	}
+	return ctx.Err() == nil
+}
