@@ -33,10 +33,11 @@ func Prepare(p *plan.Plan) (node.Maker, error) {
 }
 
 func newNetwork(p *plan.Plan) (*network, error) {
-	if _, err := readSettings(p, nil); err != nil {
+	settings, err := memberSettings(p)
+	if err != nil {
 		return nil, err
 	}
-	net := &network{plan: p, neighbours: p.Neighbours(), known: map[string]*quorumSet{}}
+	net := &network{plan: p, settings: settings, neighbours: p.Neighbours(), known: map[string]*quorumSet{}}
 	bySpelling := map[*plan.QuorumSet]*quorumSet{}
 	for id := range plan.ID(p.Members()) {
 		if err := net.addMember(id, bySpelling); err != nil {
@@ -62,10 +63,6 @@ func (net *network) members() int { return len(net.neighbours) }
 
 func (net *network) addMember(id plan.ID, bySpelling map[*plan.QuorumSet]*quorumSet) error {
 	member := &net.plan.Nodes[id]
-	s, err := readSettings(net.plan, member.Settings)
-	if err != nil {
-		return err
-	}
 	if bySpelling[member.Quorum] == nil {
 		set, err := configuredQuorumSet(net.plan, net.plan.QuorumOf(id))
 		if err != nil {
@@ -76,7 +73,7 @@ func (net *network) addMember(id plan.ID, bySpelling map[*plan.QuorumSet]*quorum
 		}
 		bySpelling[member.Quorum] = net.known[string(set.encoded)]
 	}
-	net.settings, net.sets = append(net.settings, s), append(net.sets, bySpelling[member.Quorum])
+	net.sets = append(net.sets, bySpelling[member.Quorum])
 	return nil
 }
 

@@ -76,12 +76,25 @@ type settings struct {
 	tellEveryone bool
 }
 
-// readSettings reads the plan's settings under a node's own.
-func readSettings(p *plan.Plan, own plan.Settings) (settings, error) {
-	merged := plan.Settings{}
-	maps.Copy(merged, p.Settings)
-	maps.Copy(merged, own)
-	r := merged.Reader()
+// memberSettings reads each member's own settings over the plan's.
+func memberSettings(p *plan.Plan) ([]settings, error) {
+	common, err := readSettings(p, p.Settings)
+	if err != nil {
+		return nil, err
+	}
+	all := slices.Repeat([]settings{common}, p.Members())
+	for id := range all {
+		if own := p.Nodes[id].Settings; len(own) > 0 {
+			if all[id], err = readSettings(p, withDefaults(own, p.Settings)); err != nil {
+				return nil, fmt.Errorf("node %s: %w", p.Nodes[id].Name, err)
+			}
+		}
+	}
+	return all, nil
+}
+
+func readSettings(p *plan.Plan, given plan.Settings) (settings, error) {
+	r := given.Reader()
 	var s settings
 	for _, timer := range s.settings(p) {
 		*timer.value = r.Duration(timer.key, timer.fallback, time.Millisecond, time.Hour)
@@ -110,16 +123,18 @@ func readFlag(r *plan.SettingsReader, key string) bool {
 // the nodes whose quorum sets are unsafe, unless the plan says either way: such
 // sets occur in real networks, and are worth testing.
 func Complete(p *plan.Plan) error {
-	s, err := readSettings(p, nil)
+	s, err := readSettings(p, p.Settings)
 	if err != nil {
 		return err
 	}
+	timers := plan.Settings{}
 	for _, timer := range s.settings(p) {
-		p.Settings = withDefault(p.Settings, timer.key, timer.value.String())
+		timers[timer.key] = plan.Setting(timer.value.String())
 	}
+	p.Settings = withDefaults(p.Settings, timers)
 	for id := range plan.ID(p.Members()) {
 		if p.Settings[unsafeQuorumKey] == "" && !needsMajorities(quorum.Resolve(p, p.QuorumOf(id))) {
-			p.Nodes[id].Settings = withDefault(p.Nodes[id].Settings, unsafeQuorumKey, "true")
+			p.Nodes[id].Settings = withDefaults(p.Nodes[id].Settings, plan.Settings{unsafeQuorumKey: "true"})
 		}
 	}
 	return nil
@@ -128,23 +143,24 @@ func Complete(p *plan.Plan) error {
 // TellEveryone has the nodes speak to all their neighbours, unless their settings say otherwise.
 func TellEveryone(p *plan.Plan, nodes plan.Set) {
 	for id := range nodes.All() {
-		p.Nodes[id].Settings = withDefault(p.Nodes[id].Settings, tellEveryoneKey, "true")
+		p.Nodes[id].Settings = withDefaults(p.Nodes[id].Settings, plan.Settings{tellEveryoneKey: "true"})
 	}
 }
 
-// withDefault copies, because the plans of a sweep may share their scenario's map.
-func withDefault(s plan.Settings, key, value string) plan.Settings {
-	completed := plan.Settings{key: plan.Setting(value)}
+// withDefaults copies, because the plans of a sweep may share their scenario's map.
+func withDefaults(s, defaults plan.Settings) plan.Settings {
+	completed := make(plan.Settings, len(s)+len(defaults))
+	maps.Copy(completed, defaults)
 	maps.Copy(completed, s)
 	return completed
 }
 
 // Timings returns each member's timers. The plan must be one that Prepare accepts.
 func Timings(p *plan.Plan) []Timing {
-	timings := make([]Timing, p.Members())
-	for i := range timings {
-		s, _ := readSettings(p, p.Nodes[i].Settings) // Prepare has reported any error.
-		timings[i] = s.Timing
+	all, _ := memberSettings(p) // Prepare has reported any error.
+	timings := make([]Timing, len(all))
+	for i := range all {
+		timings[i] = all[i].Timing
 	}
 	return timings
 }
