@@ -22,8 +22,10 @@ type Process struct {
 	plan  *plan.Plan
 	cast  *node.Cast
 	actor plan.ID
-	keys  *sig.Keyring
-	node  node.Node
+	// identity is the actor's, which its twins share.
+	identity plan.ID
+	keys     *sig.Keyring
+	node     node.Node
 
 	trace   *[]record.Event
 	effects node.Effects
@@ -39,7 +41,7 @@ type Process struct {
 // each step appends its events to trace, which the runtime may empty between steps.
 func New(p *plan.Plan, cast *node.Cast, actor plan.ID, synced node.Disk, trace *[]record.Event) *Process {
 	return &Process{
-		plan: p, cast: cast, actor: actor, keys: cast.Keys.Keyring(p.Identity(actor)),
+		plan: p, cast: cast, actor: actor, identity: p.Identity(actor), keys: cast.Keys.Keyring(p.Identity(actor)),
 		trace: trace, clock: clock{percent: 100}, disk: disk{synced: synced},
 	}
 }
@@ -47,13 +49,13 @@ func New(p *plan.Plan, cast *node.Cast, actor plan.ID, synced node.Disk, trace *
 // Step appends the input and all that follows from it to the trace. The runtime
 // then acts on the Send events, and asks for Unsynced, NextWake and Death.
 func (p *Process) Step(in record.Event) {
-	in.Actor, p.now = p.actor, in.At
-	*p.trace = append(*p.trace, in)
+	p.now = in.At
+	p.emit(&in)
 	defer p.recoverPanic()
 	switch in.Kind {
 	case record.Boot:
 		p.node = p.cast.Make(node.Env{
-			Self: p.plan.Identity(p.actor), Plan: p.plan, Keys: p.keys, Disk: (*recordedDisk)(p),
+			Self: p.identity, Plan: p.plan, Keys: p.keys, Disk: (*recordedDisk)(p),
 			Rand: p.plan.TimingStream("node", p.plan.Name(p.actor), strconv.FormatUint(in.Num, 10)),
 		})
 		p.run(node.Event{Kind: node.Start})
@@ -112,12 +114,14 @@ func (p *Process) carryOut(effect *record.Event) {
 }
 
 func (p *Process) addressable(to plan.ID) bool {
-	return p.plan.Has(to) && p.plan.Identity(to) == to && to != p.plan.Identity(p.actor)
+	return p.plan.Has(to) && p.plan.Identity(to) == to && to != p.identity
 }
 
 func (p *Process) emit(e *record.Event) {
-	e.At, e.Actor = p.now, p.actor
+	// Stamping the copy is quicker: a wide read of fields that were just written stalls the processor.
 	*p.trace = append(*p.trace, *e)
+	added := &(*p.trace)[len(*p.trace)-1]
+	added.At, added.Actor = p.now, p.actor
 }
 
 var heapAddress = regexp.MustCompile(`\b0x[0-9a-f]{10,12}\b`)

@@ -76,6 +76,7 @@ func (c *conductor) conductWatched(ctx context.Context) (trace []record.Event, e
 	var conductErr error
 	go func() {
 		defer close(done)
+		growStack(0)
 		conductErr = c.conduct(ctx)
 	}()
 	if hangable, ok := c.cluster.(runtime.Hangable); ok {
@@ -89,6 +90,15 @@ func (c *conductor) conductWatched(ctx context.Context) (trace []record.Event, e
 	ended = c.cluster.Now()
 	trace, err = c.cluster.Stop(ctx)
 	return trace, ended, err
+}
+
+// growStack makes room for a node's calls while the stack is still short. Go would
+// otherwise double it several times in each run, adjusting every frame on it.
+//
+//go:noinline
+func growStack(i int) byte {
+	var room [24 << 10]byte
+	return room[i]
 }
 
 func (c *conductor) conduct(ctx context.Context) error {
@@ -139,7 +149,7 @@ func (c *conductor) heal(ctx context.Context) error {
 
 // awaitedUntil returns how long the run must go on, as things stand.
 func (c *conductor) awaitedUntil() time.Duration {
-	if owed, deadline := c.recovery.Owed(); len(owed) > 0 {
+	if deadline, owed := c.recovery.Deadline(); owed {
 		return deadline
 	}
 	if c.recovery.ClientsFinished() {

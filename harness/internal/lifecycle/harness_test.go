@@ -3,6 +3,7 @@ package lifecycle_test
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -103,11 +104,13 @@ func throughFile(t *testing.T, p *plan.Plan) *plan.Plan {
 	return read
 }
 
-// BenchmarkRun plans, simulates and checks one seed.
+// BenchmarkRun plans, simulates and checks one seed, under the collector's setting of a sweep's worker.
 func BenchmarkRun(b *testing.B) {
-	for _, name := range []string{"scp", "kauri", "scp-swarm", "kauri-swarm"} {
-		b.Run(name, func(b *testing.B) {
-			s, rt := testbed.Load(name), sim.New(h.Program)
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
+	twins := &scenario.Scenario{Name: "twins", Protocol: "kauri", Nodes: new(4), Twins: &scenario.Twins{Twins: 1, Partitions: 2, Rounds: 7}}
+	for _, s := range []*scenario.Scenario{twins, testbed.Load("scp"), testbed.Load("kauri"), testbed.Load("scp-swarm"), testbed.Load("kauri-swarm")} {
+		b.Run(s.Name, func(b *testing.B) {
+			rt := sim.New(h.Program)
 			b.ReportAllocs()
 			for seed := uint64(0); b.Loop(); seed++ {
 				runOn(rt, testbed.Plan(s, seed))

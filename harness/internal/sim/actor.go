@@ -41,7 +41,7 @@ func (c *cluster) boot(a *actor, fault plan.FaultID) {
 		a.bootedAfterSend = c.tasks.pushed
 	}
 	a.lives++
-	c.step(a, record.Event{Kind: record.Boot, Num: a.lives - 1, Fault: fault})
+	c.step(a, &record.Event{Kind: record.Boot, Num: a.lives - 1, Fault: fault})
 }
 
 func (c *cluster) kill(a *actor, fault plan.FaultID, keepPercent uint64) {
@@ -57,11 +57,11 @@ func (c *cluster) kill(a *actor, fault plan.FaultID, keepPercent uint64) {
 	c.observe(record.Event{Kind: record.Down, Actor: a.id, Fault: fault, Num: keepPercent})
 }
 
-func (c *cluster) feed(a *actor, in record.Event) {
+func (c *cluster) feed(a *actor, in *record.Event) {
 	switch {
 	case a.process == nil:
 	case a.paused || a.busy:
-		a.inbox = append(a.inbox, in)
+		a.inbox = append(a.inbox, *in)
 	default:
 		c.step(a, in)
 	}
@@ -74,14 +74,14 @@ func (c *cluster) catchUp(a *actor) {
 		c.wakeIfDue(a)
 	}
 	for a.ready() && len(a.inbox) > 0 {
-		in := a.inbox[0]
+		in := &a.inbox[0]
 		a.inbox = a.inbox[1:]
 		c.step(a, in)
 	}
 }
 
 func (c *cluster) finishSync(a *actor) {
-	c.feed(a, record.Event{Kind: record.Synced, Num: uint64(a.syncing)})
+	c.feed(a, &record.Event{Kind: record.Synced, Num: uint64(a.syncing)})
 }
 
 // freeCPU serves a finished sync and the timers that are due before any message.
@@ -96,7 +96,7 @@ func (c *cluster) freeCPU(a *actor) {
 		if !set || wake.At > c.now {
 			break
 		}
-		c.step(a, wake)
+		c.step(a, &wake)
 	}
 	c.catchUp(a)
 }
@@ -115,7 +115,7 @@ func (c *cluster) ring(a *actor) {
 
 func (c *cluster) wakeIfDue(a *actor) {
 	if wake, set := a.process.NextWake(); set && wake.At <= c.now {
-		c.step(a, wake)
+		c.step(a, &wake)
 	} else {
 		c.setAlarm(a)
 	}
@@ -130,7 +130,7 @@ func (c *cluster) setAlarm(a *actor) {
 	}
 }
 
-func (c *cluster) step(a *actor, in record.Event) {
+func (c *cluster) step(a *actor, in *record.Event) {
 	in.At, in.Actor = c.now, a.id
 	if c.runningAway() {
 		c.observe(record.Event{Kind: record.Hang, Actor: a.id})
@@ -147,7 +147,7 @@ func (c *cluster) step(a *actor, in record.Event) {
 		c.trace = slices.Grow(c.trace, start)
 	}
 	c.pulse.enter(c.trace, in)
-	a.process.Step(in)
+	a.process.Step(*in)
 	spent := a.process.Spent()
 	timersChanged := in.Kind != record.Receive && in.Kind != record.Synced
 	for i, end := start+1, len(c.trace); i < end; i++ {

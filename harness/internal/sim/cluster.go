@@ -20,9 +20,11 @@ type cluster struct {
 	now     time.Duration
 	tasks   queue[task]
 	// actors holds the nodes, then the clients.
-	actors  []actor
-	rules   []runtime.LinkRule
-	tallies map[tally]uint64
+	actors []actor
+	rules  []runtime.LinkRule
+	// ruleChanges tells a link that its share of the rules is out of date.
+	ruleChanges int
+	tallies     map[tally]uint64
 	// acted says, by fault, whether a link rule of it has disturbed a message.
 	acted []bool
 	trace []record.Event
@@ -128,6 +130,7 @@ func (c *cluster) Apply(_ context.Context, action runtime.Action) error {
 	switch action := action.(type) {
 	case runtime.SetLinks:
 		c.rules = action.Rules
+		c.ruleChanges++
 	case runtime.Kill:
 		c.kill(c.actor(action.Node), action.Fault, action.KeepPercent)
 	case runtime.Boot:
@@ -149,7 +152,7 @@ func (c *cluster) Apply(_ context.Context, action runtime.Action) error {
 	case runtime.ResetConnections:
 		c.resetConnections(c.actor(action.Node), action.Fault)
 	case runtime.Feed:
-		c.feed(c.actor(action.Input.Actor), action.Input)
+		c.feed(c.actor(action.Input.Actor), &action.Input)
 	}
 	return nil
 }
@@ -169,6 +172,6 @@ func (c *cluster) Stop(context.Context) ([]record.Event, error) {
 			c.observe(record.Event{Kind: record.Dump, Actor: a.id, Data: []byte(a.process.String())})
 		}
 	}
-	c.runtime.spare = c.trace
+	c.runtime.spare = spare{trace: c.trace, tasks: c.tasks.emptied()}
 	return c.trace, nil
 }

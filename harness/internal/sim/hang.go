@@ -19,8 +19,8 @@ type pulse struct {
 	stepsAtThisInstant int
 }
 
-func (p *pulse) enter(trace []record.Event, in record.Event) {
-	p.before, p.input = trace, in
+func (p *pulse) enter(trace []record.Event, in *record.Event) {
+	p.before, p.input = trace, *in
 	p.stepsAtThisInstant++
 	p.steps.Add(1)
 }

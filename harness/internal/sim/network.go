@@ -27,6 +27,9 @@ type link struct {
 	capFreeAt time.Duration
 	// waiting holds the messages that queue for the uplink; the first is being sent.
 	waiting [][]byte
+	// rules are those that covered the link after so many ruleChanges.
+	rules       []*runtime.LinkRule
+	ruleChanges int
 }
 
 func (c *cluster) link(from, to *actor) *link {
@@ -64,17 +67,19 @@ type fate struct {
 	droppedBy       plan.FaultID
 	delay, heldBack time.Duration
 	copies          int
+
+	round                uint64
+	hasRound, roundAsked bool
 }
 
 func (c *cluster) carry(from, to *actor, data []byte) {
 	l := c.link(from, to)
 	f := fate{copies: 1, delay: c.plan.Machine.Latency.Std() + runtime.UpTo(l.chance, c.plan.Machine.Jitter.Std())}
-	if !from.id.IsClient() && !to.id.IsClient() {
-		for i := range c.rules {
-			if rule := &c.rules[i]; rule.Covers(from.id, to.id) {
-				c.disturb(&f, rule, l, data)
-			}
-		}
+	if l.ruleChanges != c.ruleChanges {
+		c.refreshRules(l, from.id, to.id)
+	}
+	for _, rule := range l.rules {
+		c.disturb(&f, rule, l, data)
 	}
 	if f.droppedBy != 0 {
 		c.observe(record.Event{Kind: record.Drop, Actor: from.id, Peer: to.id, Fault: f.droppedBy, Data: data})
@@ -86,12 +91,30 @@ func (c *cluster) carry(from, to *actor, data []byte) {
 	}
 }
 
+func (c *cluster) refreshRules(l *link, from, to plan.ID) {
+	l.rules, l.ruleChanges = l.rules[:0], c.ruleChanges
+	for i := range c.rules {
+		if rule := &c.rules[i]; !from.IsClient() && !to.IsClient() && rule.Covers(from, to) {
+			l.rules = append(l.rules, rule)
+		}
+	}
+}
+
+// round asks the protocol only once for each message, though many rules may cover it.
+func (c *cluster) round(f *fate, data []byte) (uint64, bool) {
+	if !f.roundAsked {
+		f.round, f.hasRound = c.cast.Round(data)
+		f.roundAsked = true
+	}
+	return f.round, f.hasRound
+}
+
 func (c *cluster) disturb(f *fate, rule *runtime.LinkRule, l *link, data []byte) {
 	count := func(what string) {
 		c.tallies[tally{rule.Fault, what}]++
 		c.acted[rule.Fault] = true
 	}
-	mishap := rule.Mishap(l.chance, func() (uint64, bool) { return c.cast.Round(data) })
+	mishap := rule.Mishap(l.chance, func() (uint64, bool) { return c.round(f, data) })
 	overflows := rule.Bandwidth > 0 && l.capFreeAt > c.now+runtime.LongestBacklog
 	if runtime.Happens(l.chance, rule.LossPercent) || mishap.Dropped || overflows {
 		// The Drop event is the evidence of one rule only.
@@ -124,19 +147,19 @@ func (c *cluster) disturb(f *fate, rule *runtime.LinkRule, l *link, data []byte)
 
 func (c *cluster) arrive(t *task) {
 	from, to := t.from, t.to
-	drop := record.Event{Kind: record.Drop, Actor: from.id, Peer: to.id, Data: t.data}
+	var blamed plan.FaultID
 	betweenNodes := !from.id.IsClient() && !to.id.IsClient()
 	switch {
 	case to.process == nil || t.stamp <= to.bootedAfterSend:
 	case betweenNodes && t.stamp <= to.resetAfterSend:
-		drop.Fault = to.resetBy
+		blamed = to.resetBy
 	case betweenNodes && t.stamp <= from.resetAfterSend:
-		drop.Fault = from.resetBy
+		blamed = from.resetBy
 	default:
-		c.feed(to, record.Event{Kind: record.Receive, Peer: from.id, Data: t.data})
+		c.feed(to, &record.Event{Kind: record.Receive, Peer: from.id, Data: t.data})
 		return
 	}
-	c.observe(drop)
+	c.observe(record.Event{Kind: record.Drop, Actor: from.id, Peer: to.id, Fault: blamed, Data: t.data})
 }
 
 func (c *cluster) resetConnections(a *actor, fault plan.FaultID) {

@@ -1,8 +1,11 @@
 package sim
 
-import "time"
+import (
+	"math/bits"
+	"time"
+)
 
-// queue hands out values by time, and in order of arrival within one time. It
+// queue hands out values by time, which is never negative, and in order of arrival within one time. It
 // is the simulator's hottest code: container/heap would box every value and
 // call through an interface at each level, so the heap is written out, over
 // small keys that point into a pool.
@@ -24,8 +27,17 @@ const poolBits = 24
 // queueCapacity is the most values that a queue can hold at once.
 const queueCapacity = 1 << poolBits
 
-func (k queueKey) before(other queueKey) bool {
-	return k.at < other.at || (k.at == other.at && k.order < other.order)
+// before is 1 or 0. It subtracts where it could compare, because the processor cannot guess such a branch.
+func (k queueKey) before(other queueKey) int {
+	_, borrow := bits.Sub64(k.order, other.order, 0)
+	_, borrow = bits.Sub64(uint64(k.at), uint64(other.at), borrow)
+	return int(borrow)
+}
+
+// emptied returns a new queue in the memory of this one.
+func (q *queue[T]) emptied() queue[T] {
+	clear(q.pool)
+	return queue[T]{keys: q.keys[:0], pool: q.pool[:0], vacant: q.vacant[:0]}
 }
 
 func (q *queue[T]) len() int { return len(q.keys) }
@@ -47,7 +59,7 @@ func (q *queue[T]) push(at time.Duration, value T) {
 }
 
 func (q *queue[T]) rise(i int, key queueKey) {
-	for parent := (i - 1) / 2; i > 0 && key.before(q.keys[parent]); parent = (i - 1) / 2 {
+	for parent := (i - 1) / 2; i > 0 && key.before(q.keys[parent]) == 1; parent = (i - 1) / 2 {
 		q.keys[i], i = q.keys[parent], parent
 	}
 	q.keys[i] = key
@@ -61,8 +73,8 @@ func (q *queue[T]) pop() (time.Duration, T) {
 	// letting the key rise compares half as often as sinking the key.
 	hole := 0
 	for child := 1; child < len(keys); child = 2*hole + 1 {
-		if child+1 < len(keys) && keys[child+1].before(keys[child]) {
-			child++
+		if child+1 < len(keys) {
+			child += keys[child+1].before(keys[child])
 		}
 		keys[hole], hole = keys[child], child
 	}

@@ -20,8 +20,13 @@ type Runtime struct {
 	Patience time.Duration
 
 	program node.Program
-	// spare is the last run's trace, whose memory the next one reuses.
-	spare []record.Event
+	spare   spare
+}
+
+// spare is the memory of the last run, which the next one reuses.
+type spare struct {
+	trace []record.Event
+	tasks queue[task]
 }
 
 // New returns a simulator for the program's nodes.
@@ -47,8 +52,8 @@ func (r *Runtime) Start(_ context.Context, p *plan.Plan, absent plan.Set) (runti
 	if err != nil {
 		return nil, err
 	}
-	c := &cluster{runtime: r, plan: p, cast: cast, trace: r.spare[:0], tallies: map[tally]uint64{}}
-	r.spare, c.acted = nil, make([]bool, len(p.Faults)+1)
+	c := &cluster{runtime: r, plan: p, cast: cast, trace: r.spare.trace[:0], tasks: r.spare.tasks, tallies: map[tally]uint64{}}
+	r.spare, c.acted = spare{}, make([]bool, len(p.Faults)+1)
 	c.actors = make([]actor, len(p.Nodes)+len(p.Clients))
 	for i := range c.actors {
 		a := &c.actors[i]
