@@ -43,7 +43,7 @@ func result(seed uint64, causes ...string) Result {
 		if run.Verdict = finding.Violation; name == "activity" {
 			run.Verdict = finding.Inconclusive
 		}
-		run.Findings = append(run.Findings, finding.Finding{Checker: name, Cause: cause, Verdict: run.Verdict})
+		run.Findings = append(run.Findings, finding.Finding{Checker: name, Cause: cause, Verdict: run.Verdict, Summary: both})
 	}
 	return ResultOf(run)
 }
@@ -78,6 +78,9 @@ func TestOneBugIsOneGroupAndABaselineMarksIt(t *testing.T) {
 	}
 	if g := s.Groups[0]; len(g.Members) != mostMembers || g.Members[1].Seed != 4001 || g.Symptoms["agreement: fork"] != 1 {
 		t.Errorf("the group should list its first seeds, and its fork: %+v", g)
+	}
+	if got := s.Groups[0].Example.Summary; got != "scp-justified: decision" {
+		t.Errorf("the example should show the finding that names its group, not %q", got)
 	}
 }
 

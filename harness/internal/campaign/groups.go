@@ -63,8 +63,8 @@ func exampleOf(r Result) nightly.Example {
 	}
 	if missedControl(r.Run) {
 		e.Summary = fmt.Sprintf("This control must trip the %s checker, and did not.", r.Expect)
-	} else if len(r.Findings) > 0 {
-		e.Summary = r.Findings[0].Summary
+	} else {
+		e.Summary = root(r.Run).Summary
 	}
 	return e
 }
