@@ -16,8 +16,10 @@ import (
 
 func (a *app) benchCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "bench",
-		Short: "Measure Kauri's throughput and latency in the simulator",
+		Use:     "bench",
+		Short:   "Measure Kauri's throughput and latency in the simulator",
+		Example: examples("bench kauri --nodes 100", "bench paper"),
+		Hidden:  !a.has("kauri"),
 		// Without this, flags meant for a subcommand would be blamed before its missing name.
 		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -40,11 +42,13 @@ func (a *app) benchKauriCommand() *cobra.Command {
 		Long: `Run Kauri's replicas in the simulator with every block full, and check that they agree.
 A transaction is 32 bytes. A block is certified once its leader has a quorum's votes, which
 is what Kauri's authors count, and committed about two rounds later.`,
-		Example: `  faultline bench kauri --nodes 100 --rtt 200ms --bandwidth 25Mbit --block 250kbit
-  faultline bench kauri --fanout auto                              the fastest tree
-  faultline bench kauri --height 1 --stretch 1 --certificates list  the original HotStuff
-  faultline bench kauri --byzantine 3 --attack silence             what faults cost`,
-		Args: cobra.NoArgs,
+		Example: examples(
+			"bench kauri --nodes 100 --rtt 200ms --bandwidth 25Mbit --block 250kbit",
+			"bench kauri --fanout auto  # the fastest tree",
+			"bench kauri --height 1 --stretch 1 --certificates list  # HotStuff",
+			"bench kauri --byzantine 3 --attack silence  # what faults cost",
+		),
+		Args: needsNone,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			switch flags := cmd.Flags(); {
 			case flags.Changed("fanout") && flags.Changed("height"):
@@ -115,7 +119,7 @@ func (a *app) benchKauri(cmd *cobra.Command, s bench.Setup) error {
 	}
 	r, err := b.Run(cmd.Context(), s)
 	if cmd.Context().Err() != nil {
-		return blameEnvironment(errors.New("interrupted"))
+		return errInterrupted
 	} else if err != nil {
 		return err
 	}

@@ -3,8 +3,6 @@ package cli
 import (
 	"bytes"
 	"errors"
-	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -16,10 +14,11 @@ import (
 
 func (a *app) benchPaperCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "paper",
-		Short: "Repeat Kauri's published evaluation, as one page of plots",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return a.benchPaper(cmd) },
+		Use:     "paper",
+		Short:   "Repeat Kauri's published evaluation, as one page of plots",
+		Example: examples("bench paper --out results"),
+		Args:    needsNone,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.benchPaper(cmd) },
 	}
 	a.addOutFlag(cmd)
 	cmd.Flags().Lookup("out").Usage = "`folder` for paper.html"
@@ -31,8 +30,8 @@ func (a *app) benchPaper(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(a.out, 0o755); err != nil {
-		return blameEnvironment(fmt.Errorf("--out: %w", err))
+	if err := a.prepareOut(); err != nil {
+		return blameEnvironment(err)
 	}
 	a.sayf("Simulating Kauri's evaluation, which takes about half a minute.")
 	page, err := b.Paper(cmd.Context(), func(title string) { a.sayf("  done: %s", title) })
@@ -40,6 +39,8 @@ func (a *app) benchPaper(cmd *cobra.Command) error {
 		a.verdict = failed.Verdict
 		a.sayf("%s: %v", failed.Verdict, failed)
 		return nil
+	} else if cmd.Context().Err() != nil {
+		return errInterrupted
 	} else if err != nil {
 		return blameEnvironment(err)
 	}

@@ -32,14 +32,16 @@ func (a *app) campaignCommand() *cobra.Command {
 	o := campaignOptions{maxDisk: 5 * humanize.GByte}
 	cmd := &cobra.Command{
 		Use:   "campaign",
-		Short: "Spend a night on every protocol, every workload and both runtimes",
+		Short: "Spend a night on every protocol, workload and runtime",
 		Long: `Run the saved regressions and the controls, and then new seeds on all cores until the
 time is up. Failures are grouped by cause and shrunk. Results are written as they come,
 as a page, JUnit XML, Markdown and JSON. It needs Docker, unless --runtime is sim.`,
-		Example: `  faultline campaign --time-budget 6h
-  faultline campaign --time-budget 6h --resume
-  faultline campaign --time-budget 1h --runtime sim --seed 7 --shard 0/4 --out shard-0`,
-		Args: cobra.NoArgs,
+		Example: examples(
+			"campaign --time-budget 6h",
+			"campaign --time-budget 6h --resume",
+			"campaign --time-budget 1h --seed 7 --shard 0/4 --out shard-0",
+		),
+		Args: needsNone,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := o.complete(cmd); err != nil {
 				return err
@@ -107,7 +109,6 @@ func (a *app) runCampaign(cmd *cobra.Command, o *campaignOptions) (err error) {
 	a.out, o.seed = filepath.Join(n.dir, campaign.RunsFolder), n.book.Seed()
 	n.announce()
 	stopped := n.run(cmd.Context())
-	n.view.clearStatus()
 	unsaved := n.book.Finish(stopped)
 	untold := n.book.View(func(c *nightly.Campaign) error { return a.conclude(n.dir, c) })
 	if err := cmp.Or(stopped, unsaved, untold); err != nil {

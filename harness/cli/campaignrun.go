@@ -75,7 +75,7 @@ func (n *night) run(interruptible context.Context) error {
 	}
 	running.Wait()
 	if interruptible.Err() != nil {
-		return errors.New("interrupted")
+		return errInterrupted
 	}
 	return errors.Join(append(failures, context.Cause(ctx))...)
 }

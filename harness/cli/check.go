@@ -45,11 +45,14 @@ func (a *app) checkCommand() *cobra.Command {
 	var model string
 	cmd := &cobra.Command{
 		Use:   "check RUN... | FILE... --model NAME",
-		Short: "Check a saved run again, or a Jepsen history for linearizability",
+		Short: "Check a saved run again, or a Jepsen history",
 		Long: `Run every checker again on a run folder, or check files for linearizability.
 A file may be Jepsen's EDN, JSON, JSON Lines or text log. Each gets a report.`,
-		Example: `  faultline check faultline-out/latest
-  faultline check store/latest/history.edn --model cas-register`,
+		Example: examples(
+			"check faultline-out/latest",
+			"check history.edn --model cas-register",
+		),
+		ValidArgsFunction: filesOr(),
 		RunE: func(cmd *cobra.Command, paths []string) (err error) {
 			switch given := cmd.Flags().Changed; {
 			case len(paths) == 0:
@@ -70,18 +73,6 @@ A file may be Jepsen's EDN, JSON, JSON Lines or text log. Each gets a report.`,
 	a.addOutFlag(cmd)
 	a.addJSONFlag(cmd)
 	return cmd
-}
-
-// interruptibly abandons work that cannot be cancelled, and leaves nothing to clean up.
-func interruptibly(cmd *cobra.Command, work func() error) error {
-	done := make(chan error, 1)
-	go func() { done <- work() }()
-	select {
-	case err := <-done:
-		return err
-	case <-cmd.Context().Done():
-		return blameEnvironment(errors.New("interrupted"))
-	}
 }
 
 // checkAll goes on past a bad file, so that one does not hide the verdicts of the rest.
@@ -184,8 +175,12 @@ func (c *checking) tell(path string, run *finding.Run) error {
 		return printJSON(c.stdout, checked{path, run.Verdict, run.Dir, run.Ops, run.Findings, run.Command})
 	}
 	c.sayf("%s: %s", printable(path), verdictOf(run))
-	for _, f := range slices.Concat(run.Findings, run.Passed) {
-		c.sayf("  %s: %s", f.Checker, printable(f.Summary))
+	findings, widest := slices.Concat(run.Findings, run.Passed), 0
+	for _, f := range findings {
+		widest = max(widest, len(f.Verdict))
+	}
+	for _, f := range findings {
+		c.sayf("  %-*s  %s: %s", widest, f.Verdict, f.Checker, printable(f.Summary))
 		const mostLinesOfDetail = 12
 		if len(f.Operations) > 0 && strings.Count(f.Detail, "\n") <= mostLinesOfDetail {
 			c.sayf("    %s", strings.ReplaceAll(printable(strings.TrimSpace(f.Detail)), "\n", "\n    "))

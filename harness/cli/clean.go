@@ -13,8 +13,8 @@ func (a *app) cleanCommand() *cobra.Command {
 		Long: `Remove the containers and networks of runs that died, and the node images that
 nothing uses. Those of a live run, all that Faultline did not make, and run
 folders are left alone.`,
-		Example: "  faultline clean",
-		Args:    cobra.NoArgs,
+		Example: examples("clean"),
+		Args:    needsNone,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			removed, err := docker.Clean(cmd.Context())
 			if err != nil {

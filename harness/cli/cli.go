@@ -3,13 +3,13 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
 	"strings"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -35,11 +35,15 @@ type app struct {
 	json bool
 	// verdict gives the exit code of a command that returns no error.
 	verdict finding.Verdict
+	// statusShown says that a line of progress is on the terminal, and must go before other text comes.
+	statusShown atomic.Bool
 }
 
 // environmentError is a failure of the harness or its surroundings. Any other
 // error that a command returns is bad usage or input.
 type environmentError struct{ error }
+
+var errInterrupted = blameEnvironment(errors.New("interrupted"))
 
 func blameEnvironment(err error) error {
 	if err == nil {
@@ -64,7 +68,8 @@ func Main(protocols ...protocol.Protocol) int {
 	if err = a.root().ExecuteContext(ctx); err == nil {
 		return exitCodes[a.verdict]
 	}
-	fmt.Fprintln(a.stderr, "faultline:", strings.TrimSpace(err.Error()))
+	a.clearStatus()
+	fmt.Fprintln(a.stderr, "faultline:", printable(strings.TrimSpace(err.Error())))
 	if errors.As(err, new(environmentError)) || a.verdict == finding.Violation {
 		return exitCodes[finding.Worse(a.verdict, finding.Error)]
 	}
@@ -84,68 +89,14 @@ func newApp(protocols []protocol.Protocol) (*app, error) {
 	return a, os.Setenv(commandVariable, programWords())
 }
 
-func (a *app) root() *cobra.Command {
-	root := &cobra.Command{
-		Use:   "faultline",
-		Short: "Test Byzantine consensus systems under faults",
-		Long: `Faultline runs consensus clusters in containers or in a deterministic simulator,
-under partitions, delays, crashes and Byzantine nodes, and checks what they did.
-
-Exit codes: 0 pass, 1 violation, 2 bad usage or input, 3 inconclusive, 4 error.`,
-		Example: `  faultline run                                       7 SCP and 7 Kauri nodes under faults
-  faultline run kauri-fork                            a control that must fork
-  faultline run scp-swarm --runtime sim --seeds 1000  a sweep`,
-		SilenceUsage: true, SilenceErrors: true,
+// interruptibly abandons work that cannot be cancelled, and leaves nothing to clean up.
+func interruptibly(cmd *cobra.Command, work func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	select {
+	case err := <-done:
+		return err
+	case <-cmd.Context().Done():
+		return errInterrupted
 	}
-	root.SetOut(a.stdout)
-	root.SetErr(a.stderr)
-	root.SetFlagErrorFunc(explainFlagError)
-	for _, command := range []func() *cobra.Command{
-		a.runCommand,
-		a.planCommand,
-		a.campaignCommand,
-		a.reportCommand,
-		a.twinsCommand,
-		a.benchCommand,
-		a.replayCommand,
-		a.shrinkCommand,
-		a.checkCommand,
-		a.exportCommand,
-		a.quorumCommand,
-		a.listCommand,
-		a.doctorCommand,
-		a.cleanCommand,
-		a.versionCommand,
-		a.workerCommand,
-		a.trialCommand,
-		a.understudyCommand,
-	} {
-		root.AddCommand(command())
-	}
-	a.fitToProtocols(root)
-	return root
-}
-
-func (a *app) addOutFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&a.out, "out", "faultline-out", "`folder` for run folders and their index")
-}
-
-func (a *app) addJSONFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&a.json, "json", false, "print one JSON object a line, and nothing else, on standard output")
-}
-
-// prose is where text for people goes: under --json, off standard output.
-func (a *app) prose() io.Writer {
-	if a.json {
-		return a.stderr
-	}
-	return a.stdout
-}
-
-func (a *app) sayf(format string, args ...any) { fmt.Fprintf(a.prose(), format+"\n", args...) }
-
-func printJSON[T any](w io.Writer, value T) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return blameEnvironment(encoder.Encode(value))
 }

@@ -2,11 +2,8 @@ package cli
 
 import (
 	"fmt"
-	"os"
 	"sync"
 	"time"
-
-	"golang.org/x/term"
 
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/internal/lifecycle"
@@ -18,45 +15,37 @@ import (
 const mostRowsOfRuns = 20
 
 // console shows a sweep as it goes. On a terminal, progress is one line that
-// rewrites itself; in a log it is a line now and then.
+// rewrites itself; in a log it is a line now and then, ever more seldom.
 type console struct {
-	app     *app
-	options *sweepOptions
-	began   time.Time
-	runs    []finding.Run
-	// width is zero where standard error is no terminal.
-	width int
+	app        *app
+	options    *sweepOptions
+	began      time.Time
+	runs       []finding.Run
+	onTerminal bool
 
 	mutex   sync.Mutex
 	shownAt time.Time
 }
 
 func newConsole(a *app, o *sweepOptions) *console {
-	c := &console{app: a, options: o, began: time.Now(), shownAt: time.Now()}
-	if file, ok := a.stderr.(*os.File); ok {
-		c.width, _, _ = term.GetSize(int(file.Fd())) // It gives zero for anything but a terminal.
-	}
-	return c
+	return &console{app: a, options: o, began: time.Now(), shownAt: time.Now(), onTerminal: widthOf(a.stderr) > 0}
 }
+
+// logPause grows with the age of the work, but stays under the silence for which CI services end a job.
+func logPause(age time.Duration) time.Duration { return min(max(age/4, 10*time.Second), 5*time.Minute) }
 
 func (c *console) status(line string) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	switch since := time.Since(c.shownAt); {
-	case c.width > 0 && since > 100*time.Millisecond:
-		fmt.Fprintf(c.app.stderr, "\r\x1b[K%.*s\r", c.width-1, printable(line))
-	case c.width == 0 && since > 5*time.Second:
+	case c.onTerminal && since > 100*time.Millisecond:
+		c.app.showStatus(line)
+	case !c.onTerminal && since > logPause(c.shownAt.Sub(c.began)):
 		fmt.Fprintln(c.app.stderr, printable(line))
 	default:
 		return
 	}
 	c.shownAt = time.Now()
-}
-
-func (c *console) clearStatus() {
-	if c.width > 0 {
-		fmt.Fprint(c.app.stderr, "\r\x1b[K")
-	}
 }
 
 func (c *console) running(p *plan.Plan, progress lifecycle.Progress) {
@@ -72,7 +61,7 @@ func (c *console) finished(run *finding.Run, tally *sweep.Tally) error {
 		c.runs = append(c.runs, *run)
 	}
 	if c.app.json && c.options.sumUp == nil {
-		c.clearStatus()
+		c.app.clearStatus()
 		return printJSON(c.app.stdout, run)
 	}
 	if c.options.seeds == 1 {

@@ -16,8 +16,8 @@ func (a *app) doctorCommand() *cobra.Command {
 		Long: `Check the engine, its API version and image building, then make each fault
 mechanism act on two small containers. A check that fails says how to mend it,
 and the exit code is 4.`,
-		Example: "  faultline doctor\n  faultline doctor --json",
-		Args:    cobra.NoArgs,
+		Example: examples("doctor", "doctor --json"),
+		Args:    needsNone,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var printErr error
 			err := docker.Diagnose(cmd.Context(), func(check docker.Check) {

@@ -20,9 +20,11 @@ func (a *app) exportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export RUN",
 		Short: "Print the history of a saved run as Jepsen's EDN",
-		Example: `  faultline export faultline-out/latest > history.edn
-  faultline check history.edn --model cas-register`,
-		Args: needsOne("a run folder"),
+		Example: examples(
+			"export faultline-out/latest > history.edn",
+			"check history.edn --model cas-register",
+		),
+		Args: needsOne("a run folder"), ValidArgsFunction: completeFolders,
 		RunE: func(_ *cobra.Command, dirs []string) error {
 			rec, err := folder.LoadRecord(dirs[0])
 			if err != nil {
@@ -47,5 +49,6 @@ func (a *app) exportCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", "", "`folder` to write "+exportFile+" in (default: standard output)")
+	completeFlag(cmd, "out", completeFolders)
 	return cmd
 }

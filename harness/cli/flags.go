@@ -4,6 +4,7 @@ import (
 	"encoding"
 	"errors"
 	"fmt"
+	"os"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -13,10 +14,21 @@ import (
 )
 
 func explainFlagError(cmd *cobra.Command, err error) error {
-	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		typed := "--" + unknown.GetSpecifiedName()
+		if letters := unknown.GetSpecifiedShortnames(); letters != "" {
+			typed = "-" + letters
+		}
+		if !cmd.HasParent() {
+			return fmt.Errorf("unknown flag %q; flags follow their command, as in %s", typed, commandLine("run", "--seed", "1"))
+		}
 		var names []string
-		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
-		return suggest.Unknown("flag", "--"+unknown.GetSpecifiedName(), names)
+		cmd.Flags().VisitAll(func(f *pflag.Flag) {
+			if !f.Hidden {
+				names = append(names, "--"+f.Name)
+			}
+		})
+		return suggest.Unknown("flag", typed, names)
 	}
 	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		cause := invalid.Unwrap()
@@ -28,16 +40,47 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	return err
 }
 
-// offer completes a flag with fixed words.
-func offer[Word ~string](cmd *cobra.Command, flag string, words ...Word) {
-	choices := make([]string, len(words))
-	for i, word := range words {
-		choices[i] = string(word)
-	}
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // It fails only if the command lacks the flag.
-}
-
 // textFlag adds a flag whose type parses itself.
 func textFlag(cmd *cobra.Command, name string, into encoding.TextUnmarshaler, usage string) {
 	cmd.Flags().Func(name, usage, func(text string) error { return into.UnmarshalText([]byte(text)) })
+}
+
+func (a *app) addJSONFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.json, "json", false, "print one JSON object a line, and nothing else, on standard output")
+}
+
+func (a *app) addOutFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&a.out, "out", "faultline-out", "`folder` for run folders and their index")
+	completeFlag(cmd, "out", completeFolders)
+}
+
+// prepareOut makes the output folder and tries it, so that no work is done whose results would be lost.
+func (a *app) prepareOut() error {
+	if a.out == "" {
+		return errors.New("--out needs a folder")
+	}
+	if err := os.MkdirAll(a.out, 0o777); err != nil {
+		return fmt.Errorf("--out: %w", err)
+	}
+	probe, err := os.CreateTemp(a.out, "*.tmp")
+	if err != nil {
+		return blameEnvironment(fmt.Errorf("cannot write in %s: %w; name another folder with --out", a.out, errors.Unwrap(err)))
+	}
+	return blameEnvironment(errors.Join(probe.Close(), os.Remove(probe.Name())))
+}
+
+func needsOne(what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("%s takes %s, but got %d arguments; write %s", cmd.Name(), what, len(args), cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+func needsNone(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("%s takes only flags, but got %q; see %s --help", cmd.Name(), args[0], cmd.CommandPath())
+	}
+	return nil
 }

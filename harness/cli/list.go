@@ -3,8 +3,9 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"io"
+	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -14,11 +15,11 @@ import (
 
 func (a *app) listCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:       "list [NAME]",
-		Short:     "List the built-in scenarios, faults and workloads, or print one scenario",
-		Example:   "  faultline list scp-fork > mine.toml",
-		Args:      cobra.MaximumNArgs(1),
-		ValidArgs: a.scenarios.Names(),
+		Use:               "list [NAME]",
+		Short:             "List scenarios, faults and workloads, or print one scenario",
+		Example:           examples("list", "list "+a.anyProtocol()+" > mine.toml"),
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: onlyFirst(cobra.FixedCompletions(a.scenarios.Names(), cobra.ShellCompDirectiveNoFileComp)),
 		RunE: func(_ *cobra.Command, names []string) error {
 			if len(names) == 0 {
 				return a.listAll()
@@ -39,26 +40,32 @@ func (a *app) listCommand() *cobra.Command {
 }
 
 func (a *app) listAll() error {
-	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-	for _, name := range a.scenarios.Names() {
+	var text strings.Builder
+	add := func(head, words string) { fmt.Fprintln(&text, fold(head, strings.Fields(words), widthOf(a.stdout))) }
+	names := a.scenarios.Names()
+	widest := len(slices.MaxFunc(names, func(a, b string) int { return len(a) - len(b) }))
+	for _, name := range names {
 		s, err := a.scenarios.Load(name)
+		if err == nil && a.json {
+			err = printJSON(a.stdout, map[string]string{"name": name, "protocol": s.Protocol, "description": s.Description})
+		}
 		if err != nil {
 			return err
 		}
-		if !a.json {
-			fmt.Fprintf(table, "%s\t%s\n", name, s.Description)
-		} else if err := printJSON(a.stdout, map[string]string{"name": name, "protocol": s.Protocol, "description": s.Description}); err != nil {
-			return err
-		}
+		add(fmt.Sprintf("%-*s ", widest, name), s.Description)
 	}
 	if a.json {
 		return nil
 	}
-	fmt.Fprintf(table, "\nWorkloads: %s\nTopologies: %s\n", strings.Join(workloads.Names(), " "), strings.Join(topology.Names(), " "))
+	text.WriteString("\n")
+	add("Workloads:", strings.Join(workloads.Names(), " "))
+	add("Topologies:", strings.Join(topology.Names(), " "))
 	for _, proto := range a.harness.Protocols {
-		fmt.Fprintf(table, "\nFaults of %s: %s\n", proto.Name, strings.Trim(fmt.Sprint(proto.Subject().Kinds()), "[]"))
-		fmt.Fprintf(table, "Points of %s: %s\n", proto.Name, cmp.Or(strings.Join(proto.Points, " "), "none"))
-		fmt.Fprintf(table, "Roles of %s: %s\n", proto.Name, cmp.Or(strings.Join(proto.Roles, " "), "none"))
+		text.WriteString("\n")
+		add("Faults of "+proto.Name+":", strings.Trim(fmt.Sprint(proto.Subject().Kinds()), "[]"))
+		add("Points of "+proto.Name+":", cmp.Or(strings.Join(proto.Points, " "), "none"))
+		add("Roles of "+proto.Name+":", cmp.Or(strings.Join(proto.Roles, " "), "none"))
 	}
-	return blameEnvironment(table.Flush())
+	_, err := io.WriteString(a.stdout, text.String())
+	return blameEnvironment(err)
 }

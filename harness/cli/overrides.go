@@ -1,16 +1,20 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/faultline/faultline/harness/internal/scenario"
+	"github.com/faultline/faultline/harness/internal/topology"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/runtime"
+	"github.com/faultline/faultline/impl/kauri"
 	"github.com/faultline/faultline/workloads"
 )
 
@@ -76,19 +80,25 @@ func (a *app) addOverrideFlags(cmd *cobra.Command, only ...string) {
 	for _, o := range overrides {
 		if len(only) == 0 || slices.Contains(only, o.flag) {
 			cmd.Flags().String(o.flag, "", o.usage)
+			cmd.Flags().Lookup(o.flag).Hidden = protocolFlags[o.flag] != "" && !a.has(protocolFlags[o.flag])
 		}
 	}
 	offer(cmd, "protocol", a.harness.Protocols.Names()...)
 	offer(cmd, "workload", workloads.Names()...)
 	offer(cmd, "attack", scenario.Split, scenario.Halt)
 	offer(cmd, "crypto", plan.ModelCrypto, plan.RealCrypto)
-	cmd.ValidArgsFunction = cobra.FixedCompletions(a.scenarios.Names(), cobra.ShellCompDirectiveDefault)
+	offer(cmd, "fanout", kauri.AutoSetting)
+	offer(cmd, "stretch", kauri.AutoSetting)
+	completeFlag(cmd, "topology", filesOr(topology.Names()...))
+	completeFlag(cmd, "faults", a.completeFaults)
 }
 
 // loadScenario returns the scenario under the flags, and the arguments that give it again.
 func (a *app) loadScenario(cmd *cobra.Command, name string) (*scenario.Scenario, []string, error) {
 	s, err := a.scenarios.Load(name)
-	if err != nil {
+	if errors.Is(err, syscall.EISDIR) {
+		return nil, nil, fmt.Errorf("%s is a folder, not a scenario; to see a run again: %s", name, commandLine("replay", name))
+	} else if err != nil {
 		return nil, nil, err
 	}
 	args, err := applyOverrides(cmd, s)
@@ -132,7 +142,7 @@ func (a *app) standardScenarios(cmd *cobra.Command) ([]string, error) {
 		names = steps
 	}
 	for flag, only := range protocolFlags {
-		if flags.Changed(flag) && slices.Contains(a.harness.Protocols.Names(), only) {
+		if flags.Changed(flag) && a.has(only) {
 			names = slices.DeleteFunc(names, func(name string) bool { return name != only })
 		}
 	}

@@ -1,17 +1,13 @@
 package cli
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime/debug"
-	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
-	"github.com/spf13/cobra"
 )
 
 // commandVariable holds the shell words that start this program. The Makefile and
@@ -34,26 +30,4 @@ func programWords() string {
 		name = os.Args[0]
 	}
 	return shellescape.Quote(name)
-}
-
-// fitToProtocols keeps the help of a program with protocols of its own from showing what it cannot run.
-func (a *app) fitToProtocols(root *cobra.Command) {
-	names := a.harness.Protocols.Names()
-	if slices.Contains(names, "scp") && slices.Contains(names, "kauri") {
-		return
-	}
-	name := filepath.Base(os.Args[0])
-	root.Use, root.Short = name, "Test "+strings.Join(names, " and ")+" under faults"
-	root.Example = fmt.Sprintf("  %s list\n  %[1]s run %s --seeds 10\n  %[1]s replay faultline-out/latest", programWords(), names[0])
-	ours := strings.NewReplacer("  faultline ", "  "+programWords()+" ")
-	theirs := regexp.MustCompile(`(?m)^.*\b(scp|kauri)\b.*\n?`)
-	for _, cmd := range root.Commands() {
-		cmd.Example = strings.TrimRight(ours.Replace(theirs.ReplaceAllString(cmd.Example, "")), "\n")
-		cmd.Hidden = cmd.Hidden || cmd.Name() == "bench" && !slices.Contains(names, "kauri")
-		for flag, only := range protocolFlags {
-			if f := cmd.Flags().Lookup(flag); f != nil && !slices.Contains(names, only) {
-				f.Hidden = true
-			}
-		}
-	}
 }

@@ -2,15 +2,11 @@ package cli
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/faultline/faultline/harness/internal/folder"
 	"github.com/faultline/faultline/harness/plan"
-	"github.com/faultline/faultline/harness/record"
 )
 
 func (a *app) replayCommand() *cobra.Command {
@@ -25,12 +21,14 @@ step that differs is shown, and the exit code is 3.
 
 Given a plan file, or --runtime or --seeds, run the plan afresh. Seeds keep the plan's
 faults and operations, and vary its timing.`,
-		Example: `  faultline replay faultline-out/latest
-  faultline replay faultline-out/latest --seeds 1000
-  faultline replay faultline-out/latest --trace | grep decide
-  faultline replay faultline-out/latest --node n3 --until 1200
-  faultline replay plan.toml --runtime docker`,
-		Args: needsOne("a run folder or a plan file"),
+		Example: examples(
+			"replay faultline-out/latest",
+			"replay faultline-out/latest --seeds 1000",
+			"replay faultline-out/latest --trace | grep decide",
+			"replay faultline-out/latest --node n3 --until 1200",
+			"replay plan.toml --runtime docker",
+		),
+		Args: needsOne("a run folder or a plan file"), ValidArgsFunction: completeSaved,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			s, err := a.openSaved(args[0])
 			if err != nil {
@@ -61,54 +59,12 @@ faults and operations, and vary its timing.`,
 	flags.BoolVar(&look.trace, "trace", false, "print one decoded event a line")
 	flags.StringVar(&look.node, "node", "", "print the state of the node or client of this `name`; with --trace, only its events")
 	flags.IntVar(&look.until, "until", 0, "stop after this `step`, a number from the trace's first column")
+	completeFlag(cmd, "node", completeNodes)
 	return cmd
 }
 
 // freshFlags make sense only for a new run of the plan.
 var freshFlags = []string{"runtime", "seed", "seeds", "time-budget", "shard"}
-
-// saved is a run folder or a plan file.
-type saved struct {
-	path string
-	plan *plan.Plan
-	// record is nil for a plan file.
-	record *record.Record
-}
-
-func (a *app) openSaved(path string) (*saved, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, fmt.Errorf("%w; name a run folder, such as faultline-out/latest, or a plan file", err)
-	}
-	s := new(saved)
-	// The link "latest" moves on, and the commands that we print must not move with it.
-	if s.path, err = filepath.EvalSymlinks(path); err != nil {
-		s.path = path // A pipe has no name to resolve.
-	}
-	if info.IsDir() {
-		if s.record, err = folder.LoadRecord(s.path); err != nil {
-			return nil, err
-		}
-		s.plan = s.record.Plan
-	} else {
-		s.plan, err = readPlan(path)
-	}
-	if err == nil {
-		err = a.harness.Validate(s.plan)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return s, nil
-}
-
-func readPlan(path string) (*plan.Plan, error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	return plan.Unmarshal(text)
-}
 
 func (a *app) replayAfresh(cmd *cobra.Command, s *saved, o *sweepOptions) error {
 	text, err := plan.Marshal(s.plan)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/internal/lifecycle"
@@ -147,11 +146,4 @@ func timeOf(rec *record.Record, step int) plan.Duration {
 		return 0
 	}
 	return plan.Duration(rec.Trace[step].At)
-}
-
-// printableBlock indents lines of preformatted text.
-func printableBlock(text string) string {
-	// go-cmp strews no-break spaces over its diffs.
-	text = strings.NewReplacer("\t", "  ", "\u00a0", " ", "\n", "\n  ").Replace(strings.TrimRight(text, "\n"))
-	return "  " + printable(text)
 }

@@ -1,22 +1,15 @@
 package cli
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
+	"io/fs"
+	"os"
 	"path/filepath"
-	"slices"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
-	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/internal/campaign"
-	"github.com/faultline/faultline/harness/internal/folder"
-	"github.com/faultline/faultline/harness/internal/sweep"
-	"github.com/faultline/faultline/internal/nightly"
-	"github.com/faultline/faultline/reports"
 )
 
 func (a *app) reportCommand() *cobra.Command {
@@ -27,35 +20,65 @@ func (a *app) reportCommand() *cobra.Command {
 		Long: `Sum up campaign folders, output folders and run folders as a page, JUnit XML, Markdown
 and JSON. The exit code is that of all their runs; a shard that is missing or has not
 finished makes it 3 at best.`,
-		Example: `  faultline report shard-*
-  faultline report shards --baseline last-night --out tonight`,
-		RunE: func(_ *cobra.Command, dirs []string) error {
+		Example: examples(
+			"report faultline-out",
+			"report shard-* --baseline last-night --out tonight",
+		),
+		ValidArgsFunction: completeFolders,
+		RunE: func(cmd *cobra.Command, dirs []string) error {
 			if len(dirs) == 0 {
 				return errors.New("report takes one or more folders, such as faultline-out")
 			}
-			merged, err := campaign.Merge(dirs, out, a.harness.Protocols)
+			var merged *campaign.Merger
+			err := interruptibly(cmd, func() (err error) {
+				merged, err = a.merge(dirs, baseline, out)
+				return err
+			})
+			if err == nil {
+				err = blameUnlessRefused(merged.Write(out))
+			}
 			if err != nil {
-				return err
-			}
-			if earlier, err := a.loadBaseline(baseline); err != nil {
-				return err
-			} else if earlier != nil {
-				merged.Compare(baseline, earlier)
-			}
-			if err := merged.Write(out); err != nil {
-				return blameUnlessRefused(err)
+				return withdrawReport(out, err)
 			}
 			return blameEnvironment(a.conclude(out, &merged.Campaign))
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", "faultline-out/report", "`folder` for the report, which replaces an earlier one there")
+	completeFlag(cmd, "out", completeFolders)
 	addBaselineFlag(cmd, &baseline)
 	a.addJSONFlag(cmd)
 	return cmd
 }
 
+func (a *app) merge(dirs []string, baseline, out string) (*campaign.Merger, error) {
+	merged, err := campaign.Merge(dirs, out, a.harness.Protocols)
+	if err != nil {
+		return nil, err
+	}
+	earlier, err := a.loadBaseline(baseline)
+	if earlier != nil {
+		merged.Compare(baseline, earlier)
+	}
+	return merged, err
+}
+
+// withdrawReport removes the pages of an earlier report, which would pass for those of
+// the one that failed. Its data stays, since it may be the baseline of the next try.
+func withdrawReport(dir string, failure error) error {
+	if errors.As(failure, new(campaign.Refusal)) || !campaign.IsReport(dir) {
+		return failure
+	}
+	for name := range campaignPages {
+		if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return errors.Join(failure, err)
+		}
+	}
+	return fmt.Errorf("%w\nThe pages of the earlier report in %s are removed, and its data is kept", failure, dir)
+}
+
 func addBaselineFlag(cmd *cobra.Command, dir *string) {
 	cmd.Flags().StringVar(dir, "baseline", "", "`folder` of an earlier campaign, against which groups are new, recurring or not seen again")
+	completeFlag(cmd, "baseline", completeFolders)
 }
 
 // loadBaseline returns nil if there is to be none.
@@ -68,58 +91,4 @@ func (a *app) loadBaseline(dir string) (*campaign.Summary, error) {
 		return nil, fmt.Errorf("--baseline: %w", err)
 	}
 	return earlier.Summary, nil
-}
-
-func writeCampaignPages(dir string, c *nightly.Campaign) error {
-	for name, write := range map[string]func(io.Writer, *nightly.Campaign) error{
-		folder.IndexFile: reports.WriteCampaign, "junit.xml": reports.WriteJUnit, "summary.md": reports.WriteMarkdown,
-	} {
-		var text bytes.Buffer
-		if err := write(&text, c); err != nil {
-			return err
-		}
-		if err := folder.WriteFile(filepath.Join(dir, name), text.Bytes()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// conclude sets the app's verdict, tells of the results even if the disk is full, and writes the pages.
-func (a *app) conclude(dir string, c *nightly.Campaign) error {
-	a.verdict = finding.Worse(a.verdict, c.Verdict)
-	table := tabwriter.NewWriter(a.prose(), 0, 0, 2, ' ', 0)
-	tabulateScenarios(table, &sweep.Tally{Rows: campaign.SweepRows(c)})
-	_ = table.Flush() // The exit code and the reports do not depend on the terminal.
-	for _, g := range c.Groups {
-		a.tellCampaignGroup(dir, g)
-	}
-	a.sayf("")
-	for _, sentence := range slices.Concat(c.Notes, c.Gaps) {
-		a.sayf("%s", printable(sentence))
-	}
-	a.sayf("%s", reports.Headline(c))
-	err := writeCampaignPages(dir, c)
-	if err == nil {
-		a.sayf("Report: %s", filepath.Join(dir, folder.IndexFile))
-	}
-	if a.json {
-		err = errors.Join(err, printJSON(a.stdout, c))
-	}
-	return err
-}
-
-func (a *app) tellCampaignGroup(dir string, g *nightly.Group) {
-	e := &g.Example
-	a.sayf("\n%s\n  %s", printable(reports.GroupTitle(g)), printable(e.Summary))
-	if symptoms := reports.Symptoms(g); symptoms != "" {
-		a.sayf("  The group shows as %s.", printable(symptoms))
-	}
-	if e.Dir != "" {
-		a.sayf("  Report: %s", filepath.Join(dir, e.Dir, folder.ReportFile))
-	}
-	if e.Shrunk != "" {
-		a.sayf("  Shrunk to %s: %s", printable(e.Size), filepath.Join(dir, e.Shrunk, folder.PlanFile))
-	}
-	a.sayf("  Repeat, on commit %s: %s", printable(e.Build), printable(e.Command))
 }

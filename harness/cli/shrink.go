@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	goruntime "runtime"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -34,13 +33,15 @@ func (a *app) shrinkCommand() *cobra.Command {
 	var keep string
 	cmd := &cobra.Command{
 		Use:   "shrink RUN",
-		Short: "Cut a failing run down to a short plan that fails in the same way",
+		Short: "Cut a failing run down to a short plan that fails alike",
 		Long: `Remove faults, operations, clients, time and nodes from the plan of a run folder or plan
 file, for as long as the same checker fails with the same cause. Shrinking simulates; for a
 container run it first looks for a simulated timing that fails too.`,
-		Example: `  faultline shrink faultline-out/latest
-  faultline shrink faultline-out/latest --keep harness/regressions/lost-vote.toml`,
-		Args: needsOne("a run folder or a plan file"),
+		Example: examples(
+			"shrink faultline-out/latest",
+			"shrink faultline-out/latest --keep lost-vote.toml",
+		),
+		Args: needsOne("a run folder or a plan file"), ValidArgsFunction: completeSaved,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if options.budget <= 0 {
 				return errors.New("--time-budget must be longer than zero")
@@ -55,8 +56,8 @@ container run it first looks for a simulated timing that fails too.`,
 			if err != nil {
 				return err
 			}
-			if err := os.MkdirAll(a.out, 0o777); err != nil {
-				return fmt.Errorf("--out: %w", err)
+			if err := a.prepareOut(); err != nil {
+				return err
 			}
 			return a.shrinkAndKeep(cmd.Context(), s, options, keep)
 		},
@@ -64,6 +65,7 @@ container run it first looks for a simulated timing that fails too.`,
 	cmd.Flags().StringVar(&keep, "keep", "", "also save the shrunk plan in this `file`, as a regression")
 	cmd.Flags().IntVar(&options.jobs, "jobs", 0, "`number` of plans to try at once (default: every core)")
 	textFlag(cmd, "time-budget", &options.budget, "stop with the smallest plan so far after this `time` (default 1m)")
+	completeFlag(cmd, "keep", completeSaved)
 	a.addOutFlag(cmd)
 	a.addJSONFlag(cmd)
 	return cmd
@@ -140,36 +142,6 @@ func keepPlan(file string, run *finding.Run) error {
 	return folder.WriteFile(file, append(fmt.Appendf(nil, "# On commit %s this failed the %s checker: %q\n", run.Build, f.Checker, f.Summary), text...))
 }
 
-// shrinkFirstFailures shrinks one run of each kind. The sweep's verdict stands whatever comes of that.
-func (a *app) shrinkFirstFailures(ctx context.Context, tally *sweep.Tally, o *sweepOptions, view *console) {
-	for _, group := range tally.Groups {
-		first := &group.First
-		if o.shrinkBudget == 0 || ctx.Err() != nil || !a.worthShrinking(first) {
-			continue
-		}
-		a.shrinkRun(ctx, first, shrinkOptions{budget: o.shrinkBudget, jobs: o.jobs}, view)
-	}
-}
-
-// worthShrinking leaves out the failures that a simulation cannot be relied on to show again.
-func (a *app) worthShrinking(run *finding.Run) bool {
-	return run.Verdict == finding.Violation && run.Expect == "" && run.Dir != "" &&
-		slices.Contains(a.harness.Protocols.StepFunctions(), run.Protocol) && !run.Tripped(checker.Determinism.Name)
-}
-
-// shrinkRun shrinks a violation that has a folder. If it cannot, it says why and returns nil.
-func (a *app) shrinkRun(ctx context.Context, run *finding.Run, o shrinkOptions, view *console) (shrunk *finding.Run) {
-	a.sayf("%s, seed %s (%s):", printable(run.Scenario), seedOf(run), printable(run.Cause()))
-	s, err := a.openSaved(run.Dir)
-	if err == nil {
-		shrunk, err = a.shrink(ctx, s, run, o, view)
-	}
-	if err != nil {
-		a.sayf("Nothing was shrunk: %s.", printable(err.Error()))
-	}
-	return shrunk
-}
-
 // shrink returns the run of the shrunk plan, which has a folder of its own.
 func (a *app) shrink(ctx context.Context, s *saved, original *finding.Run, o shrinkOptions, view *console) (*finding.Run, error) {
 	shrinker := shrink.Shrinker{Harness: a.harness, Progress: func(p *plan.Plan) {
@@ -185,10 +157,9 @@ func (a *app) shrink(ctx context.Context, s *saved, original *finding.Run, o shr
 	defer cancel()
 	began := time.Now()
 	result, err := shrinker.Shrink(budgeted, s.plan, original.Cause())
-	view.clearStatus()
 	switch {
 	case ctx.Err() != nil:
-		return nil, errors.New("interrupted")
+		return nil, errInterrupted
 	case errors.Is(err, shrink.ErrNoFailure):
 		return nil, fmt.Errorf("%w (%d tried in %v)", err, result.Runs, time.Since(began).Round(time.Millisecond))
 	case err != nil:

@@ -5,10 +5,9 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"github.com/faultline/faultline/checker"
 	"github.com/faultline/faultline/harness/finding"
@@ -17,29 +16,14 @@ import (
 	"github.com/faultline/faultline/harness/runtime"
 )
 
-// printable keeps a name from a file from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' {
-			return '?'
-		}
-		return r
-	}, text)
-}
-
 func (c *console) summarise(tally *sweep.Tally) {
-	c.clearStatus()
 	if tally.Runs() == 0 {
 		return
 	}
-	table := tabwriter.NewWriter(c.app.prose(), 0, 0, 2, ' ', 0)
 	if len(c.runs) <= mostRowsOfRuns {
-		tabulateRuns(table, c.runs)
+		c.app.sayf("\n%s", tabulateRuns(c.runs, widthOf(c.app.prose())))
 	} else {
-		tabulateScenarios(table, tally)
-	}
-	_ = table.Flush() // The exit code and the reports do not depend on the terminal.
-	if len(c.runs) > mostRowsOfRuns {
+		c.app.sayf("\n%s", tabulateScenarios(tally.Rows, widthOf(c.app.prose())))
 		c.app.sayf("%d runs in %v, %s a second.", tally.Runs(), time.Since(c.began).Round(100*time.Millisecond), c.rate(tally.Runs()))
 		for _, row := range tally.Rows {
 			c.app.tellReach(row)
@@ -56,16 +40,17 @@ func (c *console) summarise(tally *sweep.Tally) {
 	}
 }
 
-func tabulateRuns(table *tabwriter.Writer, runs []finding.Run) {
-	fmt.Fprintln(table, "\nSCENARIO\tRUNTIME\tSEED\tVERDICT\tCOMMITS\tOK\tFAILED\tUNKNOWN\tFAULTS THAT TOOK EFFECT")
+func tabulateRuns(runs []finding.Run, width int) string {
+	t := table{{"SCENARIO", "RUNTIME", "SEED", "VERDICT", "COMMITS", "OK", "FAILED", "UNKNOWN", "FAULTS THAT TOOK EFFECT"}}
 	for _, run := range runs {
 		var faults []string
 		for _, kind := range slices.Sorted(maps.Keys(run.Faults)) {
 			faults = append(faults, fmt.Sprintf("%s %d", kind, run.Faults[kind]))
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%d\t%d\t%d\t%s\n", printable(run.Scenario), run.Runtime, seedOf(&run), verdictOf(&run),
-			run.Commits, run.Ops.OK, run.Ops.Failed, run.Ops.Unknown, strings.Join(faults, ", "))
+		t = append(t, []string{run.Scenario, run.Runtime, seedOf(&run), verdictOf(&run), fmt.Sprint(run.Commits),
+			strconv.Itoa(run.Ops.OK), strconv.Itoa(run.Ops.Failed), strconv.Itoa(run.Ops.Unknown), strings.Join(faults, ", ")})
 	}
+	return t.fit(width)
 }
 
 func seedOf(run *finding.Run) string {
@@ -87,13 +72,16 @@ func verdictOf(run *finding.Run) string {
 	return "control missed"
 }
 
-func tabulateScenarios(table *tabwriter.Writer, tally *sweep.Tally) {
-	fmt.Fprintln(table, "\nSCENARIO\tRUNTIME\tRUNS\tPASS\tVIOLATION\tINCONCLUSIVE\tERROR")
-	for _, row := range tally.Rows {
-		s := row.Standings
-		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%d\t%d\t%d\n", printable(row.Scenario), row.Runtime, row.Runs,
-			s[finding.Pass], s[finding.Violation], s[finding.Inconclusive], s[finding.Error])
+func tabulateScenarios(rows []*sweep.Row, width int) string {
+	t := table{{"SCENARIO", "RUNTIME", "RUNS", "PASS", "VIOLATION", "INCONCLUSIVE", "ERROR"}}
+	for _, row := range rows {
+		cells := []string{row.Scenario, row.Runtime, strconv.Itoa(row.Runs)}
+		for _, standing := range []finding.Verdict{finding.Pass, finding.Violation, finding.Inconclusive, finding.Error} {
+			cells = append(cells, strconv.Itoa(row.Standings[standing]))
+		}
+		t = append(t, cells)
 	}
+	return t.fit(width)
 }
 
 func (a *app) tellReach(row *sweep.Row) {
@@ -138,7 +126,7 @@ func (a *app) tellGroup(group *sweep.Group) {
 func (a *app) tellRun(run *finding.Run) {
 	a.sayf("\n%s, seed %s: %s", printable(run.Scenario), seedOf(run), verdictOf(run))
 	for _, f := range run.Findings {
-		a.sayf("  %s: %s", f.Checker, printable(strings.ReplaceAll(f.Summary, "\t", "    "))) // A stack trace has tabs.
+		a.sayf("  %s: %s", f.Checker, printable(f.Summary))
 		if f.Checker == checker.Determinism.Name {
 			a.sayf("    %s", strings.ReplaceAll(printableBlock(strings.TrimSpace(f.Detail)), "\n", "\n    "))
 		}

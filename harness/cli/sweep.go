@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	goruntime "runtime"
 
@@ -32,8 +31,8 @@ func (a *app) sweep(cmd *cobra.Command, sources []source, o *sweepOptions) error
 	if err := o.settleRuntime(a.needsContainers(samples)); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(a.out, 0o777); err != nil {
-		return fmt.Errorf("--out: %w", err)
+	if err := a.prepareOut(); err != nil {
+		return err
 	}
 	ctx := cmd.Context()
 	view := newConsole(a, o)

@@ -23,8 +23,11 @@ func (a *app) twinsCommand() *cobra.Command {
 		Long: `Give the first nodes a twin each: a second honest copy under the same key. Every round
 then gets its own leader and its own partition of all copies. Consecutive seeds never
 repeat a scenario, so --scenarios samples the space or, if it is large enough, covers it.`,
-		Example: "  faultline twins --protocol kauri --nodes 4 --twins 1 --partitions 2 --rounds 7 --scenarios 10000",
-		Args:    cobra.NoArgs,
+		Example: examples(
+			"twins --protocol "+a.anyProtocol()+" --rounds 7 --scenarios 10000",
+			"twins --twins 2 --static  # one twin too many for 4 nodes",
+		),
+		Args: needsNone,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			sources, err := a.twinsSources(cmd, space, &options)
 			if err != nil {

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	goruntime "runtime"
 	"runtime/debug"
 
@@ -15,27 +16,44 @@ import (
 // commit is set by the Makefile, which also knows of mutants and of builds without Go's own stamp.
 var commit string
 
+// pseudoVersion is what "go install" makes of a commit without a tag.
+var pseudoVersion = regexp.MustCompile(`^v.*\d{14}-([0-9a-f]{12})$`)
+
 // build names the code that is running.
 func build() string {
+	info, ok := debug.ReadBuildInfo()
+	if commit != "" || !ok {
+		return cmp.Or(commit, "unknown")
+	}
+	return nameBuild(info)
+}
+
+// nameBuild gives one commit one name however it was built, so that git takes it and shards merge.
+func nameBuild(info *debug.BuildInfo) string {
 	var revision, modified, version string
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, setting := range info.Settings {
-			if setting.Key == "vcs.revision" {
-				revision = fmt.Sprintf("%.12s", setting.Value)
-			} else if setting.Key == "vcs.modified" && setting.Value == "true" {
-				modified = "-dirty"
-			}
-		}
-		if info.Main.Version != "(devel)" {
-			version = info.Main.Version
+	for _, setting := range info.Settings {
+		if setting.Key == "vcs.revision" {
+			revision = fmt.Sprintf("%.12s", setting.Value)
+		} else if setting.Key == "vcs.modified" && setting.Value == "true" {
+			modified = "-dirty"
 		}
 	}
-	return cmp.Or(commit, revision+modified, version, "unknown")
+	if info.Main.Version != "(devel)" {
+		version = pseudoVersion.ReplaceAllString(info.Main.Version, "$1")
+	}
+	return cmp.Or(revision+modified, version, "unknown")
+}
+
+func (a *app) version() string {
+	return fmt.Sprintf("faultline %s, %s, plan format %d, run folder format %d", a.harness.Build, goruntime.Version(), plan.Format, folder.Format)
 }
 
 func (a *app) versionCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "version", Short: "Print the commit and the format versions", Args: cobra.NoArgs,
+		Use:     "version",
+		Short:   "Print the commit and the format versions",
+		Example: examples("version", "version --json"),
+		Args:    needsNone,
 		RunE: func(*cobra.Command, []string) error {
 			if a.json {
 				return printJSON(a.stdout, struct {
@@ -45,7 +63,7 @@ func (a *app) versionCommand() *cobra.Command {
 					FolderFormat int    `json:"folder_format"`
 				}{a.harness.Build, goruntime.Version(), plan.Format, folder.Format})
 			}
-			a.sayf("faultline %s, %s, plan format %d, run folder format %d", a.harness.Build, goruntime.Version(), plan.Format, folder.Format)
+			a.sayf("%s", a.version())
 			return nil
 		},
 	}

@@ -164,6 +164,12 @@ func (m *Merger) Write(dir string) (err error) {
 	return saved{Summary: m.Summary}.write(dir)
 }
 
+// IsReport tells a merged report, which can be made again, from a campaign's own results and from any other folder.
+func IsReport(dir string) bool {
+	s, err := load(dir)
+	return err == nil && s.Progress == nil
+}
+
 // clear removes the examples of an earlier report, and refuses to touch anything else.
 func (m *Merger) clear(dir string) error {
 	old, err := load(dir)
