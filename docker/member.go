@@ -69,13 +69,24 @@ func (c *cluster) hear(id plan.ID, r *control.Report) error {
 	if r.Exit != nil {
 		return c.bury(m, r.Exit)
 	}
-	var err error
-	if c.decoded, err = m.journal.Read(c.decoded[:0], r.Journal); err != nil {
+	if err := c.follow(m, r.Journal); err != nil {
 		return fmt.Errorf("the journal of %s is damaged: %w", c.Plan.Name(m.id), err)
+	}
+	return nil
+}
+
+func (c *cluster) follow(m *member, piece []byte) (err error) {
+	if c.decoded, err = m.journal.Read(c.decoded[:0], piece); err != nil {
+		return err
 	}
 	for _, e := range c.decoded {
 		e.Data = c.contents.keep(e.Data)
-		m.ledger.Follow(&e)
+		if e.Actor != m.id {
+			return fmt.Errorf("it holds an event of %v", e.Actor)
+		}
+		if err := m.ledger.Follow(&e); err != nil {
+			return err
+		}
 		switch e.Kind {
 		case record.Boot:
 			m.booted = true

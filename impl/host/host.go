@@ -141,6 +141,7 @@ func (l *life) turn() error {
 	}
 	select {
 	case m := <-l.Transport.inbox:
+		l.Transport.room.Release(int64(len(m.data)))
 		return l.step(record.Event{Kind: record.Receive, At: m.sentAt, Peer: m.from, Data: m.data})
 	case err := <-l.synced:
 		return l.finishSync(err)

@@ -82,10 +82,10 @@ func storeAndEcho(_ node.Env, in node.Event, out *node.Effects) {
 	}
 }
 
-func openStore(t testing.TB) *FileStore {
-	store, err := OpenStore(filepath.Join(t.TempDir(), "store"), false)
+func openStore(t testing.TB) *fileStore {
+	store, err := openFileStore(filepath.Join(t.TempDir(), "store"), false)
 	must(t, err)
-	t.Cleanup(func() { must(t, store.Close()) })
+	t.Cleanup(func() { must(t, store.db.Close()) })
 	return store
 }
 
@@ -125,7 +125,8 @@ func TestStrangersAndOversizedFramesAreCutOff(t *testing.T) {
 		"another run's secret": slices.Concat(hello([]byte("other"), plan.FirstClient, 0), request),
 		"another node's hello": slices.Concat(hello(secret, plan.FirstClient, 1), request),
 		"no such client":       slices.Concat(hello(secret, plan.FirstClient+1, 0), request),
-		"an oversized frame":   slices.Concat(binary.BigEndian.AppendUint32(hello(secret, plan.FirstClient, 0), largestMessage+1), request),
+		"the node itself":      slices.Concat(hello(secret, 0, 0), request),
+		"an oversized frame":   slices.Concat(binary.BigEndian.AppendUint32(hello(secret, plan.FirstClient, 0), largestRequest+1), request),
 	} {
 		conn, err := net.Dial("tcp", s.address)
 		must(t, err)
@@ -205,9 +206,9 @@ func TestCrashLeavesTheSameStoreHoweverFarTheSyncGot(t *testing.T) {
 	for committed := 2; committed <= len(writes); committed++ {
 		var ledger Ledger
 		for _, w := range writes {
-			ledger.Follow(&record.Event{Kind: record.Write, Num: uint64(w.Key), Data: w.Value})
+			must(t, ledger.Follow(&record.Event{Kind: record.Write, Num: uint64(w.Key), Data: w.Value}))
 		}
-		ledger.Follow(&record.Event{Kind: record.Synced, Num: 2})
+		must(t, ledger.Follow(&record.Event{Kind: record.Synced, Num: 2}))
 		aftermath, lost := ledger.Crash(25)
 		store := openStore(t)
 		must(t, errors.Join(store.Sync(writes[:committed]), store.Sync(aftermath)))

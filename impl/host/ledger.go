@@ -1,6 +1,8 @@
 package host
 
 import (
+	"fmt"
+
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/node"
 	"github.com/faultline/faultline/internal/process"
@@ -14,14 +16,18 @@ type Ledger struct {
 	unsynced []process.Write
 }
 
-// Follow takes the journal's next event.
-func (l *Ledger) Follow(e *record.Event) {
+// Follow takes the journal's next event, and fails on one that no host writes.
+func (l *Ledger) Follow(e *record.Event) error {
 	switch e.Kind {
 	case record.Write:
 		l.unsynced = append(l.unsynced, process.Write{Key: node.Key(e.Num), Value: e.Data})
 	case record.Synced:
+		if e.Num > uint64(len(l.unsynced)) {
+			return fmt.Errorf("%d writes are synced, of %d", e.Num, len(l.unsynced))
+		}
 		l.keep(int(e.Num))
 	}
+	return nil
 }
 
 func (l *Ledger) keep(writes int) {

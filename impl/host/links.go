@@ -21,8 +21,8 @@ type departure struct {
 
 // route turns a Send into departures, under the rules that act on whole messages.
 func (l *life) route(send record.Event) error {
-	if len(send.Data) > largestMessage {
-		return fmt.Errorf("%s sent a message of %d bytes; containers carry at most %d", l.Plan.Name(l.Actor), len(send.Data), largestMessage)
+	if limit := largestFrom(l.Actor); len(send.Data) > limit {
+		return fmt.Errorf("%s sent a message of %d bytes; containers carry at most %d", l.Plan.Name(l.Actor), len(send.Data), limit)
 	}
 	if l.instances[send.Peer] == nil {
 		l.instances[send.Peer] = l.Plan.Instances(send.Peer)

@@ -7,9 +7,6 @@ import (
 	"time"
 )
 
-// largestBacklog is how much waits for one peer before more is dropped.
-const largestBacklog = 2 * largestMessage
-
 // outbox holds the frames for one peer, so that a slow one never blocks a step.
 type outbox struct {
 	mu     sync.Mutex

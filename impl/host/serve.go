@@ -89,7 +89,7 @@ func (s *Setup) host(program node.Program) (*Host, error) {
 		return nil, err
 	}
 	h.rehearse()
-	if h.Store, err = OpenStore(s.StorePath, s.Wipe); err != nil {
+	if h.Store, err = openFileStore(s.StorePath, s.Wipe); err != nil {
 		return nil, err
 	}
 	if err := h.Store.Sync(s.Aftermath); err != nil {

@@ -23,13 +23,13 @@ type Store interface {
 	Sync([]process.Write) error
 }
 
-// FileStore is a Store in one bbolt file.
-type FileStore struct{ db *bbolt.DB }
+// fileStore is a Store in one bbolt file.
+type fileStore struct{ db *bbolt.DB }
 
 var bucket = []byte("node")
 
-// OpenStore opens or creates the file. With wipe it starts empty.
-func OpenStore(path string, wipe bool) (*FileStore, error) {
+// openFileStore opens or creates the file. With wipe it starts empty.
+func openFileStore(path string, wipe bool) (*fileStore, error) {
 	if wipe {
 		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
@@ -43,14 +43,14 @@ func OpenStore(path string, wipe bool) (*FileStore, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening the store: %w", err)
 	}
-	return &FileStore{db: db}, nil
+	return &fileStore{db: db}, nil
 }
 
 func fileKey(key node.Key) []byte { return binary.BigEndian.AppendUint64(nil, uint64(key)) }
 
 // Read implements node.Disk.
-func (s *FileStore) Read(key node.Key) (value []byte) {
-	// View fails only on a closed store, and no step follows Close.
+func (s *fileStore) Read(key node.Key) (value []byte) {
+	// View fails only on a closed store, and this one lasts as long as the process.
 	_ = s.db.View(func(tx *bbolt.Tx) error {
 		if b := tx.Bucket(bucket); b != nil {
 			value = bytes.Clone(b.Get(fileKey(key)))
@@ -61,7 +61,7 @@ func (s *FileStore) Read(key node.Key) (value []byte) {
 }
 
 // Sync implements Store with one fsynced transaction.
-func (s *FileStore) Sync(writes []process.Write) error {
+func (s *fileStore) Sync(writes []process.Write) error {
 	if len(writes) == 0 {
 		return nil
 	}
@@ -77,9 +77,6 @@ func (s *FileStore) Sync(writes []process.Write) error {
 		return err
 	})
 }
-
-// Close releases the file.
-func (s *FileStore) Close() error { return s.db.Close() }
 
 // memoryStore serves clients, which never restart.
 type memoryStore struct {

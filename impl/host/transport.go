@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/faultline/faultline/harness/plan"
 )
 
@@ -24,30 +26,21 @@ type Transport struct {
 	// outboxes is complete before any goroutine starts.
 	outboxes map[plan.ID]*outbox
 	inbox    chan message
+	// room is taken by the bytes of each message in the inbox.
+	room *semaphore.Weighted
 
 	ctx     context.Context
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 
-	mu    sync.Mutex
-	calls map[*call]struct{}
-}
-
-// call is one connection, from the attempt to make it.
-type call struct {
-	peer     plan.ID
-	outgoing bool
-	ctx      context.Context
-	end      context.CancelFunc
-	// conn is nil while dialling. Transport.mu guards it.
-	conn *net.TCPConn
+	calls calls
 }
 
 // NewTransport returns a transport that is not yet connected. All actors of a run share the secret.
 func NewTransport(p *plan.Plan, self plan.ID, secret []byte) *Transport {
 	t := &Transport{
 		plan: p, self: self, secret: secret, outboxes: map[plan.ID]*outbox{},
-		inbox: make(chan message, 256), calls: map[*call]struct{}{},
+		inbox: make(chan message, inboxMessages), room: semaphore.NewWeighted(inboxBytes),
 	}
 	t.ctx, t.cancel = context.WithCancel(context.Background())
 	for id := range plan.ID(len(p.Nodes)) {
@@ -78,13 +71,13 @@ func (t *Transport) keepCalling(peer plan.ID, address string) {
 	dialer := net.Dialer{Control: tuneSocket}
 	for t.ctx.Err() == nil {
 		again := time.After(Redial)
-		c := t.open(peer, true)
+		c := t.calls.open(t.ctx, peer, true, 1)
 		// What waited for this attempt is lost with it, as all is that goes to a dead node.
 		opening := append(hello(t.secret, t.self, peer), t.outboxes[peer].take()...)
 		if conn, err := dialer.DialContext(c.ctx, "tcp", address); err == nil {
 			t.converse(c, conn.(*net.TCPConn), opening)
 		}
-		t.forget(c)
+		t.calls.forget(c)
 		select {
 		case <-again:
 		case <-t.ctx.Done():
@@ -98,7 +91,8 @@ func (t *Transport) Accept(listener *net.TCPListener) {
 	t.running.Go(func() {
 		for t.ctx.Err() == nil {
 			if conn, err := listener.AcceptTCP(); err == nil {
-				t.running.Go(func() { t.answer(conn) })
+				greeting := t.calls.open(t.ctx, stranger, false, callsOfStrangers)
+				t.running.Go(func() { t.answer(greeting, conn) })
 			} else if t.ctx.Err() == nil {
 				time.Sleep(Redial)
 			}
@@ -106,30 +100,30 @@ func (t *Transport) Accept(listener *net.TCPListener) {
 	})
 }
 
-func (t *Transport) answer(conn *net.TCPConn) {
+func (t *Transport) answer(greeting *call, conn *net.TCPConn) {
+	const helloWait = 30 * time.Second
 	hangUp := func() { _ = conn.Close() }
 	defer hangUp()
-	defer context.AfterFunc(t.ctx, hangUp)()
-	const helloWait = 30 * time.Second
-	impatience := time.AfterFunc(helloWait, hangUp)
+	spare, impatience := context.AfterFunc(greeting.ctx, hangUp), time.AfterFunc(helloWait, greeting.end)
 	peer, genuine := readHello(conn, t.secret, t.self)
-	if !impatience.Stop() || !genuine || !t.plan.Has(peer) {
+	impatience.Stop()
+	inTime := spare()
+	t.calls.forget(greeting)
+	if !inTime || !genuine || !t.plan.Has(peer) || t.plan.Identity(peer) == t.plan.Identity(t.self) {
 		return
 	}
+	most := callsOfNode
 	if peer.IsClient() {
-		// Replies must not go down a connection that the client has given up.
-		t.abort(func(c *call) bool { return c.peer == peer })
+		most = callsOfClient
 	}
-	c := t.open(peer, false)
-	defer t.forget(c)
+	c := t.calls.open(t.ctx, peer, false, most)
+	defer t.calls.forget(c)
 	t.converse(c, conn, nil)
 }
 
 // converse carries messages until the connection or the call ends.
 func (t *Transport) converse(c *call, conn *net.TCPConn, opening []byte) {
-	t.mu.Lock()
-	c.conn = conn
-	t.mu.Unlock()
+	t.calls.connect(c, conn)
 	context.AfterFunc(c.ctx, func() { _ = conn.Close() })
 	var writer sync.WaitGroup
 	defer writer.Wait()
@@ -144,49 +138,29 @@ func (t *Transport) converse(c *call, conn *net.TCPConn, opening []byte) {
 	}
 	for r := bufio.NewReaderSize(conn, 16<<10); ; {
 		m, err := readFrame(r, c.peer)
-		if err != nil {
+		if err != nil || t.room.Acquire(c.ctx, int64(len(m.data))) != nil {
 			return
 		}
 		select {
 		case t.inbox <- m:
 		case <-c.ctx.Done():
+			t.room.Release(int64(len(m.data)))
 			return
 		}
 	}
 }
 
-func (t *Transport) open(peer plan.ID, outgoing bool) *call {
-	c := &call{peer: peer, outgoing: outgoing}
-	c.ctx, c.end = context.WithCancel(t.ctx)
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.calls[c] = struct{}{}
-	return c
-}
-
-func (t *Transport) forget(c *call) {
-	c.end()
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	delete(t.calls, c)
-}
-
 // abort resets the calls that match, losing what they hold, and counts them.
 func (t *Transport) abort(match func(*call) bool) (calls uint64) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for c := range t.calls {
-		if !match(c) || c.ctx.Err() != nil {
-			continue
+	t.calls.each(func(c *call) {
+		if !match(c) {
+			return
 		}
-		if c.conn != nil {
-			_ = c.conn.SetLinger(0) // It fails only if the connection is gone already.
-		}
-		if c.end(); c.outgoing {
+		if c.reset(); c.outgoing {
 			t.outboxes[c.peer].take()
 		}
 		calls++
-	}
+	})
 	return calls
 }
 

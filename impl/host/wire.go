@@ -15,8 +15,6 @@ import (
 const (
 	helloSize   = 2 + sha256.Size
 	frameHeader = 4 + 8
-	// largestMessage bounds what a peer can make a node allocate.
-	largestMessage = 16 << 20
 )
 
 // hello opens a connection. It proves that the caller belongs to this run, and
@@ -55,7 +53,7 @@ func readFrame(r *bufio.Reader, from plan.ID) (message, error) {
 		return message{}, err
 	}
 	size, sentAt := binary.BigEndian.Uint32(header), binary.BigEndian.Uint64(header[4:])
-	if size > largestMessage || sentAt > uint64(2*plan.MaxDuration) {
+	if size > uint32(largestFrom(from)) || sentAt > uint64(2*plan.MaxDuration) {
 		return message{}, fmt.Errorf("a frame of %d bytes, stamped %d, is out of range", size, sentAt)
 	}
 	_, _ = r.Discard(frameHeader) // Peek has buffered it.
