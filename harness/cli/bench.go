@@ -39,11 +39,12 @@ func (a *app) benchKauriCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "kauri",
 		Short: "Measure one tree or star on given links",
-		Long: `Run Kauri's replicas in the simulator with every block full, and check that they agree.
-A transaction is 32 bytes. A block is certified once its leader has a quorum's votes, which
-is what Kauri's authors count, and committed about two rounds later.`,
+		Long: `Run Kauri's replicas in the simulator with every block full, and check that
+they agree. A transaction is 32 bytes. A block is certified once its leader has
+a quorum's votes, which is what Kauri's authors count, and committed about two
+rounds later.`,
 		Example: examples(
-			"bench kauri --nodes 100 --rtt 200ms --bandwidth 25Mbit --block 250kbit",
+			"bench kauri --nodes 100 --rtt 200ms --bandwidth 25Mbit",
 			"bench kauri --fanout auto  # the fastest tree",
 			"bench kauri --height 1 --stretch 1 --certificates list  # HotStuff",
 			"bench kauri --byzantine 3 --attack silence  # what faults cost",

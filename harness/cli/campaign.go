@@ -33,9 +33,10 @@ func (a *app) campaignCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "campaign",
 		Short: "Spend a night on every protocol, workload and runtime",
-		Long: `Run the saved regressions and the controls, and then new seeds on all cores until the
-time is up. Failures are grouped by cause and shrunk. Results are written as they come,
-as a page, JUnit XML, Markdown and JSON. It needs Docker, unless --runtime is sim.`,
+		Long: `Run the saved regressions and the controls, and then new seeds on all cores
+until the time is up. Failures are grouped by cause and shrunk. Results are
+written as they come, as a page, JUnit XML, Markdown and JSON. It needs Docker,
+unless --runtime is sim.`,
 		Example: examples(
 			"campaign --time-budget 6h",
 			"campaign --time-budget 6h --resume",

@@ -46,8 +46,8 @@ func (a *app) checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check RUN... | FILE... --model NAME",
 		Short: "Check a saved run again, or a Jepsen history",
-		Long: `Run every checker again on a run folder, or check files for linearizability.
-A file may be Jepsen's EDN, JSON, JSON Lines or text log. Each gets a report.`,
+		Long: `Run every checker again on a run folder, or check files for linearizability. A
+file may be Jepsen's EDN, JSON, JSON Lines or text log. Each gets a report.`,
 		Example: examples(
 			"check faultline-out/latest",
 			"check history.edn --model cas-register",

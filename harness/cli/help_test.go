@@ -61,10 +61,15 @@ func shownCommands(cmd *cobra.Command) []*cobra.Command {
 	return all
 }
 
-func TestEveryCommandHasExamplesThatParse(t *testing.T) {
+func TestEveryCommandsHelpFitsAndHasExamplesThatParse(t *testing.T) {
 	for _, cmd := range shownCommands(rootOf(t, builtin.SCP(), builtin.Kauri())) {
 		if mustParse(t, cmd.Example) == 0 {
 			t.Errorf("%s has no example", cmd.Name())
+		}
+		for line := range strings.Lines(cmd.Long + "\n" + cmd.Example + "\n") {
+			if len(line) > 81 {
+				t.Errorf("the help of %s is wider than a terminal: %s", cmd.Name(), line)
+			}
 		}
 	}
 }

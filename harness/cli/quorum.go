@@ -29,11 +29,12 @@ func (a *app) quorumCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "quorum FILE",
 		Short: "Find the fewest nodes that halt or fork a network",
-		Long: `Analyse a stellar-core.cfg, a Stellarbeat or Radar node list, stellar-core's quorum JSON,
-a topology in Faultline's TOML, or a built-in topology (` + strings.Join(topology.Names(), ", ") + `).
-Nothing in the file is contacted or run.
+		Long: `Analyse a stellar-core.cfg, a Stellarbeat or Radar node list, stellar-core's
+quorum JSON, or a topology in Faultline's TOML. Nothing in the file is contacted
+or run. The built-in topologies are ` + strings.Join(topology.Names(), ", ") + `.
 
-Exit codes: 0 all quorums intersect, 1 they do not or there is none, 2 bad input, 3 out of budget.`,
+Exit codes: 0 all quorums intersect, 1 they do not or there is none,
+2 bad input, 3 out of budget.`,
 		Example: examples(
 			"quorum tiers --faulty v5,v6",
 			"quorum stellar --by org",

@@ -15,12 +15,12 @@ func (a *app) replayCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "replay RUN",
 		Short: "Replay a run folder exactly, or run a plan afresh",
-		Long: `Given a run folder, feed its record to this build and check every step against it. That
-needs no Docker, even for a container run. If the code now behaves differently, the first
-step that differs is shown, and the exit code is 3.
+		Long: `Given a run folder, feed its record to this build and check every step against
+it. That needs no Docker, even for a container run. If the code now behaves
+differently, the first step that differs is shown, and the exit code is 3.
 
-Given a plan file, or --runtime or --seeds, run the plan afresh. Seeds keep the plan's
-faults and operations, and vary its timing.`,
+Given a plan file, or --runtime or --seeds, run the plan afresh. Seeds keep the
+plan's faults and operations, and vary its timing.`,
 		Example: examples(
 			"replay faultline-out/latest",
 			"replay faultline-out/latest --seeds 1000",

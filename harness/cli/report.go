@@ -17,9 +17,9 @@ func (a *app) reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report DIR...",
 		Short: "Merge shards, campaigns and runs into one report",
-		Long: `Sum up campaign folders, output folders and run folders as a page, JUnit XML, Markdown
-and JSON. The exit code is that of all their runs; a shard that is missing or has not
-finished makes it 3 at best.`,
+		Long: `Sum up campaign folders, output folders and run folders as a page, JUnit XML,
+Markdown and JSON. The exit code is that of all their runs; a shard that is
+missing or has not finished makes it 3 at best.`,
 		Example: examples(
 			"report faultline-out",
 			"report shard-* --baseline last-night --out tonight",

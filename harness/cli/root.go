@@ -13,11 +13,11 @@ import (
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use: filepath.Base(os.Args[0]),
-		Long: "Faultline tests " + strings.Join(a.harness.Protocols.Names(), " and ") + `.
-It runs clusters in containers or in a deterministic simulator, under partitions,
-delays, crashes and Byzantine nodes, and checks what they did.
+		Long: `Faultline runs clusters in containers or in a deterministic simulator, under
+partitions, delays, crashes and Byzantine nodes, and checks what they did.
 
-Exit codes: 0 pass, 1 violation, 2 bad usage or input, 3 inconclusive, 4 error.`,
+Exit codes: 0 pass, 1 violation, 2 bad usage or input, 3 inconclusive, 4 error.
+Protocols: ` + strings.Join(a.harness.Protocols.Names(), ", ") + ".",
 		Example: examples(
 			"run  # each protocol under the standard faults",
 			a.onlyWith("kauri", "run kauri-fork  # a control that must fork"),

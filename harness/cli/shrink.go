@@ -34,14 +34,16 @@ func (a *app) shrinkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "shrink RUN",
 		Short: "Cut a failing run down to a short plan that fails alike",
-		Long: `Remove faults, operations, clients, time and nodes from the plan of a run folder or plan
-file, for as long as the same checker fails with the same cause. Shrinking simulates; for a
-container run it first looks for a simulated timing that fails too.`,
+		Long: `Remove faults, operations, clients, time and nodes from the plan of a run
+folder or plan file, for as long as the same checker fails with the same cause.
+Shrinking simulates; for a container run it first looks for a simulated timing
+that fails too.`,
 		Example: examples(
 			"shrink faultline-out/latest",
 			"shrink faultline-out/latest --keep lost-vote.toml",
 		),
 		Args: needsOne("a run folder or a plan file"), ValidArgsFunction: completeSaved,
+		Hidden: len(a.harness.Protocols.StepFunctions()) == 0,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if options.budget <= 0 {
 				return errors.New("--time-budget must be longer than zero")

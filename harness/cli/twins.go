@@ -20,14 +20,16 @@ func (a *app) twinsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "twins",
 		Short: "Enumerate or sample Twins scenarios",
-		Long: `Give the first nodes a twin each: a second honest copy under the same key. Every round
-then gets its own leader and its own partition of all copies. Consecutive seeds never
-repeat a scenario, so --scenarios samples the space or, if it is large enough, covers it.`,
+		Long: `Give the first nodes a twin each: a second honest copy under the same key.
+Every round then gets its own leader and its own partition of all copies.
+Consecutive seeds never repeat a scenario, so --scenarios samples the space or,
+if it is large enough, covers it.`,
 		Example: examples(
 			"twins --protocol "+a.anyProtocol()+" --rounds 7 --scenarios 10000",
 			"twins --twins 2 --static  # one twin too many for 4 nodes",
 		),
-		Args: needsNone,
+		Args:   needsNone,
+		Hidden: len(a.harness.Protocols.StepFunctions()) == 0,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			sources, err := a.twinsSources(cmd, space, &options)
 			if err != nil {
