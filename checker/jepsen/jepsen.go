@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/faultline/faultline/checker/linear"
 	"github.com/faultline/faultline/harness/finding"
@@ -53,7 +54,7 @@ func Models() []string {
 
 // FindModel returns the model with that name.
 func FindModel(name string) (*Model, error) {
-	if i := slices.Index(Models(), name); i >= 0 {
+	if i := slices.Index(Models(), strings.ToLower(name)); i >= 0 {
 		return &models[i], nil
 	}
 	return nil, suggest.Unknown("model", name, Models())

@@ -197,7 +197,7 @@ func TestMalformedFilesNameTheLine(t *testing.T) {
 }
 
 func TestNoOperationIsAnError(t *testing.T) {
-	for _, text := range []string{"", "[]", "; nothing\n()", "process,type,f\n0,invoke,read\n", "{:process :nemesis :type :info :f :start}", "\x00\x01\xff"} {
+	for _, text := range []string{"", "[]", "; nothing\n()", "process,type,f\n0,invoke,read\n", "{:process :nemesis :type :info :f :start}", "\x01\xff"} {
 		if _, err := mustFind(t, "cas-register").Read(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), "no operation") {
 			t.Errorf("%q: got %v", text, err)
 		}

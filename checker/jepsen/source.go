@@ -6,15 +6,16 @@ import (
 	"regexp"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/faultline/faultline/internal/textfile"
 )
 
 // Limits on a file, well above real use.
 const (
 	mostBytes  = 512 << 20
 	mostValues = 64 << 20
-	mostDepth  = 100
+	// One event is held whole, at some fifty bytes a value.
+	mostInAnEvent = 2_000_000
+	mostDepth     = 100
 )
 
 // MalformedError says where and why a file is not a history.
@@ -34,18 +35,13 @@ type source struct {
 	text string
 	// counted is an offset that follows so many newlines.
 	counted, newlines int
-	values            int
+	// values counts those read so far, and eventStart is what it was when the last event began.
+	values, eventStart int
 }
 
 func readSource(r io.Reader) (*source, error) {
-	var text strings.Builder
-	if _, err := io.Copy(&text, io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), mostBytes+1)); err != nil {
-		return nil, err
-	}
-	if text.Len() > mostBytes {
-		return nil, fmt.Errorf("it is larger than %d MiB; split the history by key", mostBytes>>20)
-	}
-	return &source{text: strings.ReplaceAll(strings.ReplaceAll(text.String(), "\r\n", "\n"), "\r", "\n")}, nil
+	text, err := textfile.Read(r, mostBytes)
+	return &source{text: strings.ReplaceAll(strings.ReplaceAll(string(text), "\r\n", "\n"), "\r", "\n")}, err
 }
 
 // line is quick for offsets that rise.
@@ -62,6 +58,11 @@ func (s *source) line(offset int) int {
 func (s *source) admit(offset, depth int) error {
 	if s.values++; s.values > mostValues {
 		return malformed(s.line(offset), "the file holds more than %d values; split the history by key", mostValues)
+	}
+	if depth == 1 {
+		s.eventStart = s.values
+	} else if s.values-s.eventStart > mostInAnEvent {
+		return malformed(s.line(offset), "this event holds more than %d values", mostInAnEvent)
 	}
 	if depth > mostDepth {
 		return malformed(s.line(offset), "values are nested more than %d deep", mostDepth)

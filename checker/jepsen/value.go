@@ -42,12 +42,12 @@ func atom(word string) value {
 	return value{kind: atomKind, text: word}
 }
 
-// name returns a keyword's name, which JSON writes as a string.
+// name returns a keyword's name in small letters, which JSON writes as a string.
 func (v value) name() string {
 	if v.kind != keywordKind && v.kind != stringKind {
 		return ""
 	}
-	return strings.TrimPrefix(v.text, ":")
+	return strings.ToLower(strings.TrimPrefix(v.text, ":"))
 }
 
 func (v value) integer() (int64, bool) {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -26,7 +27,7 @@ type override struct {
 
 // The order matters: a new topology clears the number of nodes.
 var overrides = []override{
-	{"protocol", "protocol `name`", func(s *scenario.Scenario, v string) error { s.Protocol = v; return nil }},
+	{"protocol", "protocol `name`", func(s *scenario.Scenario, v string) error { s.SetProtocol(v); return nil }},
 	{"topology", "built-in topology, or a `file` of quorum sets", func(s *scenario.Scenario, v string) error {
 		s.Topology, s.Nodes, s.Members, s.Quorum = v, nil, nil, nil
 		return nil
@@ -102,7 +103,13 @@ func (a *app) loadScenario(cmd *cobra.Command, name string) (*scenario.Scenario,
 		return nil, nil, err
 	}
 	args, err := applyOverrides(cmd, s)
-	return s, append([]string{name}, args...), err
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := s.Respell(a.harness.Protocols); err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return s, append([]string{name}, args...), nil
 }
 
 // applyOverrides returns the flags that it applied.
@@ -132,7 +139,7 @@ func (a *app) standardScenarios(cmd *cobra.Command) ([]string, error) {
 	flags := cmd.Flags()
 	names := a.harness.Protocols.Names()
 	if flags.Changed("protocol") {
-		proto, err := a.harness.Protocols.Find(flags.Lookup("protocol").Value.String())
+		proto, err := a.harness.Protocols.Find(strings.ToLower(flags.Lookup("protocol").Value.String()))
 		if err != nil {
 			return nil, fmt.Errorf("--protocol: %w", err)
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/faultline/faultline/harness/internal/folder"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/internal/tomlfile"
 )
 
 // saved is a run folder or a plan file.
@@ -28,25 +29,28 @@ func (a *app) openSaved(path string) (*saved, error) {
 	if s.path, err = filepath.EvalSymlinks(path); err != nil {
 		s.path = path // A pipe has no name to resolve.
 	}
+	var text []byte
 	if info.IsDir() {
 		if s.record, err = folder.LoadRecord(s.path); err != nil {
 			return nil, err
 		}
 		s.plan = s.record.Plan
+	} else if text, err = tomlfile.Load(path); err != nil {
+		return nil, err
 	} else {
-		s.plan, err = readPlan(path)
+		s.plan, err = plan.Unmarshal(text)
 	}
 	if err == nil {
 		err = a.harness.Validate(s.plan)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", path, tomlfile.Locate(text, err))
 	}
 	return s, nil
 }
 
 func readPlan(path string) (*plan.Plan, error) {
-	text, err := os.ReadFile(path)
+	text, err := tomlfile.Load(path)
 	if err != nil {
 		return nil, err
 	}

@@ -1,8 +1,8 @@
 package plan
 
 import (
+	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -50,11 +50,17 @@ func (q QuorumSet) String() string {
 // MarshalText implements encoding.TextMarshaler.
 func (q QuorumSet) MarshalText() ([]byte, error) { return []byte(q.String()), nil }
 
-var quorumToken = regexp.MustCompile(`[(),]|[^\s(),]+`)
+// longestQuorumText is far more than MaxNodes of the longest names take.
+const longestQuorumText = 1 << 20
+
+var spacedOut = strings.NewReplacer("(", " ( ", ")", " ) ", ",", " , ")
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (q *QuorumSet) UnmarshalText(text []byte) error {
-	set, rest, err := parseQuorumSet(quorumToken.FindAllString(string(text), -1), 0)
+	if len(text) > longestQuorumText {
+		return fmt.Errorf("quorum set %.80q is longer than %d MiB", text, longestQuorumText>>20)
+	}
+	set, rest, err := parseQuorumSet(strings.Fields(spacedOut.Replace(string(text))), 0)
 	if err == nil && len(rest) > 0 {
 		err = fmt.Errorf("%q follows the last bracket", rest[0])
 	}
@@ -74,7 +80,7 @@ func parseQuorumSet(tokens []string, depth int) (q QuorumSet, rest []string, err
 		return q, nil, fmt.Errorf("it nests deeper than %d levels", MaxQuorumDepth)
 	}
 	if !opensQuorumSet(tokens) {
-		return q, nil, fmt.Errorf("it does not start with a threshold and %q", "of (")
+		return q, nil, errors.New(`it does not start with a threshold and "of ("`)
 	}
 	if q.Threshold, err = strconv.Atoi(tokens[0]); err != nil {
 		return q, nil, fmt.Errorf("the threshold %q is no whole number", tokens[0])
@@ -86,7 +92,7 @@ func parseQuorumSet(tokens []string, depth int) (q QuorumSet, rest []string, err
 		case rest[0] == ",":
 			rest = rest[1:]
 		case rest[0] == "(":
-			return q, nil, fmt.Errorf("an inner set lacks its threshold")
+			return q, nil, errors.New("an inner set lacks its threshold")
 		case opensQuorumSet(rest):
 			var inner QuorumSet
 			if inner, rest, err = parseQuorumSet(rest, depth+1); err != nil {
@@ -97,5 +103,5 @@ func parseQuorumSet(tokens []string, depth int) (q QuorumSet, rest []string, err
 			q.Nodes, rest = append(q.Nodes, rest[0]), rest[1:]
 		}
 	}
-	return q, nil, fmt.Errorf("a bracket is not closed")
+	return q, nil, errors.New("a bracket is not closed")
 }

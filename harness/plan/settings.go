@@ -71,7 +71,7 @@ func (r *SettingsReader) Duration(key string, fallback, lowest, highest time.Dur
 // Reject records that the setting is not what it should be.
 func (r *SettingsReader) Reject(key, want string) {
 	if r.err == nil {
-		r.err = fmt.Errorf("setting %s is %q; it must be %s", key, r.settings[key], want)
+		r.err = fmt.Errorf("setting %s is %.80q; it must be %s", key, r.settings[key], want)
 	}
 }
 

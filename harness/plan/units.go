@@ -22,7 +22,7 @@ func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil
 func (d *Duration) UnmarshalText(text []byte) error {
 	v, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(string(text), " ", "")))
 	if err != nil {
-		return fmt.Errorf("%q is not a duration; write a number and a unit, such as \"250ms\" or \"20s\"", text)
+		return fmt.Errorf("%.80q is not a duration; write a number and a unit, such as \"250ms\" or \"20s\"", text)
 	}
 	*d = Duration(v)
 	return nil
@@ -64,5 +64,5 @@ func (b *Bandwidth) UnmarshalText(text []byte) error {
 			}
 		}
 	}
-	return fmt.Errorf("%q is not a bandwidth; write a number and bit, kbit, Mbit or Gbit, such as \"25Mbit\"", text)
+	return fmt.Errorf("%.80q is not a bandwidth; write a number and bit, kbit, Mbit or Gbit, such as \"25Mbit\"", text)
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"regexp"
-	"slices"
 	"time"
 
 	"github.com/faultline/faultline/internal/suggest"
@@ -37,15 +36,40 @@ func (p *Plan) Validate() error {
 	const ms = Duration(time.Millisecond)
 	return cmp.Or(
 		p.Duration.Check("duration", ms), p.Workload.Timeout.Check("the workload's timeout", ms),
-		p.Workload.Retry.Check("the workload's retry", ms), p.Machine.Latency.Check("latency", 1),
-		p.Machine.Jitter.Check("jitter", 0), p.Machine.Sync.Check("sync", 0), p.ValidateActors(),
+		p.Workload.Retry.Check("the workload's retry", ms), p.Machine.validate(), p.validateTurns(), p.ValidateActors(),
 	)
+}
+
+func (m *Machine) validate() error {
+	// Timers and bounds are multiples of these times, and must not overflow.
+	const slowest, slowestCPU = Duration(time.Hour), Duration(time.Second)
+	return cmp.Or(
+		m.Latency.within("latency", 1, slowest), m.Jitter.within("jitter", 0, slowest), m.Sync.within("sync", 0, slowest),
+		m.CPU.Sign.within("sign", 0, slowestCPU), m.CPU.Verify.within("verify", 0, slowestCPU),
+		m.CPU.Share.within("share", 0, slowestCPU), m.CPU.Add.within("add", 0, slowestCPU),
+		m.CPU.VerifyAggregate.within("verify_aggregate", 0, slowestCPU), m.CPU.PerSigner.within("per_signer", 0, slowestCPU),
+	)
+}
+
+// validateTurns bounds the repeating faults, since the record keeps every turn.
+func (p *Plan) validateTurns() error {
+	const mostTurns = 1_000_000
+	for i := range p.Faults {
+		if f := &p.Faults[i]; f.Every >= Duration(time.Millisecond) && min(cmp.Or(f.For, p.Duration), p.Duration)/f.Every > mostTurns {
+			return fmt.Errorf("step %d repeats more than %d times; raise its every, or shorten it with for", i+1, mostTurns)
+		}
+	}
+	return nil
 }
 
 // Check returns an error that names the field unless d lies from lowest to MaxDuration.
 func (d Duration) Check(field string, lowest Duration) error {
-	if d < lowest || d > MaxDuration {
-		return fmt.Errorf("%s is %v; it must be from %v to %v", field, d, lowest, MaxDuration)
+	return d.within(field, lowest, MaxDuration)
+}
+
+func (d Duration) within(field string, lowest, highest Duration) error {
+	if d < lowest || d > highest {
+		return fmt.Errorf("%s is %v; it must be from %v to %v", field, d, lowest, highest)
 	}
 	return nil
 }
@@ -62,24 +86,48 @@ func (p *Plan) ValidateActors() error {
 		}
 		names = append(names, client.Name)
 	}
-	for i, name := range names {
+	taken := make(map[string]bool, len(names))
+	for _, name := range names {
 		if !plainName.MatchString(name) {
-			return fmt.Errorf("the name %q must be 1 to 64 letters, digits, dots, dashes or underscores", name)
+			return fmt.Errorf("the name %.80q must be 1 to 64 letters, digits, dots, dashes or underscores", name)
 		}
-		if slices.Contains(names[:i], name) {
+		if taken[name] {
 			return fmt.Errorf("the name %q is used twice", name)
 		}
+		taken[name] = true
 	}
-	members := names[:p.Members()]
-	for i, node := range p.Nodes {
-		if err := node.validate(members, i < len(members)); err != nil {
-			return fmt.Errorf("node %s: %w", node.Name, err)
+	members := newRoster(names[:p.Members()])
+	for i := range p.Nodes {
+		if err := p.Nodes[i].validate(members, i < len(members.names)); err != nil {
+			return fmt.Errorf("node %s: %w", p.Nodes[i].Name, err)
 		}
 	}
-	return p.Quorum.Validate(members)
+	return p.Quorum.validate(members)
 }
 
-func (n *Node) validate(members []string, isMember bool) error {
+// roster finds members by name. Searching the list would be cubic where each node has its own quorum set.
+type roster struct {
+	names []string
+	ids   map[string]ID
+}
+
+func newRoster(names []string) roster {
+	r := roster{names, make(map[string]ID, len(names))}
+	for id, name := range names {
+		r.ids[name] = ID(id)
+	}
+	return r
+}
+
+func (r roster) find(name string) (ID, error) {
+	id, found := r.ids[name]
+	if !found {
+		return 0, suggest.Unknown("node", name, r.names)
+	}
+	return id, nil
+}
+
+func (n *Node) validate(members roster, isMember bool) error {
 	named := n.Peers
 	switch {
 	case isMember && n.TwinOf != "":
@@ -88,26 +136,30 @@ func (n *Node) validate(members []string, isMember bool) error {
 		named = append([]string{n.TwinOf}, named...)
 	}
 	for _, name := range named {
-		if !slices.Contains(members, name) {
-			return suggest.Unknown("node", name, members)
+		if _, err := members.find(name); err != nil {
+			return err
 		}
 	}
 	if n.Quorum != nil {
-		return n.Quorum.Validate(members)
+		return n.Quorum.validate(members)
 	}
 	return nil
 }
 
 // Validate checks the thresholds, and that the set names members, each once.
-func (q QuorumSet) Validate(members []string) error {
-	everyone := q.Everyone()
-	for i, name := range everyone {
-		if !slices.Contains(members, name) {
-			return fmt.Errorf("quorum set: %w", suggest.Unknown("node", name, members))
+func (q QuorumSet) Validate(members []string) error { return q.validate(newRoster(members)) }
+
+func (q QuorumSet) validate(members roster) error {
+	var named Set
+	for _, name := range q.Everyone() {
+		id, err := members.find(name)
+		if err != nil {
+			return fmt.Errorf("quorum set: %w", err)
 		}
-		if slices.Contains(everyone[:i], name) {
+		if named.Has(id) {
 			return fmt.Errorf("quorum set: it names %s twice", name)
 		}
+		named.Add(id)
 	}
 	return q.validateThresholds()
 }

@@ -28,23 +28,40 @@ func AppendEvents(b []byte, events []Event) []byte {
 
 // DecodeEvents appends the events in b, which they go on sharing, to events.
 func DecodeEvents(events []Event, b []byte) ([]Event, error) {
-	r := wire.NewReader(b)
-	for len(r.Rest()) > 0 {
-		e := Event{
-			Kind:  Kind(r.Byte()),
-			At:    time.Duration(r.UintUpTo(math.MaxInt64)),
-			Actor: plan.ID(r.UintUpTo(math.MaxUint16)),
-			Peer:  plan.ID(r.UintUpTo(math.MaxUint16)),
-			Fault: plan.FaultID(r.UintUpTo(math.MaxUint16)),
-			Num:   r.Uint(),
-			Data:  r.Bytes(),
-		}
-		if r.Failed() || e.Kind.String() == "" {
+	for r := wire.NewReader(b); len(r.Rest()) > 0; {
+		e := readEvent(&r)
+		if r.Failed() {
 			return events, fmt.Errorf("event %d: %w", len(events), wire.ErrMalformed)
 		}
 		events = append(events, e)
 	}
 	return events, nil
+}
+
+// CountEvents returns how many events DecodeEvents would append, and takes no memory for them.
+func CountEvents(b []byte) (count int) {
+	for r := wire.NewReader(b); len(r.Rest()) > 0; count++ {
+		if readEvent(&r); r.Failed() {
+			break
+		}
+	}
+	return count
+}
+
+func readEvent(r *wire.Reader) Event {
+	e := Event{
+		Kind:  Kind(r.Byte()),
+		At:    time.Duration(r.UintUpTo(math.MaxInt64)),
+		Actor: plan.ID(r.UintUpTo(math.MaxUint16)),
+		Peer:  plan.ID(r.UintUpTo(math.MaxUint16)),
+		Fault: plan.FaultID(r.UintUpTo(math.MaxUint16)),
+		Num:   r.Uint(),
+		Data:  r.Bytes(),
+	}
+	if e.Kind.String() == "" {
+		r.Fail()
+	}
+	return e
 }
 
 // HashTrace names a trace by all its events but the remarks.

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"math"
 	"time"
 
 	"github.com/faultline/faultline/harness/plan"
@@ -82,7 +83,7 @@ func (k Kind) IsNews() bool {
 	return k == Decide || k == Point || k == Complete || k == Panic || k == Down || k == Hang
 }
 
-var kindNames = map[Kind]string{
+var kindNames = [math.MaxUint8 + 1]string{
 	Boot: "boot", Receive: "receive", Wake: "wake", Synced: "synced", Activate: "activate",
 	Configure: "configure", SetClock: "set-clock", SetTrap: "set-trap",
 	Read: "read", Write: "write", Send: "send", SetTimer: "set-timer", Decide: "decide",

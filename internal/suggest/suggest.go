@@ -1,35 +1,66 @@
-// Package suggest words the error for a name that is not among the known ones.
+// Package suggest matches the names that people type with the known ones.
 package suggest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
 )
 
-const mostListed = 30
+const (
+	mostListed = 30
+	// longestName is the most of a name that is compared and quoted.
+	longestName = 100
+)
+
+// Spelling returns the known name that differs from name in letter case at most, or else name.
+func Spelling[Name ~string](name Name, known []Name) Name {
+	at := slices.IndexFunc(known, func(k Name) bool { return strings.EqualFold(string(k), string(name)) })
+	if at < 0 || slices.Contains(known, name) {
+		return name
+	}
+	return known[at]
+}
+
+// UnknownError is what Unknown returns.
+type UnknownError struct {
+	Kind, Name string
+	advice     string
+}
+
+func (e *UnknownError) Error() string {
+	return fmt.Sprintf("unknown %s %q; %s", e.Kind, e.Name, e.advice)
+}
 
 // Unknown says that name is no known kind of thing, and offers the nearest known
 // name or, where none is near, the list.
 func Unknown[Name ~string](kind string, name Name, known []Name) error {
-	var nearest Name
-	best := len(name)/3 + 2
-	listed := make([]string, 0, len(known))
+	names := make([]string, len(known))
+	for i := range known {
+		names[i] = string(known[i])
+	}
+	typed := string(name[:min(len(name), longestName)])
+	return &UnknownError{Kind: kind, Name: typed, advice: advise(typed, names)}
+}
+
+func advise(name string, known []string) string {
+	nearest, best := "", min(len(name)/3+2, len(name))
 	for _, candidate := range known {
-		distance := levenshtein.ComputeDistance(strings.ToLower(string(name)), strings.ToLower(string(candidate)))
-		if distance < best && distance < len(name) {
+		if distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); distance < best {
 			nearest, best = candidate, distance
 		}
-		listed = append(listed, string(candidate))
 	}
 	switch {
+	case nearest != "" && best == 0:
+		return fmt.Sprintf("did you mean %q? Letter case counts here", nearest)
 	case nearest != "":
-		return fmt.Errorf("unknown %s %q; did you mean %q?", kind, name, nearest)
-	case len(listed) == 0:
-		return fmt.Errorf("unknown %s %q; there are none here", kind, name)
-	case len(listed) > mostListed:
-		listed = append(listed[:mostListed], "...")
+		return fmt.Sprintf("did you mean %q?", nearest)
+	case len(known) == 0:
+		return "there are none here"
+	case len(known) > mostListed:
+		known = append(known[:mostListed], "...")
 	}
-	return fmt.Errorf("unknown %s %q; choose from %s", kind, name, strings.Join(listed, ", "))
+	return "choose from " + strings.Join(known, ", ")
 }

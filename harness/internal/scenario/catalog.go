@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/faultline/faultline/harness/internal/registry"
 	"github.com/faultline/faultline/internal/suggest"
+	"github.com/faultline/faultline/internal/tomlfile"
 )
 
 // Catalog holds the TOML of a program's built-in scenarios, by name.
@@ -80,32 +80,40 @@ func (c Catalog) Names() []string { return slices.Sorted(maps.Keys(c)) }
 
 // Source returns the TOML of a scenario.
 func (c Catalog) Source(name string) ([]byte, error) {
-	if c[name] == nil {
+	text := c[suggest.Spelling(name, c.Names())]
+	if text == nil {
 		return nil, suggest.Unknown("scenario", name, c.Names())
 	}
-	return c[name], nil
+	return text, nil
 }
 
-// Load reads a built-in scenario or, failing that, a file.
+// Load reads a built-in scenario, or else a file, or else a built-in one whose name differs in letter case.
 func (c Catalog) Load(nameOrPath string) (*Scenario, error) {
-	text, unknown := c.Source(nameOrPath)
-	if unknown != nil {
-		var err error
-		text, err = os.ReadFile(nameOrPath)
-		if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(nameOrPath, "./") {
-			return nil, unknown
-		} else if err != nil {
+	if text := c[nameOrPath]; text != nil {
+		return parseNamed(nameOrPath, text)
+	}
+	text, err := tomlfile.Load(nameOrPath)
+	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(nameOrPath, "./") {
+		if text, err = c.Source(nameOrPath); err != nil {
 			return nil, err
 		}
+		return parseNamed(suggest.Spelling(nameOrPath, c.Names()), text)
+	} else if err != nil {
+		return nil, err
 	}
-	s, err := Parse(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", nameOrPath, err)
-	}
-	s.Name = cmp.Or(s.Name, strings.TrimSuffix(filepath.Base(nameOrPath), filepath.Ext(nameOrPath)))
+	s, err := parseNamed(nameOrPath, text)
 	// A file names its topology from its own folder, wherever the command runs.
-	if unknown != nil && strings.ContainsAny(s.Topology, "./") && !filepath.IsAbs(s.Topology) {
+	if err == nil && strings.ContainsAny(s.Topology, "./") && !filepath.IsAbs(s.Topology) {
 		s.Topology = filepath.Join(filepath.Dir(nameOrPath), s.Topology)
 	}
+	return s, err
+}
+
+func parseNamed(path string, text []byte) (*Scenario, error) {
+	s, err := Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	s.Name, s.Text = cmp.Or(s.Name, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))), text
 	return s, nil
 }

@@ -15,21 +15,28 @@ const (
 )
 
 func (s *Scenario) addFaults(p *plan.Plan, subject nemesis.Subject) error {
-	mix := nemesis.Mix{Steps: s.Steps, Swarm: s.Swarm, Byzantine: s.Byzantine}
+	kinds, err := s.faultKinds(subject)
+	if err != nil {
+		return err
+	}
+	return subject.Schedule(p, nemesis.Mix{Steps: s.Steps, Kinds: kinds, Swarm: s.Swarm, Byzantine: s.Byzantine})
+}
+
+func (s *Scenario) faultKinds(subject nemesis.Subject) (kinds []plan.FaultKind, err error) {
 	switch {
 	case slices.Equal(s.Faults, plan.Names{NoFaults}):
+		return nil, nil
 	case slices.Equal(s.Faults, plan.Names{AllFaults}):
-		mix.Kinds = subject.Tolerated()
-	default:
-		for _, name := range s.Faults {
-			kind := plan.FaultKind(name)
-			if err := subject.ValidateKind(kind); err != nil {
-				return fmt.Errorf("faults: %w", err)
-			}
-			if !slices.Contains(mix.Kinds, kind) {
-				mix.Kinds = append(mix.Kinds, kind)
-			}
+		return subject.Tolerated(), nil
+	}
+	for _, name := range s.Faults {
+		kind := plan.FaultKind(name)
+		if err := subject.ValidateKind(kind); err != nil {
+			return nil, fmt.Errorf("faults: %w", err)
+		}
+		if !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
 		}
 	}
-	return subject.Schedule(p, mix)
+	return kinds, nil
 }

@@ -42,10 +42,7 @@ var defaults = choices{
 
 // Plan makes every choice that the scenario leaves to the seed.
 func (s *Scenario) Plan(protocols registry.List, seed uint64) (*plan.Plan, error) {
-	if s.Protocol == "" {
-		return nil, fmt.Errorf("it names no protocol; add a line such as protocol = %q", protocols[0].Name)
-	}
-	proto, err := protocols.Find(s.Protocol)
+	proto, err := s.protocol(protocols)
 	if err != nil {
 		return nil, err
 	}

@@ -52,6 +52,9 @@ type Scenario struct {
 	Members  []plan.Node   `toml:"node,omitempty"`
 	Scripts  []plan.Client `toml:"client,omitempty"`
 	Steps    []plan.Fault  `toml:"step,omitempty"`
+
+	// Text is the file that it was loaded from, if any, in which errors find their line.
+	Text []byte `toml:"-"`
 }
 
 // Machine is a plan.Machine whose parts may be left out.

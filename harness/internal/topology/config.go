@@ -11,6 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/internal/tomlfile"
 )
 
 // config is the part of a stellar-core.cfg that says whom the node trusts. The
@@ -41,6 +42,9 @@ const self = "self"
 // readConfig gives the file's quorum set to every validator in it: a
 // configuration does not say whom the others trust.
 func readConfig(text []byte) (Topology, error) {
+	if err := tomlfile.CheckLimits(text); err != nil {
+		return Topology{}, err
+	}
 	var c config
 	if err := toml.Unmarshal(text, &c); err != nil {
 		return Topology{}, withoutQuoting(err)
@@ -156,11 +160,11 @@ func (d directory) explicitSet(table map[string]any, path string, depth int) (q 
 				return q, err
 			}
 			q.Inner = append(q.Inner, inner)
-		case key == "THRESHOLD_PERCENT":
+		case strings.EqualFold(key, "THRESHOLD_PERCENT"):
 			if percent, _ = table[key].(int64); percent < 1 || percent > 100 {
 				return q, fmt.Errorf("[%s]: THRESHOLD_PERCENT must be a whole number from 1 to 100", path)
 			}
-		case key == "VALIDATORS":
+		case strings.EqualFold(key, "VALIDATORS") && q.Nodes == nil:
 			if q.Nodes, err = d.resolveAll(table[key]); err != nil {
 				return q, fmt.Errorf("[%s]: %w", path, err)
 			}

@@ -79,7 +79,7 @@ func (c *config) domains() ([]domain, error) {
 	add := func(v configValidator) error {
 		at := slices.IndexFunc(domains, func(d domain) bool { return d.name == v.HomeDomain })
 		if at < 0 {
-			at, domains = len(domains), append(domains, domain{name: v.HomeDomain, quality: cmp.Or(declared[v.HomeDomain], v.Quality)})
+			at, domains = len(domains), append(domains, domain{name: v.HomeDomain, quality: strings.ToUpper(cmp.Or(declared[v.HomeDomain], v.Quality))})
 		}
 		d := &domains[at]
 		d.keys = append(d.keys, v.PublicKey)
@@ -88,7 +88,7 @@ func (c *config) domains() ([]domain, error) {
 			return errors.New("it lacks a HOME_DOMAIN")
 		case !slices.Contains(qualities, d.quality):
 			return fmt.Errorf("it or its entry in [[HOME_DOMAINS]] needs a QUALITY of %s", strings.Join(qualities, ", "))
-		case declared[d.name] == "" && v.Quality != "" && v.Quality != d.quality:
+		case declared[d.name] == "" && v.Quality != "" && !strings.EqualFold(v.Quality, d.quality):
 			return errors.New("its QUALITY differs from that of an earlier validator of its HOME_DOMAIN")
 		}
 		return nil

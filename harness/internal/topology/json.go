@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/internal/textfile"
 )
 
 // jsonNode is a node of either JSON format. Addresses have no field, so they are never held.
@@ -38,10 +40,16 @@ var (
 	errBadKey = errors.New("is not a valid public key (G and 55 more characters, with a checksum)")
 )
 
+// mostJSONValues bounds the memory of decoding, which takes some hundred bytes for "{}".
+const mostJSONValues = 2 * maxEntries
+
 // readJSON takes a list of nodes, bare or under the key "nodes".
 func readJSON(text []byte) (Topology, error) {
 	var file struct {
 		Nodes []jsonNode `json:"nodes"`
+	}
+	if bytes.Count(text, []byte("{"))+bytes.Count(text, []byte(",")) > mostJSONValues {
+		return Topology{}, fmt.Errorf("the file holds more than %d values", mostJSONValues)
 	}
 	var err error
 	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("[")) {
@@ -147,8 +155,11 @@ func (s *radarSet) convert(depth int) (plan.QuorumSet, error) {
 
 // locate words a decoding error by its line, without quoting the file.
 func locate(err error, text []byte) error {
-	line := func(offset int64) int { return 1 + bytes.Count(text[:min(int(offset), len(text))], []byte("\n")) }
+	line := func(offset int64) int { return textfile.Line(text, int(offset)) }
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		if strings.Contains(syntax.Error(), "depth") {
+			return fmt.Errorf("line %d: the JSON is nested too deep", line(syntax.Offset))
+		}
 		if int(syntax.Offset) >= len(text) {
 			return fmt.Errorf("line %d: the JSON is cut short or ends wrongly", line(syntax.Offset))
 		}

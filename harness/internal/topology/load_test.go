@@ -52,7 +52,7 @@ func TestFormats(t *testing.T) {
 			t.Errorf("%s: %v, keys %v\n%s", name, err, got.Keys, diff)
 		}
 		onWindows := "\ufeff" + strings.ReplaceAll(sampleFile(t, name), "\n", "\r\n")
-		if got, err = read(strings.NewReader(onWindows)); err == nil {
+		if got, err = loadText(t, onWindows); err == nil {
 			got, err = got.runnable()
 		}
 		if err != nil || outline(got) != want {
@@ -66,7 +66,7 @@ func TestOwnFormatFillsIn(t *testing.T) {
 		`quorum = "2 of (a, b, c)"`: "2 of (a, b, c) a b c",
 		`node = [{name = "a", quorum = "1 of (b)"}, {name = "b", quorum = "2 of (b, c)"}, {name = "c", quorum = "2 of (c, b)"}]`: "2 of (c, b) a[1 of (b)] b[2 of (b, c)] c[2 of (c, b)]",
 	} {
-		if got, err := read(strings.NewReader(text)); err != nil || outline(got) != want {
+		if got, err := read([]byte(text)); err != nil || outline(got) != want {
 			t.Errorf("%s: got %s, %v", text, outline(got), err)
 		}
 	}
@@ -103,7 +103,7 @@ func TestRefusalsNameTheCauseAndNoSecret(t *testing.T) {
 		{"explicit.cfg", "=51", "=0", "[QUORUM_SET.bank]: THRESHOLD_PERCENT must be"},
 		{"explicit.cfg", "THRESHOLD_PERCENT", "THRESHOLD", "not THRESHOLD"},
 		{"generated.cfg", firstKey, secret, "number 1: PUBLIC_KEY is not a valid public key"},
-		{"generated.cfg", `"LOW"`, `"low"`, "number 7: it or its entry in [[HOME_DOMAINS]] needs a QUALITY"},
+		{"generated.cfg", `"LOW"`, `"lowly"`, "number 7: it or its entry in [[HOME_DOMAINS]] needs a QUALITY"},
 		{"generated.cfg", `"e.example"`, `"d.example"`, "number 7: its QUALITY differs"},
 		{"generated.cfg", `HOME_DOMAIN="e.example"`, "", "number 7: it lacks a HOME_DOMAIN"},
 		{"generated.cfg", `"b.example"`, `"a.example"`, "number 2 repeats"},
@@ -127,7 +127,7 @@ func TestRefusalsNameTheCauseAndNoSecret(t *testing.T) {
 		if c.file != "" {
 			text = strings.Replace(sampleFile(t, c.file), c.old, c.new, 1)
 		}
-		_, err := read(strings.NewReader(text))
+		_, err := loadText(t, text)
 		if message := fmt.Sprint(err); err == nil || !strings.Contains(message, c.want) || strings.Contains(message, "ECRET") || strings.Contains(message, "hunter2") {
 			t.Errorf("%s with %.60q: got %v, want %q", c.file, c.new, err, c.want)
 		}
@@ -138,7 +138,7 @@ func TestNothingPrivateIsKept(t *testing.T) {
 	for _, name := range []string{"explicit.cfg", "generated.cfg", "radar.json"} {
 		// A secret may also be pasted where a name belongs.
 		text := strings.NewReplacer("bob", secret, `"b1"`, `"`+secret+`"`, "watcher", secret).Replace(sampleFile(t, name))
-		loaded, err := read(strings.NewReader(text))
+		loaded, err := read([]byte(text))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -212,3 +212,23 @@ func fuzzReader(f *testing.F, reader func([]byte) (Topology, error), samples ...
 func FuzzJSON(f *testing.F)   { fuzzReader(f, readJSON, "radar.json", "core.json") }
 func FuzzConfig(f *testing.F) { fuzzReader(f, readConfig, "explicit.cfg", "generated.cfg") }
 func FuzzOwn(f *testing.F)    { fuzzReader(f, readOwn, "own.toml") }
+
+func loadText(t *testing.T, text string) (Topology, error) {
+	path := filepath.Join(t.TempDir(), "topology")
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	return Load(path)
+}
+
+func TestAFilePastALimitIsRefused(t *testing.T) {
+	for want, text := range map[string]string{
+		"more than 2000000 values": "[" + strings.Repeat("{},", 1_000_001) + "{}]",
+		"JSON is nested too deep":  strings.Repeat("[", 20_000),
+		"more than 32 deep":        "[QUORUM_SET" + strings.Repeat(".a", 1000) + "]",
+	} {
+		if _, err := loadText(t, text); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}

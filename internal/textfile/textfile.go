@@ -1,0 +1,54 @@
+// Package textfile reads the files that people bring, within a limit on their size.
+package textfile
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Read returns the text as UTF-8. A byte-order mark gives the encoding, and is dropped.
+func Read(r io.Reader, mostBytes int64) ([]byte, error) {
+	tooLarge := fmt.Errorf("the file is larger than %d MiB", mostBytes>>20)
+	if file, ok := r.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Size() > mostBytes {
+			return nil, tooLarge
+		}
+	}
+	limited := &io.LimitedReader{R: r, N: mostBytes + 1}
+	decoded := bufio.NewReader(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
+	// An error in reading comes again below.
+	if start, _ := decoded.Peek(4); bytes.IndexByte(start, 0) >= 0 {
+		return nil, errors.New("the file is binary, or UTF-16 without a byte-order mark; save it as UTF-8 text")
+	}
+	text, err := io.ReadAll(decoded)
+	if limited.N == 0 {
+		return nil, tooLarge
+	}
+	return text, err
+}
+
+// Load is Read for a path, which its errors name.
+func Load(path string, mostBytes int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := Read(file, mostBytes)
+	if err != nil && !errors.As(err, new(*os.PathError)) {
+		err = fmt.Errorf("%s: %w", path, err)
+	}
+	return text, err
+}
+
+// Line returns the number of the line that holds an offset, counted from 1.
+func Line(text []byte, offset int) int {
+	return 1 + bytes.Count(text[:min(offset, len(text))], []byte("\n"))
+}
