@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"os"
 	"slices"
@@ -58,6 +59,9 @@ func Open(dir string, options Options) (*Book, error) {
 func (b *Book) open() (err error) {
 	switch b.saved, err = load(b.dir); {
 	case errors.Is(err, fs.ErrNotExist):
+		if info, err := b.log.Stat(); err == nil && info.Size() > 0 {
+			return Refusal(b.dir + " holds runs but lacks its " + summaryFile + "; name another --out")
+		}
 		b.saved = saved{Summary: NewSummary(), Progress: &progress{Done: map[string]int{}}}
 		b.Shards = append(b.Shards, b.options.Shard)
 		b.Shards[0].Began = time.Now().UTC()
@@ -77,6 +81,7 @@ func (b *Book) open() (err error) {
 	if err := b.cutLog(); err != nil {
 		return err
 	}
+	b.LogSum, _ = b.sumLog(b.dir)
 	return b.save()
 }
 
@@ -109,7 +114,6 @@ func (b *Book) cutLog() error {
 		return err
 	}
 	if info.Size() < b.Progress.LogSize {
-		b.note(shortLog(logFile))
 		whole := logPart{path: b.log.Name(), size: info.Size()}
 		b.Progress.LogSize = 0
 		err = whole.scan(func(text []byte) error {
@@ -118,10 +122,6 @@ func (b *Book) cutLog() error {
 		})
 	}
 	return cmp.Or(err, b.log.Truncate(b.Progress.LogSize))
-}
-
-func shortLog(path string) string {
-	return path + " was cut short, so it lacks some of the runs that are counted here."
 }
 
 // Seed is the campaign's first.
@@ -168,6 +168,7 @@ func (b *Book) appendToLog(r Result) error {
 		return errors.Join(err, b.cutLog())
 	}
 	b.Progress.LogSize += int64(len(text))
+	b.LogSum = crc32.Update(b.LogSum, crc32.IEEETable, text)
 	return nil
 }
 

@@ -29,6 +29,8 @@ type saved struct {
 	*Summary
 	// Progress is nil in a merged report.
 	Progress *progress `json:"progress,omitempty"`
+	// LogSum is the CRC-32 of as much of the log as the summary covers.
+	LogSum uint32 `json:"log_sum"`
 }
 
 type progress struct {
@@ -81,17 +83,20 @@ func encode[T line | saved](value T, indent string) ([]byte, error) {
 
 func (s saved) write(dir string) error {
 	s.Conclude()
+	if s.Progress == nil {
+		s.LogSum, _ = s.sumLog(dir)
+	}
 	text, err := encode(s, "  ")
 	if err != nil {
 		return err
 	}
-	return folder.WriteFile(filepath.Join(dir, summaryFile), text)
+	return folder.WriteFile(filepath.Join(dir, summaryFile), folder.Seal(text, nil))
 }
 
 // load gives an error that is fs.ErrNotExist for a folder without a campaign.
 func load(dir string) (saved, error) {
 	path := filepath.Join(dir, summaryFile)
-	text, err := os.ReadFile(path)
+	text, err := folder.ReadFile(path)
 	if err != nil {
 		return saved{}, err
 	}
@@ -106,7 +111,10 @@ func load(dir string) (saved, error) {
 		return saved{}, fmt.Errorf("%s is damaged: %w", path, err)
 	case !s.whole():
 		return saved{}, fmt.Errorf("%s is damaged: it lacks a part, or names a folder outside %s", path, RunsFolder)
+	case folder.HasSeal(text) && !folder.SealHolds(text, nil):
+		return saved{}, fmt.Errorf("%s does not match its checksum, so it is damaged or was edited", path)
 	}
+	s.checkLog(dir, folder.HasSeal(text))
 	return s, nil
 }
 

@@ -3,7 +3,6 @@ package campaign
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/internal/folder"
 	"github.com/faultline/faultline/harness/internal/shrink"
-	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/internal/nightly"
 	"github.com/faultline/faultline/workloads"
 )
@@ -92,13 +90,9 @@ func (s *Summary) offer(r Result, place func(dir string) string) {
 }
 
 func measure(dir string) (shrink.Size, error) {
-	text, err := os.ReadFile(filepath.Join(dir, folder.PlanFile))
-	if err != nil {
-		return shrink.Size{}, err
-	}
-	p, err := plan.Unmarshal(text)
+	p, err := folder.LoadPlan(dir)
 	if err == nil {
-		err = cmp.Or(p.Validate(), workloads.Validate(p))
+		err = workloads.Validate(p)
 	}
 	if err != nil {
 		return shrink.Size{}, err

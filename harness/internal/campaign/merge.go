@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/internal/folder"
 	"github.com/faultline/faultline/harness/internal/registry"
 )
 
@@ -83,16 +84,13 @@ func (m *Merger) addCampaign(dir string) error {
 	log := logPart{path: filepath.Join(dir, logFile), size: math.MaxInt64}
 	if s.Progress != nil {
 		log.size = s.Progress.LogSize
-		if info, err := os.Stat(log.path); err == nil && info.Size() < log.size {
-			m.note(shortLog(log.path))
-		}
 	}
 	m.logs = append(m.logs, log)
 	return nil
 }
 
 func (p logPart) scan(each func(text []byte) error) error {
-	file, err := os.Open(p.path)
+	file, err := folder.Open(p.path)
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,8 @@ const Format = 1
 // Summary is a campaign's results, which runs and other summaries can be added to in any order.
 type Summary struct {
 	nightly.Campaign
+	// Damage words what was wrong with the files that it was read from. Each sentence is a gap for good.
+	Damage []string `json:"damage,omitempty"`
 	// merged says that it stands for all shards, so that a missing one is a gap.
 	merged bool
 }
@@ -98,6 +100,9 @@ func (s *Summary) merge(other *Summary) {
 	s.Baseline = cmp.Or(s.Baseline, other.Baseline)
 	for _, note := range other.Notes {
 		s.note(note)
+	}
+	for _, sentence := range other.Damage {
+		s.damage(sentence)
 	}
 	for _, row := range other.Rows {
 		s.addRow(*row)

@@ -25,6 +25,9 @@ func (s *Summary) Conclude() {
 			s.gap(finding.Inconclusive, fmt.Sprintf("The %s %s was inconclusive (%s).", row.Role, row.Scenario, row.Runtime))
 		}
 	}
+	for _, sentence := range s.Damage {
+		s.gap(finding.Inconclusive, sentence)
+	}
 	for i, shard := range s.Shards {
 		if shard.Error != "" {
 			s.gap(finding.Error, fmt.Sprintf("%s stopped early: %s.", describe(shard), shard.Error))

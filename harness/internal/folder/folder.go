@@ -2,7 +2,7 @@
 package folder
 
 import (
-	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -10,9 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
@@ -36,9 +33,6 @@ const (
 
 var recordFiles = []string{PlanFile, headerFile, traceFile}
 
-// maxTraceSize bounds a trace in memory, well above that of a million operations.
-const maxTraceSize = 16 << 30
-
 type header struct {
 	Format int `json:"format"`
 	record.Header
@@ -57,30 +51,9 @@ func SaveRecord(dir string, rec *record.Record) error {
 		if err := WriteFile(filepath.Join(dir, recordFiles[i]), content); err != nil {
 			return err
 		}
-		manifest = append(manifest, manifestLine(recordFiles[i], content)...)
+		manifest = append(manifest, manifestLine(recordFiles[i], sha256.Sum256(content))...)
 	}
 	return WriteFile(filepath.Join(dir, manifestFile), manifest)
-}
-
-func manifestLine(name string, content []byte) []byte {
-	return fmt.Appendf(nil, "%x  %s\n", sha256.Sum256(content), name)
-}
-
-func compress(trace []record.Event) ([]byte, error) {
-	var packed bytes.Buffer
-	w, err := zstd.NewWriter(&packed, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1))
-	if err != nil {
-		return nil, err
-	}
-	var chunk []byte
-	for events := range slices.Chunk(trace, 1024) {
-		chunk = record.AppendEvents(chunk[:0], events)
-		if _, err := w.Write(chunk); err != nil {
-			return nil, err
-		}
-	}
-	err = w.Close()
-	return packed.Bytes(), err
 }
 
 // HoldsRecord reports whether a record was saved in the folder.
@@ -100,7 +73,7 @@ func LoadRecord(dir string) (*record.Record, error) {
 
 func loadRecord(dir string) (*record.Record, error) {
 	var h header
-	headerText, err := os.ReadFile(filepath.Join(dir, headerFile))
+	headerText, err := ReadFile(filepath.Join(dir, headerFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("it holds no %s; name the folder of one run, such as faultline-out/latest", headerFile)
 	} else if err != nil {
@@ -111,50 +84,36 @@ func loadRecord(dir string) (*record.Record, error) {
 	if h.Format > Format {
 		return nil, fmt.Errorf("it has format %d and this build reads up to %d; use a newer faultline", h.Format, Format)
 	}
-	files, err := readVerified(dir)
-	if err = errors.Join(err, malformed); err != nil {
+	if err := verify(dir); err != nil {
 		return nil, err
+	} else if malformed != nil {
+		return nil, fmt.Errorf("%s: %w", headerFile, malformed)
 	}
 	rec := &record.Record{Header: h.Header}
-	if rec.Plan, err = plan.Unmarshal(files[PlanFile]); err != nil {
-		return nil, fmt.Errorf("%s: %w", PlanFile, err)
+	if rec.Plan, err = LoadPlan(dir); err != nil {
+		return nil, err
 	}
-	if len(rec.Faults) != len(rec.Plan.Faults) {
-		return nil, fmt.Errorf("%s and %s list different faults", headerFile, PlanFile)
-	}
-	if rec.Trace, err = expand(files[traceFile]); err != nil {
+	if rec.Trace, err = loadTrace(filepath.Join(dir, traceFile)); err != nil {
 		return nil, fmt.Errorf("%s: %w", traceFile, err)
 	}
-	return rec, rec.Index()
+	if err := checkHeader(rec); err != nil {
+		return nil, fmt.Errorf("%s: %w", headerFile, err)
+	}
+	if err := cmp.Or(rec.Index(), checkTrace(rec)); err != nil {
+		return nil, fmt.Errorf("%s: %w", traceFile, err)
+	}
+	return rec, nil
 }
 
-func readVerified(dir string) (map[string][]byte, error) {
-	manifest, err := os.ReadFile(filepath.Join(dir, manifestFile))
-	if err != nil {
-		return nil, fmt.Errorf("it is incomplete: %w", err)
-	}
-	files := map[string][]byte{}
-	for _, name := range recordFiles {
-		if files[name], err = os.ReadFile(filepath.Join(dir, name)); err != nil {
-			return nil, fmt.Errorf("it is incomplete: %w", err)
-		}
-		if !bytes.Contains(manifest, manifestLine(name, files[name])) {
-			return nil, fmt.Errorf("%s does not match %s, so one of them is damaged or was edited; to run an edited plan, name the file %s itself",
-				name, manifestFile, PlanFile)
-		}
-	}
-	return files, nil
-}
-
-func expand(packed []byte) ([]record.Event, error) {
-	r, err := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxTraceSize), zstd.WithDecoderConcurrency(1))
+// LoadPlan reads only the plan of a run folder.
+func LoadPlan(dir string) (*plan.Plan, error) {
+	text, err := ReadFile(filepath.Join(dir, PlanFile))
 	if err != nil {
 		return nil, err
 	}
-	defer r.Close()
-	encoded, err := r.DecodeAll(packed, nil)
+	p, err := plan.Unmarshal(text)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", PlanFile, err)
 	}
-	return record.DecodeEvents(nil, encoded)
+	return p, nil
 }

@@ -85,7 +85,7 @@ func TestRunsNeverShareAFolderOrLeaveTheirs(t *testing.T) {
 	for seed := range uint64(3) {
 		dir, err := Create(out, "../../a b")
 		must(t, err)
-		must(t, SaveResult(&finding.Run{Dir: dir, Seed: seed, Verdict: finding.Pass}))
+		must(t, SaveResult(&finding.Run{Dir: dir, Runtime: FileRuntime, Seed: seed, Verdict: finding.Pass}))
 		must(t, MarkLatest(dir))
 	}
 	must(t, WriteFile(filepath.Join(out, latestLink, resultFile), []byte("{")))

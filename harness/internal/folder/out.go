@@ -1,18 +1,13 @@
 package folder
 
 import (
-	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"time"
-
-	"github.com/faultline/faultline/harness/finding"
 )
 
 // The entries of an output folder beside its runs.
@@ -39,24 +34,6 @@ func Create(out, label string) (string, error) {
 	}
 }
 
-// WriteFile replaces a file whole or not at all, so that a full disk damages nothing.
-func WriteFile(path string, content []byte) error {
-	return replace(path, func(draft string) error { return os.WriteFile(draft, content, 0o666) })
-}
-
-func replace(path string, create func(draft string) error) error {
-	draft := path + "." + rand.Text() + ".tmp"
-	err := create(draft)
-	if err == nil {
-		err = os.Rename(draft, path)
-	}
-	if err != nil {
-		_ = os.Remove(draft) // The first error is the one that matters.
-		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-	}
-	return nil
-}
-
 // Latest is the path of the link that MarkLatest keeps in an output folder.
 func Latest(out string) string { return filepath.Join(out, latestLink) }
 
@@ -65,51 +42,4 @@ func MarkLatest(dir string) error {
 	return replace(Latest(filepath.Dir(dir)), func(draft string) error {
 		return os.Symlink(filepath.Base(dir), draft)
 	})
-}
-
-// SaveResult writes a run's summary into its folder.
-func SaveResult(run *finding.Run) error {
-	text, err := json.MarshalIndent(run, "", "  ")
-	if err != nil {
-		return err
-	}
-	return WriteFile(filepath.Join(run.Dir, resultFile), append(text, '\n'))
-}
-
-// LoadResult reads what SaveResult wrote, wherever the folder has moved since.
-func LoadResult(dir string) (finding.Run, error) {
-	var run finding.Run
-	text, err := os.ReadFile(filepath.Join(dir, resultFile))
-	if err != nil {
-		return run, err
-	}
-	if err := json.Unmarshal(text, &run); err != nil {
-		return run, fmt.Errorf("%s is damaged: %w", filepath.Join(dir, resultFile), err)
-	}
-	if run.Verdict.Severity() < 0 {
-		return run, fmt.Errorf("%s is damaged: it holds no verdict", filepath.Join(dir, resultFile))
-	}
-	run.Dir = dir
-	return run, nil
-}
-
-// Results lists the finished runs in an output folder, newest first. A run whose
-// summary cannot be read is listed as an error.
-func Results(out string) ([]finding.Run, error) {
-	entries, err := os.ReadDir(out)
-	var runs []finding.Run
-	for _, entry := range slices.Backward(entries) {
-		if !entry.IsDir() {
-			continue
-		}
-		dir := filepath.Join(out, entry.Name())
-		if run, err := LoadResult(dir); err == nil {
-			runs = append(runs, run)
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			run = finding.Run{Scenario: entry.Name(), Dir: dir}
-			run.Fail(err)
-			runs = append(runs, run)
-		}
-	}
-	return runs, err
 }

@@ -1,0 +1,92 @@
+package folder
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/faultline/faultline/harness/finding"
+)
+
+// FileRuntime is the runtime of a history that was read from a file. Its folder holds no record.
+const FileRuntime = "file"
+
+// SaveResult writes a run's summary into its folder, sealed to the record there.
+func SaveResult(run *finding.Run) error {
+	text, err := json.MarshalIndent(run, "", "  ")
+	if err != nil {
+		return err
+	}
+	return WriteFile(filepath.Join(run.Dir, resultFile), Seal(append(text, '\n'), manifestOf(run.Dir)))
+}
+
+// manifestOf is empty where there is none to read, which breaks a seal that was made with one.
+func manifestOf(dir string) []byte {
+	manifest, _ := ReadFile(filepath.Join(dir, manifestFile))
+	return manifest
+}
+
+// LoadResult reads what SaveResult wrote, wherever the folder has moved since, and
+// refuses it if the folder is damaged. Only a folder without one gives fs.ErrNotExist.
+func LoadResult(dir string) (finding.Run, error) {
+	path := filepath.Join(dir, resultFile)
+	text, err := ReadFile(path)
+	if err != nil {
+		return finding.Run{}, err
+	}
+	var run finding.Run
+	switch err := json.Unmarshal(text, &run); {
+	case err != nil:
+		return finding.Run{}, fmt.Errorf("%s is damaged: %w", path, err)
+	case run.Verdict.Severity() < 0:
+		return finding.Run{}, fmt.Errorf("%s is damaged: it holds no verdict", path)
+	case HasSeal(text) && !SealHolds(text, manifestOf(dir)):
+		return finding.Run{}, fmt.Errorf("%s does not match its checksum, so it or %s is damaged, edited or another run's", path, manifestFile)
+	}
+	run.Dir = dir
+	if err := vouch(&run, HasSeal(text)); err != nil {
+		return finding.Run{}, fmt.Errorf("run folder %s: %w", dir, err)
+	}
+	return run, nil
+}
+
+// vouch checks that the record behind a verdict is whole. A violation stands
+// without one, which also spares an index from reading most traces.
+func vouch(run *finding.Run, sealed bool) error {
+	if run.Standing() == finding.Violation || run.Runtime == FileRuntime && !HoldsRecord(run.Dir) {
+		return nil
+	}
+	if err := verify(run.Dir); err != nil || sealed {
+		return err
+	}
+	p, err := LoadPlan(run.Dir)
+	if err == nil && (p.Scenario != run.Scenario || p.Protocol != run.Protocol || p.Seed != run.Seed || p.Timing != run.Timing || p.Expect != run.Expect) {
+		err = fmt.Errorf("%s is of another run than %s", resultFile, PlanFile)
+	}
+	return err
+}
+
+// Results lists the finished runs in an output folder, newest first. A run whose
+// folder is damaged is listed as an error.
+func Results(out string) ([]finding.Run, error) {
+	entries, err := os.ReadDir(out)
+	var runs []finding.Run
+	for _, entry := range slices.Backward(entries) {
+		if !entry.IsDir() {
+			continue
+		}
+		dir := filepath.Join(out, entry.Name())
+		if run, err := LoadResult(dir); err == nil {
+			runs = append(runs, run)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			run = finding.Run{Scenario: entry.Name(), Dir: dir}
+			run.Fail(err)
+			runs = append(runs, run)
+		}
+	}
+	return runs, err
+}
