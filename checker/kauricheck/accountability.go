@@ -81,17 +81,14 @@ func (a *archive) endorsements(trace []record.Event) [][]endorsement {
 	for id := range found {
 		found[id] = map[message.Ref]endorsement{}
 	}
-	done := map[*reading]bool{}
+	done := map[string]bool{}
 	for i := range trace {
-		if !betweenReplicas(&trace[i]) {
+		e := &trace[i]
+		if !betweenReplicas(e) || done[string(e.Data)] {
 			continue
 		}
-		r := a.read(trace[i].Data)
-		if done[r] {
-			continue
-		}
-		done[r] = true
-		for _, signed := range a.signedIn(r) {
+		done[string(e.Data)] = true
+		for _, signed := range a.signedIn(a.read(e.Data)) {
 			for id := range signed.Signers.All() {
 				if _, known := found[id][signed.Block]; !known {
 					found[id][signed.Block] = endorsement{block: signed.Block, event: i}
@@ -109,18 +106,15 @@ func (a *archive) endorsements(trace []record.Event) [][]endorsement {
 	return lists
 }
 
-func (a *archive) signedIn(r *reading) []message.QC {
-	signed := slices.Clone(r.qcs)
-	if !r.verified {
-		return signed
+func (a *archive) signedIn(r *reading) []*message.QC {
+	switch votes := (*message.QC)(&r.Votes); {
+	case r.Kind == message.VotesKind && a.validVotes(*votes):
+		return append(r.qcs, votes)
+	case r.Kind == message.ProposalKind && r.verified:
+		b := r.Proposal.Block
+		return append(r.qcs, &message.QC{Block: b.Ref, Aggregate: message.Single(a.leader(b.View), b.Signature)})
 	}
-	switch m := r.Message.(type) {
-	case message.Votes:
-		signed = append(signed, message.QC(m))
-	case message.Proposal:
-		signed = append(signed, message.QC{Block: m.Block.Ref, Aggregate: message.Aggregate{Signers: plan.SetOf(a.leader(m.Block.View))}})
-	}
-	return signed
+	return r.qcs
 }
 
 // convict prefers two branches of one view, which need the fewest blocks to see, to a broken lock.

@@ -1,19 +1,18 @@
 package kauricheck
 
 import (
-	"github.com/zeebo/xxh3"
-
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/kauri/message"
 )
 
-// archive holds what a record's messages have shown so far. It decodes and
-// verifies a message once, however many replicas it reaches.
+// archive holds what a record's messages have shown so far.
 type archive struct {
 	signatures
-	readings map[xxh3.Uint128]*reading
-	blocks   map[place]*block
+	blocks map[place]*block
+	// lastFound saves most look-ups, since neighbours in a trace speak of the same block.
+	lastFound *block
+	reading   reading
 }
 
 // place is how a child names its parent.
@@ -30,6 +29,8 @@ type block struct {
 	parent  *block
 	// signed says that some copy bore its leader's signature, and certified that a valid QC names it.
 	signed, certified bool
+	// qc is the latest valid QC that names it, which needs no second verification.
+	qc message.QC
 	// justified says that its justify QC is valid.
 	justified bool
 	// sound says that it and all its ancestors are known to be well formed.
@@ -43,26 +44,21 @@ type block struct {
 	committers plan.Set
 }
 
-// reading is one distinct message.
+// reading is what one message shows.
 type reading struct {
-	// Message is nil if the bytes are malformed.
-	message.Message
+	message.Envelope
 	// qcs are the valid QCs that it carries, the genesis QC aside.
-	qcs []message.QC
-	// verified says that the signature of a Proposal or Votes holds, or the QC of a
-	// Timeout, NewView or Update.
+	qcs []*message.QC
+	// verified says that the signature of a Proposal holds, or the QC of a Timeout, NewView or Update.
 	verified bool
 }
 
 func newArchive(rec *record.Record) *archive {
-	// A guess from the length of the trace saves growing the maps.
-	a := &archive{
-		signatures: newSignatures(rec),
-		readings:   make(map[xxh3.Uint128]*reading, len(rec.Trace)/16),
-		blocks:     make(map[place]*block, len(rec.Decisions)/rec.Plan.Members()),
-	}
-	a.blocks[place{}] = &block{content: &message.Block{}, signed: true, certified: true, justified: true, sound: true}
-	return a
+	genesis := &block{content: &message.Block{}, signed: true, certified: true, justified: true, sound: true}
+	// A guess from the number of decisions saves growing the map.
+	blocks := make(map[place]*block, len(rec.Decisions)/rec.Plan.Members())
+	blocks[genesis.place] = genesis
+	return &archive{signatures: newSignatures(rec), blocks: blocks, lastFound: genesis}
 }
 
 // betweenReplicas reports whether the event sends or receives a protocol message.
@@ -70,50 +66,51 @@ func betweenReplicas(e *record.Event) bool {
 	return (e.Kind == record.Send || e.Kind == record.Receive) && !e.Actor.IsClient() && !e.Peer.IsClient()
 }
 
+// read files what the message shows. The reading is valid until the next call.
 func (a *archive) read(data []byte) *reading {
-	key := xxh3.Hash128(data)
-	if r := a.readings[key]; r != nil {
-		return r
-	}
-	r := new(reading)
-	a.readings[key] = r
-	r.Message, _ = message.Decode(data) // A malformed message shows nothing.
-	switch m := r.Message.(type) {
-	case message.Proposal:
-		r.verified = a.file(m.Block, r)
-	case message.Blocks:
-		for _, b := range m {
-			a.file(b, r)
+	r := &a.reading
+	r.qcs, r.verified = r.qcs[:0], false
+	switch r.Decode(data); r.Kind {
+	case message.ProposalKind:
+		r.verified = a.file(r.Proposal.Block)
+	case message.BlocksKind:
+		for _, b := range r.Blocks {
+			a.file(b)
 		}
-	case message.Votes:
-		r.verified = a.validVotes(message.QC(m))
-	case message.Timeout:
-		r.verified = a.certify(m.HighQC, r)
-	case message.NewView:
-		r.verified = a.certify(m.HighQC, r)
-	case message.Update:
-		r.verified = a.certify(m.HighQC, r)
+	case message.TimeoutKind:
+		r.verified = a.certify(&r.Timeout.HighQC)
+	case message.NewViewKind:
+		r.verified = a.certify(&r.NewView.HighQC)
+	case message.UpdateKind:
+		r.verified = a.certify(&r.Update.HighQC)
 	}
 	return r
 }
 
 // file keeps a block, and reports whether this copy bears its leader's signature.
-func (a *archive) file(content *message.Block, in *reading) bool {
+func (a *archive) file(content *message.Block) bool {
 	b, signed := a.named(content.Ref), a.signedByLeader(content)
 	if b.content == nil {
 		b.content, b.parent = content, a.at(place{height: max(content.Height, 1) - 1, hash: content.Parent})
 	}
-	b.signed, b.justified = b.signed || signed, a.certify(content.Justify, in)
+	b.signed, b.justified = b.signed || signed, a.certify(&content.Justify)
 	return signed
 }
 
-func (a *archive) certify(qc message.QC, in *reading) bool {
-	valid := a.validQC(qc)
-	if valid && qc.Block != (message.Ref{}) {
-		a.named(qc.Block).certified = true
-		in.qcs = append(in.qcs, qc)
+// certify reports whether the QC is valid, and if so adds it to the reading.
+func (a *archive) certify(qc *message.QC) bool {
+	if qc.Block == (message.Ref{}) {
+		return qc.Signers.Len() == 0 && len(qc.Signature) == 0
 	}
-	return valid
+	b := a.named(qc.Block)
+	if !b.qc.Equal(*qc) {
+		if qc.Signers.Len() < a.quorum || !a.validVotes(*qc) {
+			return false
+		}
+		b.qc, b.certified = *qc, true
+	}
+	a.reading.qcs = append(a.reading.qcs, qc)
+	return true
 }
 
 func (a *archive) named(ref message.Ref) *block {
@@ -121,11 +118,15 @@ func (a *archive) named(ref message.Ref) *block {
 }
 
 func (a *archive) at(p place) *block {
+	if a.lastFound.place == p {
+		return a.lastFound
+	}
 	b := a.blocks[p]
 	if b == nil {
 		b = &block{place: p}
 		a.blocks[p] = b
 	}
+	a.lastFound = b
 	return b
 }
 

@@ -10,16 +10,15 @@ import (
 
 // receive notes the QCs that a message gives the replica, or lets a leader make.
 func (r *replica) receive(got *reading) {
-	for i := range got.qcs {
-		r.holdCertified(r.named(got.qcs[i].Block))
+	for _, qc := range got.qcs {
+		r.holdCertified(r.named(qc.Block))
 	}
-	votes, isVotes := got.Message.(message.Votes)
-	switch {
-	case !isVotes || votes.Block.View == 0 || r.leader(votes.Block.View) != r.id:
-	case got.verified:
-		r.gather(message.QC(votes))
+	switch votes := (*message.QC)(&got.Votes); {
+	case got.Kind != message.VotesKind || votes.Block.View == 0 || r.leader(votes.Block.View) != r.id:
+	case r.validVotes(*votes):
+		r.gather(*votes)
 	default:
-		r.doubtful = append(r.doubtful, message.QC(votes))
+		r.doubtful = append(r.doubtful, *votes)
 	}
 }
 
@@ -44,7 +43,7 @@ func (r *replica) salvage() {
 		earlier := sums[part.Block]
 		sums[part.Block] = append(sums[part.Block], part)
 		for _, sum := range earlier[:min(len(earlier), mostSums)] {
-			signature, wellFormed := r.keys.Add(sum.Signature, part.Signature)
+			signature, wellFormed := r.verifier.Keys.Add(sum.Signature, part.Signature)
 			if !wellFormed || sum.Signers.Shared(part.Signers) > 0 {
 				continue
 			}

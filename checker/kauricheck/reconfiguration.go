@@ -39,7 +39,7 @@ func checkReconfiguration(rec *record.Record) finding.Finding {
 	var most uint64
 	for i := range rec.Trace {
 		e := &rec.Trace[i]
-		if !promised.Has(e.Actor) || repeatsMulticast(rec.Trace, i) {
+		if !promised.Has(e.Actor) {
 			continue
 		}
 		a.hear(e, e.At > rec.Healed)

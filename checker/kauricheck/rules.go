@@ -121,41 +121,44 @@ func (r *replica) judge(e *record.Event) *breach {
 }
 
 func (r *replica) send(sent *reading) *breach {
-	switch m := sent.Message.(type) {
-	case nil:
+	switch sent.Kind {
+	case message.Malformed:
 		return &breach{cause: "malformed message", text: "sent a message that does not decode"}
-	case message.Proposal:
+	case message.ProposalKind:
+		ref := sent.Proposal.Block.Ref
 		if !sent.verified {
-			return breachAt(m.Block.Ref, "unsigned proposal", "sent %v, which the leader of its view has not signed", m.Block.Ref)
+			return breachAt(ref, "unsigned proposal", "sent %v, which the leader of its view has not signed", ref)
 		}
-		if r.leader(m.Block.View) == r.id {
-			return r.vote(m.Block.Ref)
+		if r.leader(ref.View) == r.id {
+			return r.vote(ref)
 		}
-	case message.Votes:
-		if !sent.verified {
+	case message.VotesKind:
+		m := &sent.Votes
+		if !r.validVotes(message.QC(*m)) {
 			return breachAt(m.Block, "bad aggregate", "passed up votes of %v for %v that do not verify", m.Aggregate, m.Block)
 		}
 		if m.Signers.Has(r.id) {
 			return r.vote(m.Block)
 		}
-	case message.Timeout:
-		if !r.validTimeouts(m.View, message.Aggregate{Signers: plan.SetOf(r.id), Signature: m.Share}) {
+	case message.TimeoutKind:
+		m := &sent.Timeout
+		if !r.verify(message.Single(r.id, m.Share), message.TimedOut(m.View)) {
 			return &breach{cause: "bad timeout", text: fmt.Sprintf("sent a timeout of view %d that does not verify", m.View)}
 		}
 		if m.View > r.timedOut.value {
 			r.timedOut = since[uint64]{m.View, r.now}
 		}
-		return r.announce(m.View, m.Certificates, sent.verified)
-	case message.NewView:
-		return r.announce(m.View, m.Certificates, sent.verified)
-	case message.Update:
-		return r.show(m.Certificates, sent.verified)
+		return r.announce(m.View, &m.Certificates, sent.verified)
+	case message.NewViewKind:
+		return r.announce(sent.NewView.View, &sent.NewView.Certificates, sent.verified)
+	case message.UpdateKind:
+		return r.show(&sent.Update.Certificates, sent.verified)
 	}
 	return nil
 }
 
 // announce judges the claim to be in a view.
-func (r *replica) announce(view uint64, c message.Certificates, validQC bool) *breach {
+func (r *replica) announce(view uint64, c *message.Certificates, validQC bool) *breach {
 	if b := r.show(c, validQC); b != nil {
 		return b
 	}
@@ -177,11 +180,11 @@ func (r *replica) speakIn(view uint64) *breach {
 }
 
 // show judges the certificates that the replica calls its newest.
-func (r *replica) show(c message.Certificates, validQC bool) *breach {
+func (r *replica) show(c *message.Certificates, validQC bool) *breach {
 	switch high := c.HighQC.Block; {
 	case !validQC:
 		return breachAt(high, "bad certificate", "took an invalid QC for %v, signed by %v, as its highest", high, c.HighQC.Aggregate)
-	case !r.validTC(c.TC):
+	case !r.validTC(&c.TC):
 		return breachAt(high, "bad certificate", "took an invalid TC for view %d, signed by %v", c.TC.View, c.TC.Aggregate)
 	case r.highQC.value.Above(high.Rank):
 		return breachAt(high, "forgotten QC", "gave the QC for %v as its highest, though it had held one for %v",

@@ -12,9 +12,8 @@ import (
 // idempotent, so it keeps each sender's part apart, and callers must see to it
 // that different senders' signers are disjoint.
 type collection struct {
-	tag    sig.Tag
-	signed []byte
-	parts  []part
+	said  message.Statement
+	parts []part
 	// heard holds the senders, those whose part proved bad included.
 	heard plan.Set
 	// count is the number of signers that the parts claim.
@@ -28,6 +27,12 @@ type part struct {
 	trusted bool
 }
 
+// reset starts again on another statement, with the same memory.
+func (c *collection) reset(said message.Statement) {
+	clear(c.heard)
+	c.said, c.parts, c.count = said, c.parts[:0], 0
+}
+
 // put adds a sender's part, or replaces its earlier one by a larger. It reports
 // whether the collection grew. A sender whose part proved bad is heard no more.
 func (c *collection) put(p part) bool {
@@ -36,6 +41,10 @@ func (c *collection) put(p part) bool {
 		c.parts = append(c.parts, p)
 		c.count += p.Signers.Len()
 		return true
+	}
+	// Every replica repeats its timeouts to every other, so these must not cost a search.
+	if p.Signers.Len() == 1 {
+		return false
 	}
 	at := slices.IndexFunc(c.parts, func(old part) bool { return old.from == p.from })
 	if at < 0 || p.Signers.Len() <= c.parts[at].Signers.Len() {
@@ -49,21 +58,21 @@ func (c *collection) put(p part) bool {
 // sum returns an aggregate that verifies, of all the good parts. It tries the
 // whole first, so that one verification is enough when nobody lies.
 func (c *collection) sum(v *verifier) message.Aggregate {
-	total, wellFormed := c.add(v.keys)
+	total, wellFormed := c.add(v.signer.Keys)
 	unverified := slices.ContainsFunc(c.parts, func(p part) bool { return !p.trusted })
-	if !unverified || (wellFormed && v.signed(total, c.tag, c.signed)) {
+	if !unverified || (wellFormed && v.signed(total, c.said)) {
 		return total
 	}
 	good := c.parts[:0]
 	for _, p := range c.parts {
-		if p.trusted = p.trusted || v.signed(p.Aggregate, c.tag, c.signed); p.trusted {
+		if p.trusted = p.trusted || v.signed(p.Aggregate, c.said); p.trusted {
 			good = append(good, p)
 		} else {
 			c.count -= p.Signers.Len()
 		}
 	}
 	c.parts = good
-	total, _ = c.add(v.keys)
+	total, _ = c.add(v.signer.Keys)
 	return total
 }
 

@@ -66,10 +66,10 @@ func (r *replica) persist() {
 	if r.timedOut {
 		timedOut = 1
 	}
-	b := make([]byte, 0, 144+len(r.highQC.Signature)+len(r.highTC.Signature))
+	certificates := message.Certificates{HighQC: r.highQC, TC: r.highTC}
+	b := make([]byte, 0, 84+certificates.Size())
 	b = wire.AppendUint(wire.AppendUint(b, r.view), timedOut)
-	b = r.lock.Append(r.lastVote.Append(b))
-	b = message.Certificates{HighQC: r.highQC, TC: r.highTC}.Append(b)
+	b = certificates.Append(r.lock.Append(r.lastVote.Append(b)))
 	b = wire.AppendUint(wire.AppendUint(b, r.journal.first), r.journal.end())
 	r.out.Write(stateTable.Key(0), b)
 	r.unsaved = false
@@ -78,8 +78,10 @@ func (r *replica) persist() {
 func (r *replica) load(saved []byte) {
 	in := wire.NewReader(saved)
 	r.view, r.timedOut = in.Uint(), in.Uint() == 1
-	r.lastVote, r.lock = message.ReadRef(&in), message.ReadRef(&in)
-	certificates := message.ReadCertificates(&in)
+	r.lastVote.Read(&in)
+	r.lock.Read(&in)
+	var certificates message.Certificates
+	certificates.Read(&in)
 	r.highQC, r.highTC = certificates.HighQC, certificates.TC
 	first, end := in.Uint(), in.Uint()
 	if err := in.Finish(); err != nil {

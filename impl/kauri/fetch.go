@@ -10,6 +10,13 @@ import (
 // rangeBytes ends an answer to a fetch early.
 const rangeBytes = 1 << 20
 
+// largestMessage is more than the longest answer to a fetch. A block keeps the
+// whole message that it came in alive, so a peer must not be free to pad that.
+func (c *Config) largestMessage() int {
+	const framing = 1 << 10
+	return rangeBytes + c.BlockBytes + framing
+}
+
 // FetchRetry is how long a replica waits for blocks before it asks the next peer.
 func (c *Config) FetchRetry() time.Duration { return 3 * c.ChildWait }
 

@@ -59,7 +59,7 @@ func (r *replica) openCollector(block message.Ref) *collector {
 		r.closeCollectors(func(c *collector) bool { return c == oldest })
 	}
 	c := &collector{block: block, timer: firstCollectorTimer + g.opened, collection: collection{
-		tag: message.VoteTag, signed: r.config.Cluster.BlockBytes(block), parts: make([]part, 0, r.children.Len()+1),
+		said: message.Voted(block), parts: make([]part, 0, r.children.Len()+1),
 	}}
 	g.collectors = append(g.collectors, c)
 	g.opened++
@@ -94,7 +94,7 @@ func (r *replica) overtaken(block message.Ref) bool {
 
 // onVotes takes a child's collection. A child speaks for its own subtree only,
 // which keeps the children's signers disjoint.
-func (r *replica) onVotes(votes message.Votes, from plan.ID) {
+func (r *replica) onVotes(votes *message.Votes, from plan.ID) {
 	if r.overtaken(votes.Block) || len(votes.Signers) == 0 {
 		return
 	}
@@ -104,7 +104,7 @@ func (r *replica) onVotes(votes message.Votes, from plan.ID) {
 	}
 	c := r.gathering.find(votes.Block)
 	if c == nil {
-		r.bufferEarly(earlyVotes{Votes: votes, from: from})
+		r.bufferEarly(earlyVotes{Votes: *votes, from: from})
 	} else if c.put(part{Aggregate: votes.Aggregate, from: from}) {
 		r.advance(c)
 	}

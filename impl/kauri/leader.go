@@ -1,6 +1,9 @@
 package kauri
 
 import (
+	"iter"
+	"slices"
+
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/impl/command"
 	"github.com/faultline/faultline/impl/kauri/message"
@@ -41,8 +44,8 @@ func (r *replica) onBeat() {
 	}
 }
 
-func (r *replica) onNewView(m message.NewView, from plan.ID) {
-	if r.learn(m.Certificates, from) && m.View == r.view && r.isLeader() {
+func (r *replica) onNewView(m *message.NewView, from plan.ID) {
+	if r.learn(&m.Certificates, from) && m.View == r.view && r.isLeader() {
 		r.leader.joined.Add(from)
 	}
 }
@@ -114,7 +117,7 @@ func (r *replica) endsView(b *block) bool {
 func (r *replica) payload(parent *block) (payload command.Batch, unfinished bool) {
 	proposed := make([]uint64, len(r.env.Plan.Clients))
 	for b := parent; b != nil && b.Height > r.chain.committed().Height; b = b.parent {
-		for _, c := range commandsOf(b.Payload) {
+		for c := range commandsOf(b.Payload) {
 			unfinished = true
 			proposed[c.Client-plan.FirstClient] = max(proposed[c.Client-plan.FirstClient], c.Seq)
 		}
@@ -127,20 +130,23 @@ func (r *replica) payload(parent *block) (payload command.Batch, unfinished bool
 }
 
 // commandsOf reads a batch that the store has made or found valid.
-func commandsOf(batch command.Batch) (commands []command.Command) {
-	for c, err := range batch.All() {
-		if err != nil {
-			panic("a batch that was checked is malformed")
+func commandsOf(batch command.Batch) iter.Seq[command.Command] {
+	return func(yield func(command.Command) bool) {
+		for c, err := range batch.All() {
+			if err != nil {
+				panic("a batch that was checked is malformed")
+			}
+			if !yield(c) {
+				return
+			}
 		}
-		commands = append(commands, c)
 	}
-	return commands
 }
 
 // fairShare cuts a batch down to a limit. Each turn starts further along, so that
 // no client waits for ever behind those with lower numbers.
 func fairShare(batch command.Batch, limit int, turn uint64) command.Batch {
-	commands := commandsOf(batch)
+	commands := slices.Collect(commandsOf(batch))
 	perBlock := uint64(max(1, len(commands)*limit/len(batch)))
 	share := make(command.Batch, 0, limit)
 	for at := turn * perBlock; ; at++ {

@@ -22,8 +22,8 @@ func TestAFloodDoesNotGrowAReplica(t *testing.T) {
 		return r
 	})
 	bed.Start(1)
-	signer := func(id plan.ID) message.Signer {
-		return message.Signer{Cluster: r.config.Cluster, Self: id, Keys: bed.Keys.Keyring(id)}
+	signer := func(id plan.ID) *message.Signer {
+		return &message.Signer{Cluster: r.config.Cluster, Self: id, Keys: bed.Keys.Keyring(id)}
 	}
 	tip, limit := &message.Block{}, 3*r.config.window()
 	for i := range uint64(1000) {

@@ -51,12 +51,13 @@ func (r *replica) openingTC(qc message.QC) message.TC {
 
 // learn takes what is news in a peer's certificates, and verifies nothing else.
 // It returns false if the QC would be news but is forged.
-func (r *replica) learn(c message.Certificates, from plan.ID) bool {
-	news := c.HighQC.Block.Above(r.highQC.Block.Rank)
-	if news && !r.verifier.validQC(c.HighQC) {
-		return false
+func (r *replica) learn(c *message.Certificates, from plan.ID) bool {
+	if c.HighQC.Block.Above(r.highQC.Block.Rank) {
+		if !r.verifier.validQC(c.HighQC) {
+			return false
+		}
+		r.raiseHighQC(c.HighQC, from)
 	}
-	r.raiseHighQC(c.HighQC, from)
 	if c.TC.View >= r.view && r.verifier.validTC(c.TC) {
 		r.followTC(c.TC)
 	}
@@ -97,10 +98,8 @@ func (r *replica) takeSeat() {
 	r.children = r.shape.Children(r.env.Self)
 	r.parked = slices.Delete(r.parked, 0, len(r.parked))
 	r.forgetVotes()
-	r.pacemaker = pacemaker{
-		timeout: r.pacemaker.timeout, entered: r.clock.now,
-		timeouts: collection{tag: message.TimeoutTag, signed: r.config.Cluster.ViewBytes(r.view)},
-	}
+	r.pacemaker.entered, r.pacemaker.share = r.clock.now, nil
+	r.pacemaker.timeouts.reset(message.TimedOut(r.view))
 	r.leader = leader{}
 	r.out.SetTimer(viewTimer, r.pacemaker.timeout)
 	r.out.Point(PointView, r.view)
@@ -166,8 +165,8 @@ func (r *replica) timeOut() {
 
 // onTimeout also answers a replica that is behind. One below a faulty internal
 // node hears of the view's progress in no other way.
-func (r *replica) onTimeout(t message.Timeout, from plan.ID) {
-	r.learn(t.Certificates, from)
+func (r *replica) onTimeout(t *message.Timeout, from plan.ID) {
+	r.learn(&t.Certificates, from)
 	if t.View < r.view || r.highQC.Block.Above(t.HighQC.Block.Rank) {
 		r.out.Send(from, message.Update{Certificates: r.certificates()}.Encode())
 	}
@@ -180,8 +179,7 @@ func (r *replica) onTimeout(t message.Timeout, from plan.ID) {
 // that the runtime vouches for f+1 senders.
 func (r *replica) countTimeout(from plan.ID, share []byte) {
 	timeouts := &r.pacemaker.timeouts
-	single := message.Aggregate{Signers: plan.SetOf(from), Signature: share}
-	if !timeouts.put(part{Aggregate: single, from: from, trusted: from == r.env.Self}) {
+	if !timeouts.put(part{Aggregate: message.Single(from, share), from: from, trusted: from == r.env.Self}) {
 		return
 	}
 	if total, complete := timeouts.certificate(&r.verifier); complete {

@@ -103,21 +103,22 @@ func TestBinsOfKnownClusters(t *testing.T) {
 func TestACollectionSumsExactlyTheGoodParts(t *testing.T) {
 	const senders = 5
 	p := nodetest.Plan(2 * senders)
-	keys, signed := sig.NewDirectory(p, plan.ModelCrypto), []byte("block")
-	v := &verifier{keys: keys.Keyring(0), admitted: plan.FirstN(2 * senders)}
+	keys := sig.NewDirectory(p, plan.ModelCrypto)
+	signer := func(id plan.ID) *message.Signer { return &message.Signer{Self: id, Keys: keys.Keyring(id)} }
+	v := &verifier{signer: signer(0), admitted: plan.FirstN(2 * senders)}
 	rapid.Check(t, func(t *rapid.T) {
-		c := collection{tag: message.VoteTag, signed: signed}
+		c := collection{said: message.TimedOut(1)}
 		liars := plan.Set{rapid.Uint64Range(0, 1<<senders-1).Draw(t, "liars")}
 		var want plan.Set
 		for _, from := range rapid.SliceOfN(rapid.IntRange(0, senders-1), 1, 20).Draw(t, "senders") {
 			offer := part{from: plan.ID(from)}
-			offer.Signers, offer.Signature = plan.SetOf(offer.from), keys.Keyring(offer.from).Share(c.tag, signed)
+			offer.Signers, offer.Signature = plan.SetOf(offer.from), signer(offer.from).TimeOut(1)
 			if child := offer.from + senders; rapid.Bool().Draw(t, "large") {
 				offer.Signers.Add(child)
-				offer.Signature, _ = v.keys.Add(offer.Signature, keys.Keyring(child).Share(c.tag, signed))
+				offer.Signature, _ = v.signer.Keys.Add(offer.Signature, signer(child).TimeOut(1))
 			}
 			if liars.Has(offer.from) {
-				offer.Signature = rapid.SampledFrom([][]byte{nil, v.keys.Share(c.tag, nil)}).Draw(t, "lie")
+				offer.Signature = rapid.SampledFrom([][]byte{nil, v.signer.TimeOut(2)}).Draw(t, "lie")
 			} else {
 				want = want.Union(offer.Signers)
 			}
@@ -126,7 +127,7 @@ func TestACollectionSumsExactlyTheGoodParts(t *testing.T) {
 			}
 		}
 		total := c.sum(v)
-		if !total.Signers.Equal(want) || c.count != want.Len() || (c.count > 0 && !v.signed(total, c.tag, signed)) {
+		if !total.Signers.Equal(want) || c.count != want.Len() || (c.count > 0 && !v.signed(total, c.said)) {
 			t.Fatalf("the sum of %d is %v, want a valid one of %v", c.count, total, want.IDs())
 		}
 	})

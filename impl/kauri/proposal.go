@@ -39,7 +39,7 @@ func (r *replica) onProposal(p message.Proposal, in node.Event) {
 	if known == nil && !r.validContent(b) {
 		return
 	}
-	r.learn(message.Certificates{HighQC: b.Justify, TC: p.TC}, in.From)
+	r.learn(&message.Certificates{HighQC: b.Justify, TC: p.TC}, in.From)
 	if b.View == r.view {
 		r.openCollector(b.Ref)
 		r.park(parkedProposal{Block: b, from: in.From})

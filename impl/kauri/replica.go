@@ -34,23 +34,21 @@ func Prepare(p *plan.Plan) (node.Maker, error) {
 	var admitted plan.Set
 	return func(env node.Env) node.Node {
 		once.Do(func() { admitted = admit(env.Keys) })
-		return &replica{
-			config: config, env: env,
-			signer:   message.Signer{Cluster: config.Cluster, Self: env.Self, Keys: env.Keys},
-			verifier: verifier{config: config, keys: env.Keys, admitted: admitted},
-		}
+		signer := &message.Signer{Cluster: config.Cluster, Self: env.Self, Keys: env.Keys}
+		return &replica{config: config, env: env, signer: signer, verifier: verifier{config: config, signer: signer, admitted: admitted}}
 	}, nil
 }
 
 type replica struct {
 	config   *Config
 	env      node.Env
-	signer   message.Signer
+	signer   *message.Signer
 	verifier verifier
 
-	// out belongs to the running step.
-	out   *node.Effects
-	clock steadyClock
+	// out and received belong to the running step.
+	out      *node.Effects
+	received message.Envelope
+	clock    steadyClock
 
 	durable
 	journal journal
@@ -108,25 +106,25 @@ func (r *replica) onTimer(timer node.Timer) {
 }
 
 func (r *replica) onMessage(in node.Event) {
-	decoded, err := message.Decode(in.Data)
-	if err != nil {
+	if len(in.Data) > r.config.largestMessage() {
 		return
 	}
-	switch m := decoded.(type) {
-	case message.Proposal:
-		r.onProposal(m, in)
-	case message.Votes:
-		r.onVotes(m, in.From)
-	case message.Timeout:
-		r.onTimeout(m, in.From)
-	case message.NewView:
-		r.onNewView(m, in.From)
-	case message.Update:
-		r.learn(m.Certificates, in.From)
-	case message.Fetch:
-		r.serve(m, in.From)
-	case message.Blocks:
-		r.onBlocks(m, in.From)
+	m := &r.received
+	switch m.Decode(in.Data); m.Kind {
+	case message.ProposalKind:
+		r.onProposal(m.Proposal, in)
+	case message.VotesKind:
+		r.onVotes(&m.Votes, in.From)
+	case message.TimeoutKind:
+		r.onTimeout(&m.Timeout, in.From)
+	case message.NewViewKind:
+		r.onNewView(&m.NewView, in.From)
+	case message.UpdateKind:
+		r.learn(&m.Update.Certificates, in.From)
+	case message.FetchKind:
+		r.serve(m.Fetch, in.From)
+	case message.BlocksKind:
+		r.onBlocks(m.Blocks, in.From)
 	}
 }
 

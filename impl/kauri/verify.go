@@ -28,20 +28,19 @@ func admit(keys *sig.Keyring) plan.Set {
 // verifier checks replicas' signatures.
 type verifier struct {
 	config   *Config
-	keys     *sig.Keyring
+	signer   *message.Signer
 	admitted plan.Set
 	// known holds the latest valid QCs, since a pairing is dear and a QC arrives many times.
 	known []message.QC
 }
 
-func (v *verifier) signed(a message.Aggregate, tag sig.Tag, signed []byte) bool {
-	return a.Signers.Within(v.admitted) && v.keys.VerifyAggregate(a.Signers, tag, signed, a.Signature)
+func (v *verifier) signed(a message.Aggregate, said message.Statement) bool {
+	return a.Signers.Within(v.admitted) && v.signer.Verify(a, said)
 }
 
 func (v *verifier) signedByLeader(b *message.Block) bool {
-	leader := message.Aggregate{Signers: plan.SetOf(v.config.Shape(b.View).Leader), Signature: b.Signature}
 	// View 0 is the genesis block's, and has no leader.
-	return b.View > 0 && v.signed(leader, message.ProposalTag, v.config.Cluster.BlockBytes(b.Ref))
+	return b.View > 0 && v.signed(message.Single(v.config.Shape(b.View).Leader, b.Signature), message.Proposed(b.Ref))
 }
 
 func (v *verifier) validQC(qc message.QC) bool {
@@ -56,7 +55,7 @@ func (v *verifier) validQC(qc message.QC) bool {
 	if qc.Signers.Len() < v.config.Quorum {
 		return false
 	}
-	if !v.signed(qc.Aggregate, message.VoteTag, v.config.Cluster.BlockBytes(qc.Block)) {
+	if !v.signed(qc.Aggregate, message.Voted(qc.Block)) {
 		return false
 	}
 	v.remember(qc)
@@ -71,6 +70,5 @@ func (v *verifier) remember(qc message.QC) {
 }
 
 func (v *verifier) validTC(tc message.TC) bool {
-	return tc.Signers.Len() >= v.config.Quorum &&
-		v.signed(tc.Aggregate, message.TimeoutTag, v.config.Cluster.ViewBytes(tc.View))
+	return tc.Signers.Len() >= v.config.Quorum && v.signed(tc.Aggregate, message.TimedOut(tc.View))
 }

@@ -16,7 +16,7 @@ func TestNobodyLeadsViewZero(t *testing.T) {
 		t.Fatal(err)
 	}
 	keys := sig.NewDirectory(p, plan.ModelCrypto)
-	v := verifier{config: config, keys: keys.Keyring(0), admitted: plan.FirstN(4)}
+	v := verifier{config: config, signer: &message.Signer{Cluster: config.Cluster, Keys: keys.Keyring(0)}, admitted: plan.FirstN(4)}
 	for view := range uint64(2) {
 		leaders := uint64(0)
 		for id := range plan.ID(4) {

@@ -3,6 +3,7 @@ package message
 import (
 	"crypto/sha256"
 	"fmt"
+	"strconv"
 
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/command"
@@ -20,7 +21,9 @@ func (r Rank) Above(other Rank) bool {
 	return r.View > other.View || (r.View == other.View && r.Height > other.Height)
 }
 
-func (r Rank) String() string { return fmt.Sprintf("v%dh%d", r.View, r.Height) }
+func (r Rank) String() string {
+	return "v" + strconv.FormatUint(r.View, 10) + "h" + strconv.FormatUint(r.Height, 10)
+}
 
 // Ref names a block. The zero Ref names the genesis block.
 type Ref struct {
@@ -33,18 +36,21 @@ func (r Ref) Append(b []byte) []byte {
 	return append(wire.AppendUint(wire.AppendUint(b, r.View), r.Height), r.Hash[:]...)
 }
 
-// ReadRef reads what Ref.Append wrote.
-func ReadRef(r *wire.Reader) Ref { return Ref{Rank: readRank(r), Hash: r.Hash()} }
-
-func readRank(r *wire.Reader) Rank {
-	return Rank{View: r.UintUpTo(MaxNumber), Height: r.UintUpTo(MaxNumber)}
+// Read reads what Append wrote.
+func (r *Ref) Read(in *wire.Reader) {
+	r.Rank = readRank(in)
+	copy(r.Hash[:], in.Fixed(len(r.Hash)))
 }
+
+func readRank(r *wire.Reader) Rank { return Rank{View: readNumber(r), Height: readNumber(r)} }
+
+func readNumber(r *wire.Reader) uint64 { return r.UintUpTo(MaxNumber) }
 
 func (r Ref) String() string {
 	if r == (Ref{}) {
 		return "genesis"
 	}
-	return fmt.Sprintf("%v:%v", r.Rank, r.Hash)
+	return r.Rank.String() + ":" + r.Hash.String()
 }
 
 // Block is one link of the chain. The zero Block is the genesis block.
@@ -63,7 +69,7 @@ type Block struct {
 // Seal returns a copy of the block with its Hash, Signature and Raw filled in
 // from the other fields. Signer.Propose is the usual sign.
 func (b Block) Seal(sign func(Ref) []byte) *Block {
-	raw := make([]byte, 0, 192+len(b.Payload))
+	raw := make([]byte, 0, 96+b.Justify.size()+len(b.Payload))
 	raw = append(wire.AppendUint(wire.AppendUint(raw, b.View), b.Height), b.Parent[:]...)
 	raw = wire.AppendBytes(b.Justify.append(raw), b.Payload)
 	b.Hash = sha256.Sum256(raw)
@@ -81,7 +87,9 @@ func DecodeBlock(raw []byte) (*Block, error) {
 
 func readBlock(r *wire.Reader) *Block {
 	start := r.Rest()
-	b := &Block{Ref: Ref{Rank: readRank(r)}, Parent: r.Hash(), Justify: readQC(r), Payload: r.Bytes()}
+	b := &Block{Ref: Ref{Rank: readRank(r)}, Parent: r.Hash()}
+	b.Justify.read(r)
+	b.Payload = r.Bytes()
 	b.Hash = sha256.Sum256(start[:len(start)-len(r.Rest())])
 	b.Signature = readSignature(r)
 	end := len(start) - len(r.Rest())

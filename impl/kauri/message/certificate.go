@@ -23,6 +23,24 @@ type Aggregate struct {
 	Signature []byte
 }
 
+// smallSets holds every set of the first eight members, so that a small cluster allocates none.
+var smallSets = func() (sets [256][1]uint64) {
+	for members := range sets {
+		sets[members][0] = uint64(members)
+	}
+	return sets
+}()
+
+// Single returns the aggregate of one signature. Its Signers must not be changed.
+func Single(signer plan.ID, signature []byte) Aggregate {
+	if signer < 8 {
+		return Aggregate{Signers: smallSets[1<<signer][:], Signature: signature}
+	}
+	signers := make(plan.Set, signer/64+1)
+	signers.Add(signer)
+	return Aggregate{Signers: signers, Signature: signature}
+}
+
 // Equal compares in full.
 func (a Aggregate) Equal(other Aggregate) bool {
 	return bytes.Equal(a.Signature, other.Signature) && a.Signers.Equal(other.Signers)
@@ -43,19 +61,24 @@ func (a Aggregate) append(b []byte) []byte {
 	return wire.AppendBytes(b, a.Signature)
 }
 
-func readAggregate(r *wire.Reader) Aggregate {
-	var a Aggregate
-	if bitmap := r.Fixed(int(r.UintUpTo((plan.MaxNodes + 7) / 8))); len(bitmap) > 0 {
-		if bitmap[len(bitmap)-1] == 0 {
-			r.Fail()
-		}
+// size is about that of the encoding. Like the other guesses, it only saves growing a buffer.
+func (a Aggregate) size() int { return 8*len(a.Signers) + len(a.Signature) }
+
+func (a *Aggregate) read(r *wire.Reader) {
+	switch bitmap := r.Fixed(int(r.UintUpTo((plan.MaxNodes + 7) / 8))); {
+	case len(bitmap) == 0:
+		a.Signers = nil
+	case bitmap[len(bitmap)-1] == 0:
+		r.Fail()
+	case len(bitmap) == 1:
+		a.Signers = smallSets[bitmap[0]][:]
+	default:
 		a.Signers = make(plan.Set, (len(bitmap)+7)/8)
 		for i, octet := range bitmap {
 			a.Signers[i/8] |= uint64(octet) << (i % 8 * 8)
 		}
 	}
 	a.Signature = readSignature(r)
-	return a
 }
 
 func readSignature(r *wire.Reader) []byte { return r.Fixed(int(r.UintUpTo(maxSignatureBytes))) }
@@ -83,9 +106,12 @@ func (q QC) Equal(other QC) bool { return q.Block == other.Block && q.Aggregate.
 
 func (q QC) append(b []byte) []byte { return q.Aggregate.append(q.Block.Append(b)) }
 
-func readQC(r *wire.Reader) QC { return QC{Block: ReadRef(r), Aggregate: readAggregate(r)} }
+func (q *QC) read(r *wire.Reader) {
+	q.Block.Read(r)
+	q.Aggregate.read(r)
+}
 
-func (q QC) String() string { return fmt.Sprintf("qc %v", q.Block) }
+func (q QC) String() string { return "qc " + q.Block.String() }
 
 // TC is a timeout certificate: the sum of a quorum's timeouts for View. The zero
 // TC stands for none.
@@ -96,7 +122,10 @@ type TC struct {
 
 func (t TC) append(b []byte) []byte { return t.Aggregate.append(wire.AppendUint(b, t.View)) }
 
-func readTC(r *wire.Reader) TC { return TC{View: r.UintUpTo(MaxNumber), Aggregate: readAggregate(r)} }
+func (t *TC) read(r *wire.Reader) {
+	t.View = readNumber(r)
+	t.Aggregate.read(r)
+}
 
 // suffix ends the text of a message that may carry a TC.
 func (t TC) suffix() string {
@@ -115,9 +144,13 @@ type Certificates struct {
 // Append appends the encoding.
 func (c Certificates) Append(b []byte) []byte { return c.TC.append(c.HighQC.append(b)) }
 
-// ReadCertificates reads what Certificates.Append wrote.
-func ReadCertificates(r *wire.Reader) Certificates {
-	return Certificates{HighQC: readQC(r), TC: readTC(r)}
+// Size is about the number of bytes that Append adds.
+func (c *Certificates) Size() int { return 42 + c.HighQC.size() + c.TC.size() }
+
+// Read reads what Append wrote.
+func (c *Certificates) Read(r *wire.Reader) {
+	c.HighQC.read(r)
+	c.TC.read(r)
 }
 
 func (c Certificates) String() string { return c.HighQC.String() + c.TC.suffix() }

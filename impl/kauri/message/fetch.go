@@ -18,7 +18,7 @@ type Fetch struct {
 
 // Encode implements Message.
 func (f Fetch) Encode() []byte {
-	return append(wire.AppendUint(wire.AppendUint(begin(fetchKind, 48), f.From), f.Height), f.Hash[:]...)
+	return append(wire.AppendUint(wire.AppendUint(begin(FetchKind, 48), f.From), f.Height), f.Hash[:]...)
 }
 
 func (f Fetch) String() string { return fmt.Sprintf("fetch h%d:%v from h%d", f.Height, f.Hash, f.From) }
@@ -32,7 +32,7 @@ func (blocks Blocks) Encode() []byte {
 	for _, b := range blocks {
 		size += len(b.Raw)
 	}
-	data := wire.AppendUint(begin(blocksKind, size), uint64(len(blocks)))
+	data := wire.AppendUint(begin(BlocksKind, size), uint64(len(blocks)))
 	for _, b := range blocks {
 		data = append(data, b.Raw...)
 	}

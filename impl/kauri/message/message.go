@@ -17,72 +17,22 @@ type Message interface {
 	String() string
 }
 
-// The first byte of each kind of message.
+// Kind is the first byte of a message.
+type Kind byte
+
+// The kinds of message. No message is of the kind Malformed.
 const (
-	proposalKind byte = iota + 1
-	votesKind
-	timeoutKind
-	newViewKind
-	updateKind
-	fetchKind
-	blocksKind
+	Malformed Kind = iota
+	ProposalKind
+	VotesKind
+	TimeoutKind
+	NewViewKind
+	UpdateKind
+	FetchKind
+	BlocksKind
 )
 
-func begin(kind byte, size int) []byte { return append(make([]byte, 0, size), kind) }
-
-// Decode reads a message, which shares memory with data. It checks no signature.
-func Decode(data []byte) (Message, error) {
-	r := wire.NewReader(data)
-	var m Message
-	switch r.Byte() {
-	case proposalKind:
-		m = Proposal{Block: readBlock(&r), TC: readTC(&r)}
-	case votesKind:
-		m = Votes(readQC(&r))
-	case timeoutKind:
-		m = Timeout{View: r.UintUpTo(MaxNumber), Share: readSignature(&r), Certificates: ReadCertificates(&r)}
-	case newViewKind:
-		m = NewView{View: r.UintUpTo(MaxNumber), Certificates: ReadCertificates(&r)}
-	case updateKind:
-		m = Update{Certificates: ReadCertificates(&r)}
-	case fetchKind:
-		m = Fetch{From: r.UintUpTo(MaxNumber), Height: r.UintUpTo(MaxNumber), Hash: r.Hash()}
-	case blocksKind:
-		m = readBlocks(&r)
-	default:
-		r.Fail()
-	}
-	if err := r.Finish(); err != nil {
-		return nil, err
-	}
-	return m, nil
-}
-
-// Describe renders any bytes in one line.
-func Describe(data []byte) string {
-	m, err := Decode(data)
-	if err != nil {
-		return fmt.Sprintf("malformed (%d bytes)", len(data))
-	}
-	return m.String()
-}
-
-// RankOf returns the rank of a proposal or of votes without decoding the rest.
-func RankOf(data []byte) (Rank, bool) {
-	r := wire.NewReader(data)
-	kind, rank := r.Byte(), readRank(&r)
-	return rank, !r.Failed() && (kind == proposalKind || kind == votesKind)
-}
-
-// TimeoutView returns the view of a Timeout without decoding the rest.
-func TimeoutView(data []byte) (uint64, bool) {
-	if len(data) == 0 || data[0] != timeoutKind {
-		return 0, false
-	}
-	r := wire.NewReader(data[1:])
-	view := r.UintUpTo(MaxNumber)
-	return view, !r.Failed()
-}
+func begin(kind Kind, size int) []byte { return append(make([]byte, 0, size), byte(kind)) }
 
 // Proposal carries a block down the tree. An honest leader sends only blocks
 // that it has voted for, so its proposal also shows its vote.
@@ -94,7 +44,7 @@ type Proposal struct {
 
 // Encode implements Message.
 func (p Proposal) Encode() []byte {
-	return p.TC.append(append(begin(proposalKind, len(p.Block.Raw)+4), p.Block.Raw...))
+	return p.TC.append(append(begin(ProposalKind, len(p.Block.Raw)+8+p.TC.size()), p.Block.Raw...))
 }
 
 func (p Proposal) String() string { return "propose " + p.Block.String() + p.TC.suffix() }
@@ -103,7 +53,7 @@ func (p Proposal) String() string { return "propose " + p.Block.String() + p.TC.
 type Votes QC
 
 // Encode implements Message.
-func (v Votes) Encode() []byte { return QC(v).append(begin(votesKind, 48+len(v.Signature))) }
+func (v Votes) Encode() []byte { return QC(v).append(begin(VotesKind, 40+v.size())) }
 
 func (v Votes) String() string { return fmt.Sprintf("votes %v %v", v.Block, v.Aggregate) }
 
@@ -117,7 +67,7 @@ type Timeout struct {
 
 // Encode implements Message.
 func (t Timeout) Encode() []byte {
-	return t.Append(wire.AppendBytes(wire.AppendUint(begin(timeoutKind, 96), t.View), t.Share))
+	return t.Append(wire.AppendBytes(wire.AppendUint(begin(TimeoutKind, 6+len(t.Share)+t.Size()), t.View), t.Share))
 }
 
 func (t Timeout) String() string { return fmt.Sprintf("timeout v%d %v", t.View, t.Certificates) }
@@ -129,7 +79,9 @@ type NewView struct {
 }
 
 // Encode implements Message.
-func (n NewView) Encode() []byte { return n.Append(wire.AppendUint(begin(newViewKind, 96), n.View)) }
+func (n NewView) Encode() []byte {
+	return n.Append(wire.AppendUint(begin(NewViewKind, 4+n.Size()), n.View))
+}
 
 func (n NewView) String() string { return fmt.Sprintf("new-view v%d %v", n.View, n.Certificates) }
 
@@ -137,7 +89,7 @@ func (n NewView) String() string { return fmt.Sprintf("new-view v%d %v", n.View,
 type Update struct{ Certificates }
 
 // Encode implements Message.
-func (u Update) Encode() []byte { return u.Append(begin(updateKind, 96)) }
+func (u Update) Encode() []byte { return u.Append(begin(UpdateKind, 1+u.Size())) }
 
 func (u Update) String() string { return fmt.Sprintf("update %v", u.Certificates) }
 

@@ -46,18 +46,18 @@ func drawBlock(t *rapid.T) *Block {
 
 var messages = rapid.Custom(func(t *rapid.T) Message {
 	view, certificates := numbers.Draw(t, "view"), Certificates{HighQC: drawQC(t), TC: drawTC(t)}
-	switch rapid.ByteRange(proposalKind, blocksKind).Draw(t, "kind") {
-	case proposalKind:
+	switch Kind(rapid.ByteRange(byte(ProposalKind), byte(BlocksKind)).Draw(t, "kind")) {
+	case ProposalKind:
 		return Proposal{Block: drawBlock(t), TC: certificates.TC}
-	case votesKind:
+	case VotesKind:
 		return Votes(certificates.HighQC)
-	case timeoutKind:
+	case TimeoutKind:
 		return Timeout{View: view, Share: signatures.Draw(t, "share"), Certificates: certificates}
-	case newViewKind:
+	case NewViewKind:
 		return NewView{View: view, Certificates: certificates}
-	case updateKind:
+	case UpdateKind:
 		return Update{Certificates: certificates}
-	case fetchKind:
+	case FetchKind:
 		return Fetch{From: view, Height: numbers.Draw(t, "height"), Hash: hashes.Draw(t, "hash")}
 	}
 	return Blocks(rapid.SliceOfN(rapid.Custom(drawBlock), 0, 3).Draw(t, "blocks"))
@@ -111,7 +111,7 @@ func FuzzDecode(f *testing.F) {
 	for seed := range 30 {
 		f.Add(messages.Example(seed).Encode())
 	}
-	f.Add([]byte{blocksKind, MaxRange})
+	f.Add([]byte{byte(BlocksKind), MaxRange})
 	f.Fuzz(func(t *testing.T, data []byte) {
 		m, err := Decode(data)
 		if Describe(data) == "" {

@@ -10,10 +10,28 @@ import (
 
 // The tags of replicas' signatures, all of which are made with Keyring.Share.
 const (
-	ProposalTag sig.Tag = "proposal"
-	VoteTag     sig.Tag = "vote"
-	TimeoutTag  sig.Tag = "timeout"
+	proposalTag sig.Tag = "proposal"
+	voteTag     sig.Tag = "vote"
+	timeoutTag  sig.Tag = "timeout"
 )
+
+// Statement is what a signature says.
+type Statement struct {
+	Tag sig.Tag
+	// About is a block or, for a timeout, only a view.
+	About Ref
+}
+
+// Proposed is what the block's leader signs.
+func Proposed(block Ref) Statement { return Statement{Tag: proposalTag, About: block} }
+
+// Voted is what a vote for the block signs.
+func Voted(block Ref) Statement { return Statement{Tag: voteTag, About: block} }
+
+// TimedOut is what a timeout of the view signs.
+func TimedOut(view uint64) Statement {
+	return Statement{Tag: timeoutTag, About: Ref{Rank: Rank{View: view}}}
+}
 
 // Cluster starts all signed bytes, so that a signature counts in one cluster only.
 type Cluster [8]byte
@@ -28,35 +46,38 @@ func ClusterOf(p *plan.Plan) Cluster {
 	return Cluster(hash[:len(Cluster{})])
 }
 
-// BlockBytes returns what a proposal of the block, and a vote for it, signs.
-func (c Cluster) BlockBytes(block Ref) []byte {
-	return block.Append(append(make([]byte, 0, 48), c[:]...))
-}
-
-// ViewBytes returns what a timeout of the view signs.
-func (c Cluster) ViewBytes(view uint64) []byte {
-	return wire.AppendUint(append(make([]byte, 0, 16), c[:]...), view)
-}
-
-// Signer signs whatever it is given, as the member Self whose keys it holds.
+// Signer signs whatever it is given, as the member Self whose keys it holds, and verifies anyone's signatures.
 type Signer struct {
 	Cluster Cluster
 	Self    plan.ID
 	Keys    *sig.Keyring
+
+	scratch [64]byte
 }
+
+// encode returns the signed bytes, which are valid until its next call.
+func (s *Signer) encode(said *Statement) []byte {
+	b := append(s.scratch[:0], s.Cluster[:]...)
+	if said.Tag == timeoutTag {
+		return wire.AppendUint(b, said.About.View)
+	}
+	return said.About.Append(b)
+}
+
+func (s *Signer) sign(said Statement) []byte { return s.Keys.Share(said.Tag, s.encode(&said)) }
 
 // Propose returns a leader's signature on the block.
-func (s Signer) Propose(block Ref) []byte {
-	return s.Keys.Share(ProposalTag, s.Cluster.BlockBytes(block))
-}
+func (s *Signer) Propose(block Ref) []byte { return s.sign(Proposed(block)) }
 
 // Vote returns a collection of one vote.
-func (s Signer) Vote(block Ref) Votes {
-	share := s.Keys.Share(VoteTag, s.Cluster.BlockBytes(block))
-	return Votes{Block: block, Aggregate: Aggregate{Signers: plan.SetOf(s.Self), Signature: share}}
+func (s *Signer) Vote(block Ref) Votes {
+	return Votes{Block: block, Aggregate: Single(s.Self, s.sign(Voted(block)))}
 }
 
 // TimeOut returns the Share of a Timeout.
-func (s Signer) TimeOut(view uint64) []byte {
-	return s.Keys.Share(TimeoutTag, s.Cluster.ViewBytes(view))
+func (s *Signer) TimeOut(view uint64) []byte { return s.sign(TimedOut(view)) }
+
+// Verify checks the aggregate against its signers' registered keys.
+func (s *Signer) Verify(a Aggregate, said Statement) bool {
+	return s.Keys.VerifyAggregate(a.Signers, said.Tag, s.encode(&said), a.Signature)
 }

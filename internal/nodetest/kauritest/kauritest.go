@@ -91,7 +91,7 @@ func (a *Author) Message(sender plan.ID, text string) []byte {
 	p, own := parse(text), plan.SetOf(sender)
 	c := message.Certificates{HighQC: a.qc(cmp.Or(p.options["qc"], "genesis"), p)}
 	if view := a.number(p.options["tc"], 0); view > 0 {
-		c.TC = message.TC{View: view, Aggregate: a.aggregate(p, a.quorum(), func(s message.Signer) []byte { return s.TimeOut(view) })}
+		c.TC = message.TC{View: view, Aggregate: a.aggregate(p, a.quorum(), func(s *message.Signer) []byte { return s.TimeOut(view) })}
 	}
 	switch p.words[0] {
 	case "propose":
@@ -148,10 +148,10 @@ func (a *Author) qc(name string, p phrase) message.QC {
 
 func (a *Author) votes(name string, p phrase, usual plan.Set) message.QC {
 	ref := a.Block(name).Ref
-	return message.QC{Block: ref, Aggregate: a.aggregate(p, usual, func(s message.Signer) []byte { return s.Vote(ref).Signature })}
+	return message.QC{Block: ref, Aggregate: a.aggregate(p, usual, func(s *message.Signer) []byte { return s.Vote(ref).Signature })}
 }
 
-func (a *Author) aggregate(p phrase, usual plan.Set, sign func(message.Signer) []byte) message.Aggregate {
+func (a *Author) aggregate(p phrase, usual plan.Set, sign func(*message.Signer) []byte) message.Aggregate {
 	sum := message.Aggregate{Signers: a.nodes(p.options["names"], usual)}
 	for id := range a.nodes(p.options["signers"], sum.Signers).All() {
 		if share := sign(a.signer(id)); sum.Signature == nil {
@@ -165,8 +165,8 @@ func (a *Author) aggregate(p phrase, usual plan.Set, sign func(message.Signer) [
 
 func (a *Author) quorum() plan.Set { return plan.FirstN(a.config.Quorum) }
 
-func (a *Author) signer(id plan.ID) message.Signer {
-	return message.Signer{Cluster: a.config.Cluster, Self: id, Keys: a.keys.Keyring(id)}
+func (a *Author) signer(id plan.ID) *message.Signer {
+	return &message.Signer{Cluster: a.config.Cluster, Self: id, Keys: a.keys.Keyring(id)}
 }
 
 func (a *Author) nodes(list string, usual plan.Set) plan.Set {
