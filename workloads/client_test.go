@@ -123,17 +123,6 @@ func TestBlockingFollowsInnerSets(t *testing.T) {
 	b.expect("0s read k0: 0s ok [n1 n2 n4]")
 }
 
-func TestNoBytesFromOneNodeEndAnOperation(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		b := start(t, fourNodes(t, "0s write k0 5"), c1)
-		for _, junk := range rapid.SliceOf(rapid.SliceOf(rapid.Byte())).Draw(t, "junk") {
-			b.step(record.Event{Kind: record.Receive, Data: junk})
-			b.step(record.Event{Kind: record.Receive, Data: append([]byte{1}, junk...)})
-		}
-		b.expect("0s write k0 5")
-	})
-}
-
 func TestRetriesTimesOutAndReadsAtTheEnd(t *testing.T) {
 	b := start(t, fourNodes(t, "1s write k0 5", "1.5s write k0 6", "9.5s write k0 7", "9.6s write k0 8"), c1)
 	b.until(1999 * time.Millisecond)

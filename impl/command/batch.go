@@ -2,6 +2,7 @@ package command
 
 import (
 	"bytes"
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -15,9 +16,9 @@ type Batch []byte
 // All yields the commands. It yields an error, once and last, if the batch is malformed.
 func (b Batch) All() iter.Seq2[Command, error] {
 	return func(yield func(Command, error) bool) {
+		var c Command
 		for r := wire.NewReader(b); len(r.Rest()) > 0; {
-			c := read(&r)
-			if r.Failed() {
+			if c.read(&r); r.Failed() {
 				yield(Command{}, wire.ErrMalformed)
 				return
 			}
@@ -40,15 +41,7 @@ func Union(batches ...Batch) Batch {
 		}
 	}
 	slices.SortFunc(commands, func(a, b Command) int {
-		switch {
-		case a.Client != b.Client:
-			return int(a.Client) - int(b.Client)
-		case a.Seq < b.Seq:
-			return -1
-		case a.Seq > b.Seq:
-			return 1
-		}
-		return bytes.Compare(a.Raw, b.Raw)
+		return cmp.Or(cmp.Compare(a.Client, b.Client), cmp.Compare(a.Seq, b.Seq), bytes.Compare(a.Raw, b.Raw))
 	})
 	var union Batch
 	for _, c := range slices.CompactFunc(commands, func(a, b Command) bool { return bytes.Equal(a.Raw, b.Raw) }) {

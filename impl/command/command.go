@@ -42,18 +42,18 @@ func Sign(keys *sig.Keyring, id ID, op plan.Op) Command {
 // Decode reads one command. It does not check the signature.
 func Decode(b []byte) (Command, error) {
 	r := wire.NewReader(b)
-	c := read(&r)
+	var c Command
+	c.read(&r)
 	return c, r.Finish()
 }
 
-func read(r *wire.Reader) Command {
+func (c *Command) read(r *wire.Reader) {
 	start := r.Rest()
-	c := Command{ID: ID{Client: plan.ID(r.UintUpTo(math.MaxUint16)), Seq: r.Uint()}, Op: record.ReadOp(r)}
+	c.Client, c.Seq, c.Op = plan.ID(r.UintUpTo(math.MaxUint16)), r.Uint(), record.ReadOp(r)
 	c.Signed = start[:len(start)-len(r.Rest())]
 	c.Signature = r.Bytes()
 	end := len(start) - len(r.Rest())
 	c.Raw = start[:end:end]
-	return c
 }
 
 func (c Command) String() string { return fmt.Sprintf("%v#%d %v", c.Client, c.Seq, c.Op) }

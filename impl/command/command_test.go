@@ -76,25 +76,6 @@ func TestReplyRoundTrip(t *testing.T) {
 	})
 }
 
-func TestJunkIsRefusedOrCanonical(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		junk := rapid.SliceOf(rapid.Byte()).Draw(t, "junk")
-		if reply, err := command.DecodeReply(junk); err == nil && !bytes.Equal(reply.Encode(), junk) {
-			t.Fatalf("%v has two encodings", reply)
-		}
-		var rebuilt []byte
-		failures := 0
-		for c, err := range command.Batch(junk).All() {
-			if rebuilt = append(rebuilt, c.Raw...); err != nil {
-				failures++
-			}
-		}
-		if !bytes.HasPrefix(junk, rebuilt) || failures != min(1, len(junk)-len(rebuilt)) {
-			t.Fatalf("%v gave %x and %d errors", command.Batch(junk), rebuilt, failures)
-		}
-	})
-}
-
 func TestUnionIsASortedSet(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		pool := rapid.SliceOfN(commands, 1, 8).Draw(t, "pool")

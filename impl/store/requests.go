@@ -27,7 +27,7 @@ func (c *session) waiting() bool { return c.newest.Seq > c.applied }
 // command waiting to be ordered.
 func (s *Store) Request(in node.Event, out *node.Effects) bool {
 	c, err := command.Decode(in.Data)
-	if err != nil || c.Client != in.From || !s.authentic(c) {
+	if err != nil || c.Client != in.From || !s.authentic(&c) {
 		return false
 	}
 	client := s.session(c.Client)
@@ -73,14 +73,14 @@ func (s *Store) WaitingSince() (since time.Duration, waiting bool) {
 // client. The answer depends on the batch alone, so all honest nodes give the same.
 func (s *Store) Valid(batch command.Batch) bool {
 	for c, err := range batch.All() {
-		if err != nil || !s.authentic(c) {
+		if err != nil || !s.authentic(&c) {
 			return false
 		}
 	}
 	return true
 }
 
-func (s *Store) authentic(c command.Command) bool {
+func (s *Store) authentic(c *command.Command) bool {
 	if !c.Client.IsClient() || !s.env.Plan.Has(c.Client) {
 		return false
 	}

@@ -37,10 +37,15 @@ type Store struct {
 // and height cannot disagree after a crash. batchOf finds the batch in a Proof.
 func Open(env node.Env, batchOf func(proof []byte) command.Batch) *Store {
 	s := &Store{env: env, state: state{cells: map[int64]cell{}}, sessions: make([]session, len(env.Plan.Clients))}
-	var unsent node.Effects
+	// Only each client's last reply is worth encoding.
+	last := make([]command.Reply, len(s.sessions))
 	for proof := s.Proof(1); proof != nil; proof = s.Proof(s.height + 1) {
-		unsent.List = unsent.List[:0]
-		s.execute(batchOf(proof), &unsent)
+		s.execute(batchOf(proof), func(client plan.ID, reply command.Reply) { last[client-plan.FirstClient] = reply })
+	}
+	for i, reply := range last {
+		if reply.Seq > 0 {
+			s.sessions[i].reply = reply.Encode()
+		}
 	}
 	return s
 }
@@ -56,15 +61,19 @@ func (s *Store) Proof(height uint64) []byte { return s.env.Disk.Read(logTable.Ke
 // reports the decision. The replies follow the write, so they wait for its sync.
 func (s *Store) Commit(entry Decided, out *node.Effects) {
 	out.Write(logTable.Key(s.height+1), entry.Proof)
-	s.execute(entry.Batch, out)
+	s.execute(entry.Batch, func(client plan.ID, reply command.Reply) {
+		encoded := reply.Encode()
+		s.session(client).reply = encoded
+		out.Send(client, encoded)
+	})
 	out.Decide(record.Entry{Height: s.height, ID: entry.ID, Parent: entry.Parent, State: s.state.hash, Batch: entry.Batch})
 }
 
-func (s *Store) execute(batch command.Batch, out *node.Effects) {
+func (s *Store) execute(batch command.Batch, answer func(plan.ID, command.Reply)) {
 	s.height++
 	for c, err := range batch.All() {
 		// Only a quorum of liars can get an unsigned command decided, and even then it is not run.
-		if err != nil || !s.authentic(c) {
+		if err != nil || !s.authentic(&c) {
 			continue
 		}
 		client := s.session(c.Client)
@@ -72,8 +81,7 @@ func (s *Store) execute(batch command.Batch, out *node.Effects) {
 			continue
 		}
 		client.applied = c.Seq
-		client.reply = command.Reply{Seq: c.Seq, Result: s.state.apply(c.Op)}.Encode()
-		out.Send(c.Client, client.reply)
+		answer(c.Client, command.Reply{Seq: c.Seq, Result: s.state.apply(c.Op)})
 	}
 }
 

@@ -23,45 +23,51 @@ func AppendBytes(b, v []byte) []byte { return append(AppendUint(b, uint64(len(v)
 // Reader decodes without copying. After the first failure every read returns
 // zero, so a decoder checks once, with Finish.
 type Reader struct {
-	rest   []byte
+	// Moving an index is cheaper than cutting a slice, which the collector must hear of.
+	input  []byte
+	next   int
 	failed bool
 }
 
 // NewReader reads from b, which must not change while its parts are in use.
-func NewReader(b []byte) Reader { return Reader{rest: b} }
+func NewReader(b []byte) Reader { return Reader{input: b} }
 
 // Fail marks the input as malformed.
-func (r *Reader) Fail() { r.rest, r.failed = nil, true }
+func (r *Reader) Fail() { r.next, r.failed = len(r.input), true }
 
 // Failed reports whether a read has failed.
 func (r *Reader) Failed() bool { return r.failed }
 
 // Rest returns the unread bytes without consuming them.
-func (r *Reader) Rest() []byte { return r.rest }
+func (r *Reader) Rest() []byte { return r.input[r.next:] }
+
+func (r *Reader) left() int { return len(r.input) - r.next }
 
 // Finish returns ErrMalformed if a read failed or bytes are left over.
 func (r *Reader) Finish() error {
-	if r.failed || len(r.rest) > 0 {
+	if r.failed || r.left() > 0 {
 		return ErrMalformed
 	}
 	return nil
 }
 
 // Uint reads a varint in its shortest form.
-func (r *Reader) Uint() uint64 {
-	// Most numbers fit in one byte.
-	if len(r.rest) > 0 && r.rest[0] < 0x80 {
-		v := r.rest[0]
-		r.rest = r.rest[1:]
-		return uint64(v)
+func (r *Reader) Uint() (v uint64) {
+	// The loop is written out because this is the hottest function of every decoder.
+	input := r.input
+	for i, shift := r.next, uint(0); uint(i) < uint(len(input)) && shift < 64; i, shift = i+1, shift+7 {
+		b := input[i]
+		v |= uint64(b&0x7f) << shift
+		if b < 0x80 {
+			if padded, overflows := b == 0 && shift > 0, shift == 63 && b > 1; padded || overflows {
+				break
+			}
+			r.next = i + 1
+			return v
+		}
 	}
-	v, n := binary.Uvarint(r.rest)
-	if n <= 0 || (n > 1 && r.rest[n-1] == 0) {
-		r.Fail()
-		return 0
-	}
-	r.rest = r.rest[n:]
-	return v
+	r.Fail()
+	return 0
 }
 
 // UintUpTo reads a varint that must not exceed limit.
@@ -84,7 +90,7 @@ func (r *Reader) Int() int64 {
 // short input cannot ask for a large allocation.
 func (r *Reader) Count() int {
 	n := r.Uint()
-	if n > uint64(len(r.rest)) {
+	if n > uint64(r.left()) {
 		r.Fail()
 		return 0
 	}
@@ -101,13 +107,12 @@ func (r *Reader) Byte() byte {
 
 // Fixed reads exactly n bytes, or returns nil.
 func (r *Reader) Fixed(n int) []byte {
-	if n < 0 || n > len(r.rest) {
+	if n < 0 || n > r.left() {
 		r.Fail()
 		return nil
 	}
-	b := r.rest[:n:n]
-	r.rest = r.rest[n:]
-	return b
+	r.next += n
+	return r.input[r.next-n : r.next : r.next]
 }
 
 // Bytes reads what AppendBytes wrote.
@@ -115,6 +120,8 @@ func (r *Reader) Bytes() []byte { return r.Fixed(r.Count()) }
 
 // Hash reads 32 bytes.
 func (r *Reader) Hash() (h [32]byte) {
-	copy(h[:], r.Fixed(len(h)))
+	if b := r.Fixed(len(h)); b != nil {
+		h = [32]byte(b)
+	}
 	return h
 }
