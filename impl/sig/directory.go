@@ -35,12 +35,14 @@ type Directory struct {
 	clients []PublicKey
 	// registrations is lazy, because a protocol without aggregates should not pay for BLS.
 	registrations func() []Registration
-	verified      verifiedSums
+	// costly says that the schemes are real, so that every claim is worth remembering.
+	costly   bool
+	verified verified
 }
 
 // NewDirectory derives the keys of a plan.
 func NewDirectory(p *plan.Plan, crypto plan.Crypto) *Directory {
-	d := &Directory{plan: p}
+	d := &Directory{plan: p, costly: crypto == plan.RealCrypto}
 	d.Single, d.Multi = schemes(crypto)
 	for _, member := range p.Nodes[:p.Members()] {
 		d.members = append(d.members, d.Single.Key(member.Name).Public())

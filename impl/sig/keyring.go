@@ -32,7 +32,11 @@ func (k *Keyring) Sign(tag Tag, message []byte) []byte {
 // Verify is Directory.Verify.
 func (k *Keyring) Verify(signer plan.ID, tag Tag, message, signature []byte) bool {
 	k.spent += k.costs.Verify
-	return k.directory.Verify(signer, tag, message, signature)
+	verify := func() bool { return k.directory.Verify(signer, tag, message, signature) }
+	if !k.directory.costly {
+		return verify()
+	}
+	return k.directory.verified.holds(claim{plainClaim, plan.SetOf(signer), tag, message, signature}, verify)
 }
 
 // Share makes a signature that aggregates.
@@ -55,10 +59,10 @@ func (k *Keyring) VerifyAggregate(signers plan.Set, tag Tag, message, aggregate 
 	count := signers.Len()
 	k.spent += k.costs.Aggregate(count)
 	verify := func() bool { return k.directory.verifyAggregate(&k.scratch, signers, tag, message, aggregate) }
-	if count < manySigners {
+	if count < manySigners && !k.directory.costly {
 		return verify()
 	}
-	return k.directory.verified.holds(claim(signers, tag, message, aggregate), verify)
+	return k.directory.verified.holds(claim{sumClaim, signers, tag, message, aggregate}, verify)
 }
 
 // PublicKey is Directory.PublicKey.
@@ -69,8 +73,12 @@ func (k *Keyring) Registrations() []Registration { return k.directory.Registrati
 
 // Possessed reports whether the key is valid and its proof holds for that member.
 func (k *Keyring) Possessed(member plan.ID, r Registration) bool {
-	multi := k.directory.Multi
-	return multi.ValidKey(r.Key) && multi.Verify(r.Key, PossessionTag, PossessionBytes(member, r.Key), r.Proof)
+	multi, message := k.directory.Multi, PossessionBytes(member, r.Key)
+	verify := func() bool { return multi.ValidKey(r.Key) && multi.Verify(r.Key, PossessionTag, message, r.Proof) }
+	if !k.directory.costly {
+		return verify()
+	}
+	return k.directory.verified.holds(claim{possessionClaim, nil, PossessionTag, message, r.Proof}, verify)
 }
 
 // TakeSpent returns the CPU time charged since the last call.

@@ -1,6 +1,7 @@
 package sig
 
 import (
+	"crypto/sha256"
 	"sync"
 
 	"github.com/faultline/faultline/harness/plan"
@@ -8,41 +9,58 @@ import (
 )
 
 const (
-	// Fewer keys than manySigners are summed about as quickly as a claim is looked up.
+	// The model sums fewer keys than manySigners about as quickly as a claim is looked up.
 	manySigners    = 32
 	mostRemembered = 4096
 )
 
-// verifiedSums remembers large sums that held. In a simulation every node verifies
-// the same certificate, key by key, which would make a block's cost quadratic.
-// Only keyrings use it, so checkers still verify for themselves.
-type verifiedSums struct {
-	mu     sync.Mutex
-	claims map[string]bool
+// claim is all that a verification depends on, but the directory's keys.
+type claim struct {
+	kind               claimKind
+	signers            plan.Set
+	tag                Tag
+	message, signature []byte
 }
 
-// claim encodes everything that a verification depends on, but the registered keys.
-func claim(signers plan.Set, tag Tag, message, aggregate []byte) []byte {
-	b := wire.AppendBytes(wire.AppendBytes(wire.AppendBytes(make([]byte, 0, 256), []byte(tag)), message), aggregate)
-	for _, word := range signers {
+type claimKind byte
+
+const (
+	plainClaim claimKind = iota
+	sumClaim
+	possessionClaim
+)
+
+// digest has one size, however long a message a peer signs.
+func (c *claim) digest() [sha256.Size]byte {
+	b := append(make([]byte, 0, 512), byte(c.kind))
+	b = wire.AppendBytes(wire.AppendBytes(wire.AppendBytes(b, []byte(c.tag)), c.message), c.signature)
+	for _, word := range c.signers {
 		b = wire.AppendUint(b, word)
 	}
-	return b
+	return sha256.Sum256(b)
+}
+
+// verified remembers costly claims that held, since in a simulation every node verifies
+// the same signatures. Only keyrings use it, so checkers still verify for themselves.
+type verified struct {
+	mutex  sync.Mutex
+	claims map[[sha256.Size]byte]bool
 }
 
 // holds calls verify unless the claim is known to hold.
-func (v *verifiedSums) holds(claim []byte, verify func() bool) bool {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.claims[string(claim)] {
+func (v *verified) holds(c claim, verify func() bool) bool {
+	digest := c.digest()
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	if v.claims[digest] {
 		return true
 	}
 	if !verify() {
 		return false
 	}
 	if v.claims == nil || len(v.claims) == mostRemembered {
-		v.claims = map[string]bool{}
+		v.claims = map[[sha256.Size]byte]bool{}
 	}
-	v.claims[string(claim)] = true
+	v.claims[digest] = true
 	return true
 }

@@ -34,3 +34,25 @@ func TestALargeSumThatHeldVouchesForNoOther(t *testing.T) {
 		}
 	}
 }
+
+func TestARealSignatureThatHeldVouchesForNoOther(t *testing.T) {
+	directory := sig.NewDirectory(&plan.Plan{Nodes: []plan.Node{{Name: "n1"}, {Name: "n2"}}}, plan.RealCrypto)
+	keys, registration := directory.Keyring(0), directory.Registrations()[0]
+	plain, share := keys.Sign(tag, message), keys.Share(tag, message)
+	if !keys.Verify(0, tag, message, plain) || !keys.VerifyAggregate(plan.SetOf(0), tag, message, share) || !keys.Possessed(0, registration) {
+		t.Fatal("a genuine signature fails")
+	}
+	for what, holds := range map[string]bool{
+		"another signer":             keys.Verify(1, tag, message, plain),
+		"another tag":                keys.Verify(0, "other", message, plain),
+		"another message":            keys.Verify(0, tag, message[1:], plain),
+		"a share as a signature":     keys.Verify(0, tag, message, share),
+		"a signature as a share":     keys.VerifyAggregate(plan.SetOf(0), tag, message, plain),
+		"the proof of another":       keys.Possessed(1, registration),
+		"the proof with another key": keys.Possessed(0, sig.Registration{Key: directory.Registrations()[1].Key, Proof: registration.Proof}),
+	} {
+		if holds {
+			t.Errorf("it holds for %s", what)
+		}
+	}
+}
