@@ -23,8 +23,9 @@ type cluster struct {
 	actors []actor
 	rules  []runtime.LinkRule
 	// ruleChanges tells a link that its share of the rules is out of date.
-	ruleChanges int
-	tallies     map[tally]uint64
+	ruleChanges  int
+	lastNumbered numbered
+	tallies      map[tally]uint64
 	// acted says, by fault, whether a link rule of it has disturbed a message.
 	acted []bool
 	trace []record.Event

@@ -67,9 +67,6 @@ type fate struct {
 	droppedBy       plan.FaultID
 	delay, heldBack time.Duration
 	copies          int
-
-	round                uint64
-	hasRound, roundAsked bool
 }
 
 func (c *cluster) carry(from, to *actor, data []byte) {
@@ -100,13 +97,21 @@ func (c *cluster) refreshRules(l *link, from, to plan.ID) {
 	}
 }
 
-// round asks the protocol only once for each message, though many rules may cover it.
-func (c *cluster) round(f *fate, data []byte) (uint64, bool) {
-	if !f.roundAsked {
-		f.round, f.hasRound = c.cast.Round(data)
-		f.roundAsked = true
+// numbered is a message and its protocol round, if it has one.
+type numbered struct {
+	data     []byte
+	round    uint64
+	hasRound bool
+}
+
+// round remembers the last message, since many links and rules ask about each in turn.
+func (c *cluster) round(data []byte) (uint64, bool) {
+	last := &c.lastNumbered
+	if len(data) == 0 || len(data) != len(last.data) || &data[0] != &last.data[0] {
+		last.data = data
+		last.round, last.hasRound = c.cast.Round(data)
 	}
-	return f.round, f.hasRound
+	return last.round, last.hasRound
 }
 
 func (c *cluster) disturb(f *fate, rule *runtime.LinkRule, l *link, data []byte) {
@@ -114,7 +119,7 @@ func (c *cluster) disturb(f *fate, rule *runtime.LinkRule, l *link, data []byte)
 		c.tallies[tally{rule.Fault, what}]++
 		c.acted[rule.Fault] = true
 	}
-	mishap := rule.Mishap(l.chance, func() (uint64, bool) { return c.round(f, data) })
+	mishap := rule.Mishap(l.chance, func() (uint64, bool) { return c.round(data) })
 	overflows := rule.Bandwidth > 0 && l.capFreeAt > c.now+runtime.LongestBacklog
 	if runtime.Happens(l.chance, rule.LossPercent) || mishap.Dropped || overflows {
 		// The Drop event is the evidence of one rule only.
