@@ -75,17 +75,6 @@ func newLoad(history []record.Operation, span time.Duration) (l *load, err error
 	return l, err
 }
 
-// roundUp returns the least of 1, 2, 5, 10, 20 and so on that is not below v.
-func roundUp(v float64) float64 {
-	for power := 1.0; ; power *= 10 {
-		for _, digit := range []float64{1, 2, 5} {
-			if digit*power >= v {
-				return digit * power
-			}
-		}
-	}
-}
-
 func (l *load) bounds(b int) (from, to time.Duration) {
 	return time.Duration(b) * l.Width, time.Duration(b+1) * l.Width
 }

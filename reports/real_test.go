@@ -7,7 +7,9 @@ import (
 	"testing"
 
 	"github.com/faultline/faultline/harness/faulttest"
+	"github.com/faultline/faultline/harness/protocol"
 	"github.com/faultline/faultline/harness/protocol/builtin"
+	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/reports"
 )
 
@@ -104,4 +106,23 @@ func TestShrunkPlanIsShownAndLinked(t *testing.T) {
 	wantInOrder(t, words(t, page, "shrunk"), "fault = 'kill'")
 	in.Run.Shrunk = "elsewhere/small"
 	wantNone(t, pageOf(t, in), "its report")
+}
+
+func BenchmarkRealRuns(b *testing.B) {
+	for _, run := range []string{"kauri --duration 2s", "kauri-fork", "scp", "kauri --duration 300s", "kauri --nodes 200 --byzantine 90 --duration 5s"} {
+		b.Run(run, func(b *testing.B) {
+			words := strings.Fields(run + " --seed 1 --out " + b.TempDir())
+			result := faulttest.Try(b, words[0], words[1:]...).Runs[0]
+			proto := map[string]protocol.Protocol{"scp": builtin.SCP(), "kauri": builtin.Kauri()}[result.Protocol]
+			rec := faulttest.Record(b, result)
+			in := reports.Input{
+				Record: rec, Run: result, Structure: proto.Structure,
+				Describe: func(e record.Event) string { return proto.Describe(rec.Plan, e.Data) },
+			}
+			for b.Loop() {
+				pageOf(b, in)
+			}
+			b.ReportMetric(float64(len(rec.Trace)), "events")
+		})
+	}
 }
