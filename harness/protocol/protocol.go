@@ -94,6 +94,9 @@ type Protocol struct {
 type Staging struct {
 	// Leaders says that a plan can name the leader of each round.
 	Leaders bool
+	// Slowdown, if above 1, multiplies the default times of links, disks and clients.
+	// The harness waits 50 ms after a heal, and slower nodes fill that with less work.
+	Slowdown int
 	// Stage fills in the settings that the plan leaves open, and returns the time
 	// that one round may take. The default changes nothing, and allows 250 ms.
 	Stage func(p *plan.Plan, leaders []string, chance *rand.Rand) time.Duration

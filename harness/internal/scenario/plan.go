@@ -48,7 +48,7 @@ func (s *Scenario) Plan(protocols registry.List, seed uint64) (*plan.Plan, error
 	}
 	open := defaults
 	if s.Twins != nil {
-		open = twinsChoices
+		open = twinsChoices(proto.Twins)
 	}
 	if len(proto.Workloads) > 0 {
 		open.workload.Name = proto.Workloads[0]

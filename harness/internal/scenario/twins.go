@@ -26,11 +26,16 @@ type Twins struct {
 // mostTwinsInstances keeps the count of partitions, which grows exponentially, within reason.
 const mostTwinsInstances = 64
 
-var twinsChoices = choices{
-	duration: second,
-	machine:  plan.Machine{Latency: ms, Jitter: ms / 2, Sync: ms / 2},
-	workload: plan.Workload{Name: workloads.Register, Keys: 1, Timeout: second, Retry: 500 * ms},
-	clients:  2, rate: 50,
+// twinsChoices are what a Twins scenario may leave out.
+func twinsChoices(staging protocol.Staging) choices {
+	slowdown := max(1, staging.Slowdown)
+	tick := plan.Duration(slowdown) * ms
+	return choices{
+		duration: 1000 * tick,
+		machine:  plan.Machine{Latency: tick, Jitter: tick / 2, Sync: tick / 2},
+		workload: plan.Workload{Name: workloads.Register, Keys: 1, Timeout: 1000 * tick, Retry: 500 * tick},
+		clients:  2, rate: max(1, 50/slowdown),
+	}
 }
 
 // Count returns the number of different scenarios on that many members.

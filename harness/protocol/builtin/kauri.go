@@ -27,7 +27,7 @@ func Kauri() protocol.Protocol {
 		Prepare:       kauri.Prepare,
 		Describe:      func(_ *plan.Plan, data []byte) string { return message.Describe(data) },
 		Rounds:        kauri.Rounds,
-		Twins:         protocol.Staging{Leaders: true, Stage: stageKauri},
+		Twins:         protocol.Staging{Leaders: true, Slowdown: 10, Stage: stageKauri},
 		Structure:     kauriTree,
 		Points:        kauri.Points(),
 		Roles:         kauri.Roles(),

@@ -23,12 +23,20 @@ func stageKauri(p *plan.Plan, leaders []string, chance *rand.Rand) time.Duration
 	if err != nil {
 		return p.Machine.Hop() // Complete reports it.
 	}
-	levels := time.Duration(shape.Levels())
-	idle := d.duration("idle_interval", d.duration("block_interval", 8*levels*p.Machine.Hop()))
-	wait := d.duration("child_wait", 2*p.Machine.Hop())
-	timeout := d.duration("view_timeout", idle+levels*(wait+2*p.Machine.Hop()))
+	hop, levels := p.Machine.Hop(), time.Duration(shape.Levels())
+	interval := d.duration("block_interval", 5*hop/2)
+	// After the last round a star outlasts its timer, so the recovery wastes no view.
+	// A tree has just the time to certify its block, so the recovery reaches the stars.
+	slack := interval
+	if levels > 1 {
+		slack = hop / 2
+	}
+	idle, wait := d.duration("idle_interval", interval+slack), d.duration("child_wait", 2*hop)
+	timeout := d.duration("view_timeout", idle+levels*wait)
 	d.duration("max_timeout", timeout)
-	return timeout
+	// The heal may follow the last round's votes, however many rounds before it fail.
+	rounds, failed, last := time.Duration(len(leaders)), timeout+hop, interval+2*levels*hop
+	return (((rounds-1)*failed + last) / rounds).Round(hop / 4)
 }
 
 // stageSCP makes a round one slot. Its leaders come from the protocol's own
