@@ -118,10 +118,11 @@ func (p *Process) addressable(to plan.ID) bool {
 }
 
 func (p *Process) emit(e *record.Event) {
-	// Stamping the copy is quicker: a wide read of fields that were just written stalls the processor.
-	*p.trace = append(*p.trace, *e)
+	// Field by field is quicker: a wide read of small fields that were just written stalls the processor.
+	*p.trace = append(*p.trace, record.Event{})
 	added := &(*p.trace)[len(*p.trace)-1]
 	added.At, added.Actor = p.now, p.actor
+	added.Kind, added.Peer, added.Fault, added.Num, added.Data = e.Kind, e.Peer, e.Fault, e.Num, e.Data
 }
 
 var heapAddress = regexp.MustCompile(`\b0x[0-9a-f]{10,12}\b`)

@@ -131,7 +131,7 @@ func (c *cluster) setAlarm(a *actor) {
 }
 
 func (c *cluster) step(a *actor, in *record.Event) {
-	in.At, in.Actor = c.now, a.id
+	in.At = c.now
 	if c.runningAway() {
 		c.observe(record.Event{Kind: record.Hang, Actor: a.id})
 		c.kill(a, 0, 0)
@@ -146,7 +146,7 @@ func (c *cluster) step(a *actor, in *record.Event) {
 	if cap(c.trace)-start < start/16 {
 		c.trace = slices.Grow(c.trace, start)
 	}
-	c.pulse.enter(c.trace, in)
+	c.pulse.enter(c.trace, a.id, in)
 	a.process.Step(*in)
 	spent := a.process.Spent()
 	timersChanged := in.Kind != record.Receive && in.Kind != record.Synced

@@ -3,6 +3,7 @@ package sim
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -75,15 +76,18 @@ func (c *cluster) Next(ctx context.Context, deadline time.Duration) (record.Even
 			c.now = max(c.now, deadline)
 			return record.Event{}, false, ctx.Err()
 		}
-		at, next := c.tasks.pop()
-		if at > c.now {
+		if len(c.trace) > c.runtime.mostEvents {
+			return record.Event{}, false, fmt.Errorf("the run outgrew %d events; shorten duration, or lower nodes or rate", c.runtime.mostEvents)
+		}
+		var next task
+		if at := c.tasks.pop(&next); at > c.now {
 			c.now, c.pulse.stepsAtThisInstant = at, 0
 		}
 		c.perform(&next)
 	}
 }
 
-func (c *cluster) schedule(at time.Duration, t task) { c.tasks.push(at, t) }
+func (c *cluster) schedule(at time.Duration, t task) { c.tasks.push(at, &t) }
 
 func (c *cluster) perform(t *task) {
 	a := t.to
@@ -125,7 +129,8 @@ func (c *cluster) observe(e record.Event) {
 func (c *cluster) Apply(_ context.Context, action runtime.Action) error {
 	// The first boots are tasks, so that a hang in one is seen. An action at time zero must follow them.
 	for c.now == 0 && c.tasks.len() > 0 && c.tasks.earliest() == 0 {
-		_, first := c.tasks.pop()
+		var first task
+		c.tasks.pop(&first)
 		c.perform(&first)
 	}
 	switch action := action.(type) {

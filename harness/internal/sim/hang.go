@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/internal/cputime"
 )
@@ -19,8 +20,9 @@ type pulse struct {
 	stepsAtThisInstant int
 }
 
-func (p *pulse) enter(trace []record.Event, in *record.Event) {
+func (p *pulse) enter(trace []record.Event, actor plan.ID, in *record.Event) {
 	p.before, p.input = trace, *in
+	p.input.Actor = actor
 	p.stepsAtThisInstant++
 	p.steps.Add(1)
 }

@@ -44,13 +44,13 @@ func (q *queue[T]) len() int { return len(q.keys) }
 
 func (q *queue[T]) earliest() time.Duration { return q.keys[0].at }
 
-func (q *queue[T]) push(at time.Duration, value T) {
+func (q *queue[T]) push(at time.Duration, value *T) {
 	slot := uint32(len(q.pool))
 	if last := len(q.vacant) - 1; last >= 0 {
 		slot, q.vacant = q.vacant[last], q.vacant[:last]
-		q.pool[slot] = value
+		q.pool[slot] = *value
 	} else {
-		q.pool = append(q.pool, value)
+		q.pool = append(q.pool, *value)
 	}
 	q.pushed++
 	key := queueKey{at: at, order: q.pushed<<poolBits | uint64(slot)}
@@ -65,7 +65,8 @@ func (q *queue[T]) rise(i int, key queueKey) {
 	q.keys[i] = key
 }
 
-func (q *queue[T]) pop() (time.Duration, T) {
+// pop moves the earliest value into one of the caller's, which spares a copy.
+func (q *queue[T]) pop(into *T) time.Duration {
 	top, last := q.keys[0], q.keys[len(q.keys)-1]
 	keys := q.keys[:len(q.keys)-1]
 	q.keys = keys
@@ -83,5 +84,6 @@ func (q *queue[T]) pop() (time.Duration, T) {
 	}
 	slot := uint32(top.order % queueCapacity)
 	q.vacant = append(q.vacant, slot)
-	return top.at, q.pool[slot]
+	*into = q.pool[slot]
+	return top.at
 }

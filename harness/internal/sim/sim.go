@@ -20,7 +20,9 @@ type Runtime struct {
 	Patience time.Duration
 
 	program node.Program
-	spare   spare
+	// mostEvents keeps a run within a few gigabytes.
+	mostEvents int
+	spare      spare
 }
 
 // spare is the memory of the last run, which the next one reuses.
@@ -30,7 +32,9 @@ type spare struct {
 }
 
 // New returns a simulator for the program's nodes.
-func New(program node.Program) *Runtime { return &Runtime{Patience: 2 * time.Second, program: program} }
+func New(program node.Program) *Runtime {
+	return &Runtime{Patience: 2 * time.Second, program: program, mostEvents: 50_000_000}
+}
 
 // Traits implements runtime.Runtime.
 func (r *Runtime) Traits(p *plan.Plan) runtime.Traits {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -193,6 +194,14 @@ func TestAPanicKillsOnlyItsNode(t *testing.T) {
 func TestATimerThatLetsNoTimePassIsAHang(t *testing.T) {
 	b := start(t, 0, func(_ node.Env, _ node.Event, out *node.Effects) { out.SetTimer(0, 0) })
 	b.expect([]record.Kind{record.Hang}, "0s n1 hang ")
+}
+
+func TestARunThatOutgrowsTheLimitEndsWithAnError(t *testing.T) {
+	b := start(t, 0, func(_ node.Env, _ node.Event, out *node.Effects) { out.SetTimer(0, ms) })
+	b.Cluster.(*cluster).runtime.mostEvents = 100
+	if _, _, err := b.Next(t.Context(), time.Second); err == nil || !strings.Contains(err.Error(), "outgrew 100 events") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestAStepThatNeverReturnsIsAHang(t *testing.T) {

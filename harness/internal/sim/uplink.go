@@ -36,7 +36,7 @@ func (c *cluster) beginTransfer(from, to *actor, data []byte) {
 	if c.cast.Size != nil {
 		size = c.cast.Size(data)
 	}
-	from.uplink.transfers.push(from.uplink.service+c.plan.Machine.Uplink.Transfer(size), to)
+	from.uplink.transfers.push(from.uplink.service+c.plan.Machine.Uplink.Transfer(size), &to)
 }
 
 func (c *cluster) scheduleTransfer(from *actor) {
@@ -54,7 +54,8 @@ func (c *cluster) finishTransfer(t *task) {
 		return
 	}
 	from.uplink.advance(c.now)
-	_, to := from.uplink.transfers.pop()
+	var to *actor
+	from.uplink.transfers.pop(&to)
 	l := c.link(from, to)
 	c.carry(from, to, l.waiting[0])
 	if l.waiting = l.waiting[1:]; len(l.waiting) > 0 {
