@@ -1,13 +1,9 @@
 package cli
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
-	goruntime "runtime"
 
 	"github.com/spf13/cobra"
 
@@ -15,8 +11,6 @@ import (
 	"github.com/faultline/faultline/harness/internal/folder"
 	"github.com/faultline/faultline/harness/internal/sweep"
 	"github.com/faultline/faultline/harness/plan"
-	"github.com/faultline/faultline/harness/runtime"
-	"github.com/faultline/faultline/reports"
 )
 
 // sweep runs the seeds of each source, reports on them, and sets the app's verdict.
@@ -66,34 +60,6 @@ func (a *app) firstPlans(sources []source, seed uint64) ([]*plan.Plan, error) {
 		}
 	}
 	return plans, nil
-}
-
-// hire settles the runtime, says so, and returns the workers; even with an error, some may need closing.
-func (a *app) hire(ctx context.Context, b *batch, o *sweepOptions, view *console) ([]sweep.Worker, error) {
-	if o.runtime != runtime.Sim {
-		b.Runtime = runtime.Docker
-		workers, err := a.containerWorkers(ctx, *b, cmp.Or(o.jobs, 1), view)
-		if o.runtime == runtime.Docker || !isNoEngine(err) {
-			if err == nil {
-				a.sayf("Running in containers, %s.", o.describeSeeds())
-			}
-			return workers, err
-		}
-		b.Notes = []string{"No Docker engine answered, so this was simulated."}
-		a.sayf("No Docker engine answers, so simulating, %s.", o.describeSeeds())
-	} else {
-		a.sayf("Simulating, %s.", o.describeSeeds())
-	}
-	b.Runtime, b.Brief = runtime.Sim, o.seeds > 1
-	return simWorkers(b, o.jobs, false), nil
-}
-
-func simWorkers(b *batch, jobs int, yielding bool) []sweep.Worker {
-	workers := make([]sweep.Worker, cmp.Or(jobs, goruntime.GOMAXPROCS(0)))
-	for i := range workers {
-		workers[i] = &sweep.Process[batch]{Child: sweep.Child[batch, sweep.Job, finding.Run]{Args: []string{workerArgument}, Setup: *b, Yielding: yielding}}
-	}
-	return workers
 }
 
 func (o *sweepOptions) describeSeeds() string {
@@ -154,7 +120,7 @@ func (a *app) collect(ctx context.Context, workers []sweep.Worker, b *batch, o *
 func (a *app) failedRun(b *batch, sample *plan.Plan, outcome sweep.Outcome) finding.Run {
 	run := finding.Run{
 		Scenario: sample.Scenario, Protocol: sample.Protocol, Runtime: b.Runtime, Seed: outcome.Job.Seed, Faults: map[string]int{},
-		Build: a.harness.Build, Command: b.command(outcome.Job),
+		Build: a.harness.Build, Command: serverVariables(a.harness.Protocols) + b.command(outcome.Job),
 	}
 	if b.Sources[outcome.Job.Source].Plan != "" {
 		run.Seed, run.Timing = sample.Seed, outcome.Job.Seed
@@ -165,21 +131,4 @@ func (a *app) failedRun(b *batch, sample *plan.Plan, outcome sweep.Outcome) find
 		run.Fail(outcome.Err)
 	}
 	return run
-}
-
-func (a *app) writeIndex() error {
-	runs, err := folder.Results(a.out)
-	if err != nil {
-		return err
-	}
-	var page bytes.Buffer
-	if err := reports.WriteIndex(&page, runs); err != nil {
-		return err
-	}
-	index := filepath.Join(a.out, folder.IndexFile)
-	if err := folder.WriteFile(index, page.Bytes()); err != nil {
-		return err
-	}
-	a.sayf("All reports: %s", index)
-	return nil
 }

@@ -1,24 +1,19 @@
 package cli
 
 import (
-	"bytes"
 	"context"
-	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/faultline/faultline/checker"
 	"github.com/faultline/faultline/harness/finding"
-	"github.com/faultline/faultline/harness/internal/folder"
 	"github.com/faultline/faultline/harness/internal/lifecycle"
 	"github.com/faultline/faultline/harness/internal/sim"
 	"github.com/faultline/faultline/harness/internal/sweep"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
-	"github.com/faultline/faultline/reports"
 )
 
 // batch is what every worker of a sweep is told.
@@ -87,15 +82,8 @@ func (w *worker) Do(ctx context.Context, job sweep.Job) (finding.Run, error) {
 		return finding.Run{}, err
 	}
 	w.hung = leftSpinning(rec)
-	if !w.doubted[job.Source] && (w.Thorough || w.Brief && job.Thorough) {
-		w.doubted[job.Source] = true
-		err := w.harness.Rehearse(ctx, rec)
-		if err == nil && rec.Rehearsal != nil && rec.Rehearsal.Diff == "" {
-			err = w.askUnderstudy(ctx, rec)
-		}
-		if err != nil {
-			return finding.Run{}, err
-		}
+	if err := w.doubt(ctx, rec, job); err != nil {
+		return finding.Run{}, err
 	}
 	if w.Brief {
 		thorough := w.Thorough || job.Thorough || job.Seed%thoroughEvery == 0
@@ -106,6 +94,18 @@ func (w *worker) Do(ctx context.Context, job sweep.Job) (finding.Run, error) {
 		}
 	}
 	return w.keep(ctx, rec, job)
+}
+
+// doubt has a new process repeat the first thorough run of each source.
+func (w *worker) doubt(ctx context.Context, rec *record.Record, job sweep.Job) error {
+	if thorough := w.Thorough || w.Brief && job.Thorough; !thorough || w.doubted[job.Source] {
+		return nil
+	}
+	w.doubted[job.Source] = true
+	if err := w.harness.Rehearse(ctx, rec); err != nil || rec.Rehearsal == nil || rec.Rehearsal.Diff != "" {
+		return err
+	}
+	return w.askUnderstudy(ctx, rec)
 }
 
 // keep gives the run a folder, and every check. The record is on disk before the checkers start.
@@ -144,42 +144,6 @@ func (w *worker) judge(ctx context.Context, rec *record.Record, job sweep.Job, t
 // leftSpinning reports whether the simulator gave up on a step, which then never stops.
 func leftSpinning(rec *record.Record) bool {
 	return len(rec.Trace) > 0 && rec.Trace[len(rec.Trace)-1].Kind == record.Hang
-}
-
-// saveRecord puts the record in a new run folder.
-func saveRecord(out string, rec *record.Record) (dir string, err error) {
-	if dir, err = folder.Create(out, fmt.Sprintf("%s-%s-%d", rec.Plan.Scenario, rec.Runtime, rec.Plan.Seed)); err != nil {
-		return "", err
-	}
-	return dir, folder.SaveRecord(dir, rec)
-}
-
-// publish adds the summary and the report to the run's folder.
-func publish(h *lifecycle.Harness, rec *record.Record, run *finding.Run) error {
-	proto, err := h.Protocols.Find(rec.Plan.Protocol)
-	if err != nil {
-		return err
-	}
-	if proto.Server == nil {
-		run.Replay = commandLine("replay", run.Dir)
-	}
-	if err := folder.SaveResult(run); err != nil {
-		return err
-	}
-	in := reports.Input{
-		Record: rec, Run: *run, Structure: proto.Structure,
-		Describe: func(e record.Event) string { return proto.DescribeMessage(rec.Plan, e) },
-	}
-	if run.Shrunk != "" {
-		if in.Shrunk, err = readPlan(filepath.Join(run.Dir, folder.ShrunkFile)); err != nil {
-			return err
-		}
-	}
-	var page bytes.Buffer
-	if err := reports.WriteRun(&page, in); err != nil {
-		return err
-	}
-	return folder.WriteFile(filepath.Join(run.Dir, folder.ReportFile), page.Bytes())
 }
 
 const workerArgument = "sweep-worker"
