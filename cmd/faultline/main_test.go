@@ -24,10 +24,15 @@ func TestScripts(t *testing.T) {
 	if noEngine != nil && os.Getenv("CI") != "" {
 		t.Fatalf("CI needs a Docker engine: %v", noEngine)
 	}
+	makefile, err := filepath.Abs("../../Makefile")
+	if err != nil {
+		t.Fatal(err)
+	}
 	params := testscript.Params{
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", bin+string(filepath.ListSeparator)+env.Getenv("PATH"))
+			env.Setenv("MAKEFILE", makefile)
 			// These say where the engine is.
 			for _, name := range []string{"HOME", "DOCKER_HOST", "DOCKER_CONTEXT", "XDG_RUNTIME_DIR"} {
 				env.Setenv(name, os.Getenv(name))

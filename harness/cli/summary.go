@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/faultline/faultline/checker"
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/internal/folder"
@@ -101,7 +103,7 @@ func (a *app) tellReach(row *sweep.Row) {
 		a.sayf("%s, runs that reached each rare state: %s.", printable(row.Scenario), strings.Join(reached, ", "))
 	}
 	if row.Stalled > 0 {
-		a.sayf("%s: in %d runs no operation succeeded before the heal.", printable(row.Scenario), row.Stalled)
+		a.sayf("%s: in %s no operation succeeded before the heal.", printable(row.Scenario), english.Plural(row.Stalled, "run", ""))
 	}
 	if len(never) > 0 {
 		a.sayf("%s never reached: %s.", printable(row.Scenario), strings.Join(never, ", "))
