@@ -72,11 +72,11 @@ func (c *cluster) setLinks(ctx context.Context, rules []runtime.LinkRule) error 
 
 func (c *cluster) spawn(m *member, wipe bool) {
 	setup := host.Setup{
-		Plan: c.planFile, Node: m.id, Secret: c.secret, Port: control.NodePort,
+		Plan: c.planFile, Node: m.id, Secret: c.secret, Port: control.Port,
 		StorePath: path.Join(control.DataDir, "store"), Wipe: wipe, Aftermath: m.aftermath,
 	}
 	for _, address := range c.Addresses {
-		setup.Peers = append(setup.Peers, netip.AddrPortFrom(address, control.NodePort).String())
+		setup.Peers = append(setup.Peers, netip.AddrPortFrom(address, control.Port).String())
 	}
 	if wipe {
 		m.ledger, setup.Aftermath = host.Ledger{}, nil

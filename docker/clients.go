@@ -23,7 +23,7 @@ type clients struct {
 func (cs *clients) start(c *cluster) {
 	addresses := make([]string, len(c.members))
 	for i, m := range c.members {
-		addresses[i] = m.agent.Published[control.NodePort]
+		addresses[i] = m.agent.Published[control.Port]
 	}
 	cs.journals = make([][]record.Event, len(c.Plan.Clients))
 	for i := range cs.journals {

@@ -156,7 +156,7 @@ func goesToNode() []expr.Any {
 		&expr.Meta{Key: expr.MetaKeyL4PROTO, Register: 1},
 		equals([]byte{unix.IPPROTO_TCP}),
 		&expr.Payload{DestRegister: 1, Base: expr.PayloadBaseTransportHeader, Offset: 2, Len: 2},
-		equals(binary.BigEndian.AppendUint16(nil, control.NodePort)),
+		equals(binary.BigEndian.AppendUint16(nil, control.Port)),
 	}
 }
 

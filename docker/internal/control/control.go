@@ -16,9 +16,8 @@ import (
 // The layout of a container.
 const (
 	// Port is the agent's. It lies above the usual ports of servers, and above those that the kernel hands out.
-	Port = 61917
-	// NodePort is a node's.
-	NodePort   = 7001
+	// Once the harness has called, a node takes it over: each published port slows a container's start and stop.
+	Port       = 61917
 	Executable = "/faultline"
 	// DataDir is a volume, because an fsync on the container's own layer may be slow or a lie.
 	DataDir = "/data"
@@ -73,7 +72,7 @@ type Links struct {
 	// Addresses holds each node's, by ID.
 	Addresses []netip.Addr
 	Rules     []runtime.LinkRule
-	// AllPackets extends the rules beyond NodePort, to all that a node sends.
+	// AllPackets extends the rules beyond Port, to all that a node sends.
 	AllPackets bool
 }
 

@@ -46,7 +46,7 @@ func (e *Engine) design(ctx context.Context, s *server.Server, status func(strin
 		name, err := e.Image(ctx, status)
 		return &design{
 			image: name, discard: func() {}, agent: []string{control.Executable},
-			ports: []int{control.Port, control.NodePort}, dataDir: control.DataDir, sealed: true,
+			ports: []int{control.Port}, dataDir: control.DataDir, sealed: true,
 		}, err
 	}
 	if slices.Contains(s.Ports, control.Port) {
