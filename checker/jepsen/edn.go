@@ -13,16 +13,31 @@ type ednReader struct {
 	// rest is the unread text, which ends at the offset end.
 	rest string
 	end  int
+	// json says that the text is valid JSON, whose colons count as spaces.
+	json bool
+	// fields is the memory of the last event, which the next one reuses.
+	fields []value
 }
 
-var ednCollections = map[string]struct {
-	kind   kind
-	closer byte
-}{"[": {listKind, ']'}, "(": {listKind, ')'}, "{": {mapKind, '}'}, "#{": {setKind, '}'}}
+// brackets returns what an opening bracket makes, and the one that closes it.
+func brackets(opener string) (kind, byte) {
+	switch opener {
+	case "[":
+		return listKind, ']'
+	case "(":
+		return listKind, ')'
+	case "{":
+		return mapKind, '}'
+	}
+	return setKind, '}'
+}
 
-// readEDN takes maps one after another, or in vectors or lists.
 func readEDN(s *source, take sink) error {
-	r := &ednReader{source: s, rest: s.text, end: len(s.text)}
+	return (&ednReader{source: s, rest: s.text, end: len(s.text)}).events(take)
+}
+
+// events takes maps one after another, or in vectors or lists.
+func (r *ednReader) events(take sink) error {
 	event := func() error {
 		line := r.line(r.offset())
 		v, err := r.value(1)
@@ -53,7 +68,7 @@ func (r *ednReader) offset() int { return r.end - len(r.rest) }
 func (r *ednReader) skip(depth int) error {
 	for r.rest != "" {
 		switch c := r.rest[0]; {
-		case c <= ' ' && c != 0 || c == ',':
+		case c <= ' ' && c != 0 || c == ',' || c == ':' && r.json:
 			r.rest = r.rest[1:]
 		case c == ';':
 			_, r.rest, _ = strings.Cut(r.rest, "\n")
@@ -71,7 +86,8 @@ func (r *ednReader) skip(depth int) error {
 
 // each calls item at every element of the collection that begins here.
 func (r *ednReader) each(opener string, depth int, item func() error) error {
-	start, closer := r.offset(), ednCollections[opener].closer
+	start := r.offset()
+	_, closer := brackets(opener)
 	for r.rest = r.rest[len(opener):]; ; {
 		err := r.skip(depth)
 		switch {
@@ -82,7 +98,7 @@ func (r *ednReader) each(opener string, depth int, item func() error) error {
 		case r.rest[0] == closer:
 			r.rest = r.rest[1:]
 			return nil
-		case strings.IndexByte(")]}", r.rest[0]) >= 0:
+		case r.rest[0] == ')' || r.rest[0] == ']' || r.rest[0] == '}':
 			return malformed(r.line(start), "this %s is closed by the %c on line %d", opener, r.rest[0], r.line(r.offset()))
 		}
 		if err := item(); err != nil {
@@ -115,16 +131,20 @@ func (r *ednReader) value(depth int) (value, error) {
 	case '\\':
 		return atom(r.word(2)), nil
 	}
-	if word := r.word(1); word != "nil" {
+	if word := r.word(1); r.json {
+		return jsonAtom(word), nil
+	} else if word != "nil" {
 		return atom(word), nil
 	}
 	return value{}, nil
 }
 
+var endsWord = [256]bool{',': true, ';': true, '"': true, '[': true, ']': true, '(': true, ')': true, '{': true, '}': true}
+
 // word takes at least so many bytes, and then all up to a delimiter.
 func (r *ednReader) word(least int) (word string) {
 	end := min(least, len(r.rest))
-	for end < len(r.rest) && r.rest[end] > ' ' && strings.IndexByte(`,;"[](){}`, r.rest[end]) < 0 {
+	for end < len(r.rest) && r.rest[end] > ' ' && !endsWord[r.rest[end]] {
 		end++
 	}
 	word, r.rest = r.rest[:end], r.rest[end:]
@@ -132,16 +152,21 @@ func (r *ednReader) word(least int) (word string) {
 }
 
 func (r *ednReader) collection(opener string, depth int) (value, error) {
-	start, v := r.offset(), value{kind: ednCollections[opener].kind}
-	if depth == 1 {
-		const usualFields = 6
-		v.items = make([]value, 0, 2*usualFields)
+	start, v := r.offset(), value{}
+	if v.kind, _ = brackets(opener); depth == 1 {
+		v.items = r.fields[:0]
+	} else {
+		// Most are pairs.
+		v.items = make([]value, 0, 2)
 	}
 	err := r.each(opener, depth, func() error {
 		item, err := r.value(depth + 1)
 		v.items = append(v.items, item)
 		return err
 	})
+	if depth == 1 {
+		r.fields = v.items
+	}
 	if err == nil && v.kind == mapKind && len(v.items)%2 == 1 {
 		err = malformed(r.line(start), "this map has a key without a value")
 	}
@@ -170,18 +195,21 @@ func (r *ednReader) string() (value, error) {
 		case '\\':
 			end++
 		case '"':
-			text := r.rest[1:end]
+			quoted := r.rest[:end+1]
 			r.rest = r.rest[end+1:]
-			return value{kind: stringKind, text: unescape(text)}, nil
+			return value{kind: stringKind, text: r.unquote(quoted)}, nil
 		}
 	}
 	return value{}, malformed(r.line(r.offset()), "this string is never closed")
 }
 
-// unescape leaves alone what it does not know, as in a regular expression.
-func unescape(text string) string {
+// unquote leaves alone an escape that it does not know, as in a regular expression.
+func (r *ednReader) unquote(quoted string) string {
+	text := quoted[1 : len(quoted)-1]
 	if !strings.Contains(text, `\`) {
 		return text
+	} else if r.json {
+		return unescapeJSON(quoted)
 	}
 	var plain []byte
 	for text != "" {

@@ -4,88 +4,51 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"strconv"
 	"strings"
 )
 
-type jsonReader struct {
-	*source
-	tokens *json.Decoder
-}
-
-// readJSON takes objects in an array, or one after another as in JSON Lines.
+// readJSON takes objects in an array, or one after another as in JSON Lines. Valid
+// JSON is all but EDN, whose reader is several times as fast as the library's tokens.
 func readJSON(s *source, take sink) error {
-	r := jsonReader{source: s, tokens: json.NewDecoder(strings.NewReader(s.text))}
-	r.tokens.UseNumber()
-	for inArray := false; inArray || strings.TrimLeft(s.text[r.offset():], " \t\n") != ""; {
-		token, err := r.token()
+	for decoder := json.NewDecoder(strings.NewReader(s.text)); ; {
+		start := int(decoder.InputOffset())
+		err := decoder.Decode(new(ignored))
 		switch {
+		case errors.Is(err, io.EOF):
+			return (&ednReader{source: s, rest: s.text, end: len(s.text), json: true}).events(take)
+		case errors.Is(err, io.ErrUnexpectedEOF):
+			return malformed(s.line(len(strings.TrimSpace(s.text))), "the JSON ends too soon; is the file cut short?")
 		case err != nil:
-			return err
-		case token == json.Delim(']') || token == json.Delim('[') && !inArray:
-			inArray = !inArray
-			continue
-		}
-		line := r.line(r.offset())
-		event, err := r.value(token, 1)
-		if err == nil {
-			err = take(line, event)
-		}
-		if err != nil {
-			return err
+			// Only Unmarshal gives an offset that counts from the start of its input.
+			if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(s.text[start:]), new(ignored))); ok {
+				start += int(syntax.Offset) - 1
+			}
+			if strings.HasSuffix(err.Error(), "max depth") {
+				return s.admit(start, mostDepth+1)
+			}
+			return malformed(s.line(start), "this is not JSON: %v", err)
 		}
 	}
-	return nil
 }
 
-func (r jsonReader) offset() int { return int(r.tokens.InputOffset()) }
+// ignored takes any valid JSON.
+type ignored struct{}
 
-func (r jsonReader) token() (json.Token, error) {
-	token, err := r.tokens.Token()
-	switch {
-	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, malformed(r.line(r.offset()), "the JSON ends too soon; is the file cut short?")
-	case err != nil:
-		return nil, malformed(r.line(r.offset()), "this is not JSON: %v", err)
+func (*ignored) UnmarshalJSON([]byte) error { return nil }
+
+// jsonAtom classifies null, a boolean or a number.
+func jsonAtom(word string) value {
+	if word == "null" {
+		return value{}
 	}
-	return token, nil
+	// JSON has one kind of number, so 3.0 is 3.
+	if whole, fraction, _ := strings.Cut(word, "."); strings.Trim(fraction, "0") == "" {
+		return atom(whole)
+	}
+	return atom(word)
 }
 
-// value reads the rest of the value that begins with the token.
-func (r jsonReader) value(token json.Token, depth int) (v value, err error) {
-	if err := r.admit(r.offset(), depth); err != nil {
-		return v, err
-	}
-	switch token := token.(type) {
-	case string:
-		return value{kind: stringKind, text: token}, nil
-	case bool:
-		return atom(strconv.FormatBool(token)), nil
-	case json.Number:
-		// JSON has one kind of number, so 3.0 is 3.
-		if whole, fraction, _ := strings.Cut(string(token), "."); strings.Trim(fraction, "0") == "" {
-			return atom(whole), nil
-		}
-		return atom(string(token)), nil
-	case json.Delim:
-		if v.kind = listKind; token == '{' {
-			v.kind = mapKind
-		}
-		v.items, err = r.items(depth + 1)
-	}
-	return v, err
-}
-
-func (r jsonReader) items(depth int) (items []value, err error) {
-	for {
-		token, err := r.token()
-		if err != nil || token == json.Delim(']') || token == json.Delim('}') {
-			return items, err
-		}
-		item, err := r.value(token, depth)
-		if err != nil {
-			return nil, err
-		}
-		items = append(items, item)
-	}
+func unescapeJSON(quoted string) (text string) {
+	_ = json.Unmarshal([]byte(quoted), &text) // It is known to be valid.
+	return text
 }

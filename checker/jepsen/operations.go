@@ -19,6 +19,9 @@ const (
 	loggedField = "faultline/logged"
 )
 
+// stages are the types of an event.
+var stages = []string{"invoke", "ok", "fail", "info"}
+
 // operation is an invocation and the next event of its process.
 type operation struct {
 	linear.Call
@@ -55,7 +58,7 @@ func (p *pairing) take(line int, event value) error {
 		return malformed(line, "the process %s is no integer; only the nemesis may have a name", brief(fields[0].String()))
 	case !numbered:
 		return nil
-	case !slices.Contains([]string{"invoke", "ok", "fail", "info"}, stage):
+	case !slices.Contains(stages, stage):
 		return malformed(line, "the type %s is none of invoke, ok, fail and info", brief(fields[1].String()))
 	case !known:
 		return malformed(line, "the model %s has no operation %s, only %s; is it the right model?",

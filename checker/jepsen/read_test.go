@@ -232,3 +232,26 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestNamesMayHaveAnyLetterCase(t *testing.T) {
+	for _, text := range []string{
+		`{"Process":0,"Type":"Invoke","F":"Read"} {"Process":0,"Type":"OK","F":"READ","Value":"\ud83d\ude00\/"}`,
+		`{:PROCESS 0 :TYPE :INVOKE :F :READ} {:PROCESS 0 :TYPE :OK :F :READ :VALUE "😀/"}`,
+		"0 :INVOKE :READ nil\n0 :OK :READ \"😀/\"",
+	} {
+		h, err := mustFind(t, "CAS-Register").Read(strings.NewReader(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, want := h.operations[0].label(), `process 0: read → "😀/"`; got != want {
+			t.Errorf("%s: got %s", text, got)
+		}
+	}
+}
+
+func TestAVastEventIsRefused(t *testing.T) {
+	_, err := mustFind(t, "kv").Read(strings.NewReader("{:value [" + strings.Repeat("#_1 ", mostInAnEvent) + "]}"))
+	if err == nil || !strings.Contains(err.Error(), "this event holds more than") {
+		t.Error(err)
+	}
+}

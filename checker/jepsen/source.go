@@ -70,7 +70,7 @@ func (s *source) admit(offset, depth int) error {
 	return nil
 }
 
-// sink takes each event of a file, as a map, with the line on which it begins.
+// sink takes each event of a file, as a map, with the line on which it begins. The map itself is reused.
 type sink func(line int, event value) error
 
 var (

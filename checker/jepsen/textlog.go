@@ -2,27 +2,20 @@ package jepsen
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
-// logEvent finds where an event begins in a line: at a process that has a type
-// after it, or at any number that Jepsen's logger of events wrote. The second
-// keeps a garbled event from passing for one of the log's other lines.
-var logEvent = regexp.MustCompile(`(?:^|\s)(\d+)\s+:(?i:invoke|ok|fail|info)\b|(?:^|jepsen\.(?:util|print):?\s+(?:-\s+)?)(\d+)(?:\s+:|\s+\S+\s+:|\s*$)`)
-
 // readLog takes the lines that end in PROCESS :TYPE :F VALUE and perhaps an error.
 func readLog(s *source, take sink) error {
-	end, number := 0, 0
+	end, number, event := 0, 0, value{kind: mapKind}
 	for line := range strings.Lines(s.text) {
-		end, number = end+len(line), number+1
-		at := logEvent.FindStringSubmatchIndex(line)
-		if at == nil {
+		text := eventIn(strings.TrimSuffix(line, "\n"))
+		r := &ednReader{source: s, rest: text, end: end + len(strings.TrimSuffix(line, "\n"))}
+		if end, number = end+len(line), number+1; text == "" {
 			continue
 		}
-		text := strings.TrimSuffix(line[max(at[2], at[4]):], "\n")
-		r := &ednReader{source: s, rest: text, end: end - len(line) + max(at[2], at[4]) + len(text)}
-		s.eventStart = s.values
-		event := value{kind: mapKind, items: make([]value, 0, 8)}
+		s.eventStart, event.items = s.values, event.items[:0]
 		for _, field := range []string{"process", "type", "f", "value"} {
 			v, err := r.value(2)
 			if err != nil {
@@ -35,4 +28,44 @@ func readLog(s *source, take sink) error {
 		}
 	}
 	return nil
+}
+
+var (
+	loggerOfEvents = regexp.MustCompile(`^$|jepsen\.(util|print):?\s+(-\s+)?$`)
+	garbledEvent   = regexp.MustCompile(`^(\s+:|\s+\S+\s+:|\s*$)`)
+)
+
+// eventIn returns the line from where its event begins, if it has one: at a process
+// that has a type after it, or at any number that Jepsen's logger of events wrote.
+// The second keeps a garbled event from passing for one of the log's other lines.
+func eventIn(line string) string {
+	for rest := line; rest != ""; {
+		word, after := cutWord(rest)
+		if word != "" && !strings.ContainsFunc(word, func(c rune) bool { return c < '0' || c > '9' }) {
+			at := len(line) - len(after) - len(word)
+			if startsWithType(after) || garbledEvent.MatchString(after) && loggerOfEvents.MatchString(line[max(0, at-longestLogger):at]) {
+				return line[at:]
+			}
+		}
+		rest = after
+	}
+	return ""
+}
+
+// longestLogger is as much as loggerOfEvents is shown, which keeps a long line linear.
+const longestLogger = 200
+
+func startsWithType(text string) bool {
+	word, _ := cutWord(text)
+	name, isKeyword := strings.CutPrefix(strings.TrimRight(word, ","), ":")
+	return isKeyword && slices.Contains(stages, strings.ToLower(name))
+}
+
+func cutWord(text string) (word, rest string) {
+	text = strings.TrimLeft(text, " \t")
+	end := 0
+	for end < len(text) && text[end] != ' ' && text[end] != '\t' {
+		end++
+	}
+	return text[:end], text[end:]
 }

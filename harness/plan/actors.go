@@ -69,9 +69,16 @@ func (p *Plan) Find(name string) (ID, bool) {
 // SetOf returns the named nodes, passing over roles and unknown names.
 func (p *Plan) SetOf(names []string) Set {
 	var nodes Set
+	next := 0
 	for _, name := range names {
-		if id, ok := p.Find(name); ok {
+		// Most lists are in the plan's order, and a search for each name would be quadratic.
+		id, ok := ID(next), next < len(p.Nodes) && p.Nodes[next].Name == name
+		if !ok {
+			id, ok = p.Find(name)
+		}
+		if ok {
 			nodes.Add(id)
+			next = int(id) + 1
 		}
 	}
 	return nodes
