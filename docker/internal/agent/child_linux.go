@@ -110,26 +110,3 @@ func (c *child) await(states int) {
 		waiting = errors.Is(err, unix.EINTR)
 	}
 }
-
-// excerpt keeps both ends of a child's output: Go names a fatal error first, and most programs last.
-type excerpt struct {
-	head, tail []byte
-	cut        bool
-}
-
-func (e *excerpt) Write(b []byte) (int, error) {
-	const each = 8 << 10
-	room := min(len(b), each-len(e.head))
-	e.head, e.tail = append(e.head, b[:room]...), append(e.tail, b[room:]...)
-	if extra := len(e.tail) - each; extra > 0 {
-		e.tail, e.cut = e.tail[extra:], true
-	}
-	return len(b), nil
-}
-
-func (e *excerpt) bytes() []byte {
-	if e.cut {
-		return append(append(e.head, "\n[...]\n"...), e.tail...)
-	}
-	return append(e.head, e.tail...)
-}

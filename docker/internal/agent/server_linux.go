@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -77,30 +76,4 @@ func reapOrphans() {
 			return
 		}
 	}
-}
-
-// lines reports the first lines that a server prints. The last are in its Exit.
-type lines struct {
-	report   func(control.Report)
-	open     []byte
-	reported int
-}
-
-func (l *lines) Write(b []byte) (int, error) {
-	const mostLines, longestLine = 2000, 500
-	for piece := range bytes.Lines(b) {
-		if l.reported > mostLines {
-			break
-		}
-		piece, ended := bytes.CutSuffix(piece, []byte("\n"))
-		if l.open = append(l.open, piece[:min(len(piece), longestLine-len(l.open))]...); !ended || len(l.open) == 0 {
-			continue
-		}
-		if l.reported++; l.reported > mostLines {
-			l.open = fmt.Appendf(nil, "[this process's output after %d lines is left out]", mostLines)
-		}
-		l.report(control.Report{Line: l.open})
-		l.open = nil
-	}
-	return len(b), nil
 }

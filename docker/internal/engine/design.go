@@ -3,14 +3,10 @@ package engine
 import (
 	"context"
 	"fmt"
-	"os/exec"
 	"path"
-	"path/filepath"
 	"slices"
 
-	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
-	"github.com/docker/docker/api/types/image"
 
 	"github.com/faultline/faultline/docker/internal/control"
 	"github.com/faultline/faultline/impl/server"
@@ -32,12 +28,6 @@ type design struct {
 	// sealed takes away the usual capabilities, and the right to write outside dataDir.
 	sealed  bool
 	program Program
-}
-
-// Program is how an image asks to be run.
-type Program struct {
-	Entrypoint, Cmd, Env []string
-	User                 string
 }
 
 // design plans the containers of a server or, given nil, of nodes.
@@ -74,57 +64,6 @@ func (e *Engine) design(ctx context.Context, s *server.Server, status func(strin
 		d.agent = []string{d.added[1].name, "--library-path", agentDir, d.added[0].name}
 	}
 	return d, nil
-}
-
-// obtain returns the ID of an image, which it pulls if the engine lacks it.
-func (e *Engine) obtain(ctx context.Context, name string, status func(string)) (string, Program, error) {
-	found, err := e.client.ImageInspect(ctx, name)
-	if errdefs.IsNotFound(err) {
-		status("pulling " + name)
-		if err := e.pull(ctx, name); err != nil {
-			return "", Program{}, fmt.Errorf(`the engine lacks the image %q and could not pull it; fetch it with "docker pull" or "docker load": %w`, name, err)
-		}
-		found, err = e.client.ImageInspect(ctx, name)
-	}
-	if err != nil {
-		return "", Program{}, fmt.Errorf("the image %q: %w", name, err)
-	}
-	var program Program
-	if c := found.Config; c != nil {
-		program = Program{Entrypoint: c.Entrypoint, Cmd: c.Cmd, Env: c.Env, User: c.User}
-	}
-	return found.ID, program, nil
-}
-
-func (e *Engine) pull(ctx context.Context, name string) error {
-	progress, err := e.client.ImagePull(ctx, name, image.PullOptions{})
-	if err != nil {
-		return err
-	}
-	return follow(progress)
-}
-
-// wrap returns an image around a program of this machine.
-func (e *Engine) wrap(ctx context.Context, executable string, status func(string)) (string, Program, error) {
-	// Some programs go by the name under which they were called.
-	inside := path.Join("/bin", filepath.Base(executable))
-	source, err := exec.LookPath(executable)
-	if err == nil {
-		// Libraries may be named from the folder in which the program really is.
-		source, err = filepath.EvalSymlinks(source)
-	}
-	if err == nil {
-		source, err = filepath.Abs(source)
-	}
-	if err != nil {
-		return "", Program{}, err
-	}
-	files, err := withLibraries(ctx, source, inside)
-	if err != nil {
-		return "", Program{}, err
-	}
-	name, err := e.imageOf(ctx, append(files, file{name: "/tmp"}), status)
-	return name, Program{Entrypoint: []string{inside}, Env: []string{LibraryPath}}, err
 }
 
 func (e *Engine) copyInto(ctx context.Context, id string, files []file) error {

@@ -166,7 +166,7 @@ func (f *Fleet) await(ctx context.Context, target wait.StrategyTarget, d *design
 			return err
 		}
 		if !found.State.Running {
-			return fmt.Errorf("the container exited with code %d; its main function must begin with docker.ServeIfInside. It printed: %s",
+			return fmt.Errorf("the container exited with code %d; the program must reach cli.Main or faulttest.Main without any file or variable of this machine. It printed: %s",
 				found.State.ExitCode, f.lastWords(ctx, found.ID))
 		}
 		c, err := f.describe(found, d)

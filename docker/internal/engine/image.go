@@ -1,12 +1,10 @@
 package engine
 
 import (
-	"archive/tar"
 	"context"
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/image"
@@ -18,9 +16,6 @@ import (
 
 // repository is under a domain that never resolves, so that nothing can be pulled in an image's place.
 const repository = "faultline.invalid/node"
-
-// LibraryPath is the variable that a process in the image needs if it is linked dynamically.
-const LibraryPath = "LD_LIBRARY_PATH=" + libraryDir
 
 // Image returns the name of an image that holds this program and nothing else,
 // making it if the engine lacks it. The name is a hash of the contents.
@@ -82,40 +77,4 @@ func (e *Engine) importLayer(ctx context.Context, name string, files []file) err
 func follow(progress io.ReadCloser) error {
 	defer func() { _ = progress.Close() }()
 	return jsonmessage.DisplayJSONMessagesStream(progress, io.Discard, 0, false, nil)
-}
-
-func openLayer(files []file) io.ReadCloser {
-	layer, w := io.Pipe()
-	go func() { w.CloseWithError(writeLayer(w, files)) }()
-	return layer
-}
-
-func writeLayer(w io.Writer, files []file) error {
-	archive := tar.NewWriter(w)
-	for _, f := range files {
-		if err := f.addTo(archive); err != nil {
-			return err
-		}
-	}
-	return archive.Close()
-}
-
-func (f file) addTo(archive *tar.Writer) error {
-	name := strings.TrimPrefix(f.name, "/")
-	if f.source == "" {
-		return archive.WriteHeader(&tar.Header{Name: name, Typeflag: tar.TypeDir, Mode: 0o1777})
-	}
-	source, err := os.Open(f.source)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = source.Close() }()
-	info, err := source.Stat()
-	if err == nil {
-		err = archive.WriteHeader(&tar.Header{Name: name, Mode: 0o755, Size: info.Size()})
-	}
-	if err == nil {
-		_, err = io.Copy(archive, source)
-	}
-	return err
 }

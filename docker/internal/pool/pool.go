@@ -32,7 +32,7 @@ type Pool struct {
 
 	agents  []*Agent
 	reports *mailbox.Box[report]
-	// listener gets the journals and exits.
+	// listener gets all reports but answers.
 	listener func(*report) error
 	// failure leaves the containers in an unknown state, so the next plan gets new ones.
 	failure error
