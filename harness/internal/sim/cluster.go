@@ -30,9 +30,9 @@ type cluster struct {
 	// acted says, by fault, whether a link rule of it has disturbed a message.
 	acted []bool
 	trace []record.Event
-	// told is how much of the trace Next has searched for news.
-	told  int
-	pulse pulse
+	// told is how much of the trace Next has searched for news, and sifted how much Forget has seen.
+	told, sifted int
+	pulse        pulse
 }
 
 // task is something that happens later.
@@ -71,6 +71,10 @@ func (c *cluster) Next(ctx context.Context, deadline time.Duration) (record.Even
 			if e := &c.trace[c.told-1]; e.Kind.IsNews() {
 				return *e, true, nil
 			}
+		}
+		if forget := c.runtime.Forget; forget != nil {
+			c.sifted += len(slices.DeleteFunc(c.trace[c.sifted:], forget))
+			c.trace, c.told = c.trace[:c.sifted], c.sifted
 		}
 		if c.tasks.len() == 0 || c.tasks.earliest() > deadline {
 			c.now = max(c.now, deadline)

@@ -18,6 +18,8 @@ type Runtime struct {
 	// Patience is the CPU time after which a step of a short run counts as hung.
 	// A step that sleeps gets five times as long.
 	Patience time.Duration
+	// Forget, if not nil, picks events that leave the trace once Next has passed them.
+	Forget func(record.Event) bool
 
 	program node.Program
 	// mostEvents keeps a run within a few gigabytes.
