@@ -123,13 +123,41 @@ func TestIntactAndIntertwinedMatchBruteForce(t *testing.T) {
 	})
 }
 
-func TestSpentBudgetIsNoAnswer(t *testing.T) {
-	p := &plan.Plan{Nodes: make([]plan.Node, 2*maxEnumerated)}
-	for id := range p.Nodes {
-		p.Nodes[id].Name = plan.ID(id).String()
+func flatPlan(nodes int) (p *plan.Plan, names []string) {
+	p = new(plan.Plan)
+	for id := range plan.ID(nodes) {
+		p.Nodes, names = append(p.Nodes, plan.Node{Name: id.String()}), append(names, id.String())
 	}
-	names := p.Names(plan.FirstN(len(p.Nodes)))
-	p.Quorum, p.Nodes[0].Quorum = plan.ByzantineQuorum(names), new(plan.ByzantineQuorum(names[1:]))
+	p.Quorum = plan.ByzantineQuorum(names)
+	return p, names
+}
+
+func TestNodesThatListOnlyTheOthersNeedNoSolver(t *testing.T) {
+	p, _ := flatPlan(100)
+	omitSelves(p)
+	n := New(p).WithPatience(0)
+	blocking, blockingErr := n.SmallestBlocking(ByNode)
+	split, err := n.SmallestSplitting(ByNode)
+	if err = errors.Join(blockingErr, err); err != nil || blocking.Len() != 34 || split.Deleted.Len() != 34 {
+		t.Errorf("blocking %v, split %v, %v; want 34 nodes in each", blocking.IDs(), split, err)
+	}
+}
+
+func TestACascadeNeedsNoSolver(t *testing.T) {
+	p, names := flatPlan(300)
+	for i := range p.Nodes {
+		p.Nodes[i].Quorum = &plan.QuorumSet{Threshold: 2, Nodes: slices.Concat(names, names)[i+1 : i+4]}
+	}
+	if blocking, err := New(p).WithPatience(0).SmallestBlocking(ByNode); err != nil || blocking.Len() != 2 {
+		t.Errorf("a ring is blocked by %v, %v; want 2 nodes", blocking.IDs(), err)
+	}
+}
+
+func TestSpentBudgetIsNoAnswer(t *testing.T) {
+	p, names := flatPlan(2 * maxEnumerated)
+	p.Nodes[0].Quorum = new(plan.ByzantineQuorum(names[1:]))
+	// To block this node is cheap and halts nobody else, so counting gives no answer.
+	p.Nodes[1].Quorum = &plan.QuorumSet{Threshold: len(names), Nodes: names}
 	n := New(p).WithPatience(0)
 	_, intersection := n.FindSplit(nil)
 	_, blocking := n.SmallestBlocking(ByNode)

@@ -125,6 +125,10 @@ func randomPlan(chance *rand.Rand) *plan.Plan {
 		names = append(names, p.Nodes[i].Name)
 	}
 	p.Quorum = randomSet(chance, names)
+	if chance.IntN(6) == 0 {
+		omitSelves(p)
+		return p
+	}
 	// Only the sets of files name strangers, or a node twice.
 	names = append(names, [][]string{nil, nil, nil, {"stranger"}, {"n1"}}[chance.IntN(5)]...)
 	for i, own := 0, chance.IntN(4); i < len(p.Nodes); i++ {
@@ -133,6 +137,17 @@ func randomPlan(chance *rand.Rand) *plan.Plan {
 		}
 	}
 	return p
+}
+
+// omitSelves has each node leave itself out of the top level of the plan's set, and need one entry fewer.
+func omitSelves(p *plan.Plan) {
+	for i := range p.Nodes {
+		if own := p.Quorum; own.Threshold > 1 && slices.Contains(own.Nodes, p.Nodes[i].Name) {
+			own.Nodes = slices.DeleteFunc(slices.Clone(own.Nodes), func(name string) bool { return name == p.Nodes[i].Name })
+			own.Threshold--
+			p.Nodes[i].Quorum = &own
+		}
+	}
 }
 
 func randomSet(chance *rand.Rand, names []string) plan.QuorumSet {

@@ -2,6 +2,7 @@ package quorums
 
 import (
 	"cmp"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/faultline/faultline/harness/plan"
@@ -9,6 +10,23 @@ import (
 
 // Where nodes share one quorum set that names nobody twice, its entries are
 // independent, and counting replaces search.
+
+// sharedOnceListed returns the set that all nodes would share if each listed itself, or nil.
+// To need t of the others is to need t+1 of them and oneself, and many operators write the former.
+func (n *Network) sharedOnceListed() (shared *level) {
+	for id := range n.all.All() {
+		listed := *n.needs(id)
+		if self := plan.SetOf(id); !listed.everyone.Has(id) {
+			listed.threshold, listed.nodes, listed.everyone = listed.threshold+1, listed.nodes.Union(self), listed.everyone.Union(self)
+		}
+		if shared == nil {
+			shared = &listed
+		} else if listed.threshold != shared.threshold || !listed.nodes.Equal(shared.nodes) || !slices.Equal(listed.inner, shared.inner) {
+			return nil
+		}
+	}
+	return shared
+}
 
 // splitShared divides two or more nodes that all have the same set into two quorums, or returns nil.
 func splitShared(needs *level, nodes, deleted plan.Set) *Split {
@@ -60,15 +78,19 @@ func (l *level) divide(nodes plan.Set, split *Split) {
 
 // cheapest returns the fewest of the nodes that sway a level which they satisfy.
 // Needed says how many of the entries that they satisfy must be swayed.
-func (l *level) cheapest(nodes plan.Set, needed func(threshold, entries int) int) plan.Set {
+// Chance breaks ties, which go to the first entry if it is nil.
+func (l *level) cheapest(nodes plan.Set, needed func(threshold, entries int) int, chance *rand.Rand) plan.Set {
 	var ways []plan.Set
 	for id := range l.nodes.Intersect(nodes).All() {
 		ways = append(ways, plan.SetOf(id))
 	}
 	for _, inner := range l.inner {
 		if inner.metBy(nodes, nil) {
-			ways = append(ways, inner.cheapest(nodes, needed))
+			ways = append(ways, inner.cheapest(nodes, needed, chance))
 		}
+	}
+	if chance != nil {
+		chance.Shuffle(len(ways), func(i, j int) { ways[i], ways[j] = ways[j], ways[i] })
 	}
 	slices.SortStableFunc(ways, func(a, b plan.Set) int { return cmp.Compare(a.Len(), b.Len()) })
 	return union(ways[:max(0, needed(l.threshold, len(ways)))])
