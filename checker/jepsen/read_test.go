@@ -190,7 +190,7 @@ func TestMalformedFilesNameTheLine(t *testing.T) {
 		{"bank", logOf("0 transfer {:from 0 :to 9 :amount 1 :cheque 0}"), "line 1: this transfer has no valid to"},
 	} {
 		_, err := mustFind(t, c.model).Read(strings.NewReader(c.text))
-		if !errors.As(err, new(*MalformedError)) || !strings.HasPrefix(err.Error(), c.want) {
+		if !errors.As(err, new(*malformedError)) || !strings.HasPrefix(err.Error(), c.want) {
 			t.Errorf("%.80q: got %v, want %s", c.text, err, c.want)
 		}
 	}
@@ -217,7 +217,7 @@ func FuzzRead(f *testing.F) {
 	f.Add(uint8(6), logOf("0 :invoke :transfer {:from 0 :to 1 :amount 5 :cheque 0}", "1 read nil = [1 0 95 105 100 100]", "1 read nil = []"))
 	f.Fuzz(func(t *testing.T, model uint8, text string) {
 		h, err := models[int(model)%len(models)].Read(strings.NewReader(text))
-		if bad, ok := errors.AsType[*MalformedError](err); ok && (bad.Line < 1 || bad.Line > 1+strings.Count(text, "\n")+strings.Count(text, "\r")) {
+		if bad, ok := errors.AsType[*malformedError](err); ok && (bad.Line < 1 || bad.Line > 1+strings.Count(text, "\n")+strings.Count(text, "\r")) {
 			t.Fatalf("the file has no such line: %v", err)
 		}
 		if err != nil {
@@ -233,11 +233,11 @@ func FuzzRead(f *testing.F) {
 	})
 }
 
-func TestNamesMayHaveAnyLetterCase(t *testing.T) {
+func TestLetterCaseAndSpacesChangeNothing(t *testing.T) {
 	for _, text := range []string{
 		`{"Process":0,"Type":"Invoke","F":"Read"} {"Process":0,"Type":"OK","F":"READ","Value":"\ud83d\ude00\/"}`,
 		`{:PROCESS 0 :TYPE :INVOKE :F :READ} {:PROCESS 0 :TYPE :OK :F :READ :VALUE "😀/"}`,
-		"0 :INVOKE :READ nil\n0 :OK :READ \"😀/\"",
+		"0\u00a0:INVOKE :READ nil\n0 :OK :READ \"😀/\"",
 	} {
 		h, err := mustFind(t, "CAS-Register").Read(strings.NewReader(text))
 		if err != nil {

@@ -18,16 +18,16 @@ const (
 	mostDepth     = 100
 )
 
-// MalformedError says where and why a file is not a history.
-type MalformedError struct {
+// malformedError says where and why a file is not a history.
+type malformedError struct {
 	Line   int
 	Reason string
 }
 
-func (e *MalformedError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Reason) }
+func (e *malformedError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Reason) }
 
 func malformed(line int, format string, args ...any) error {
-	return &MalformedError{Line: line, Reason: fmt.Sprintf(format, args...)}
+	return &malformedError{Line: line, Reason: fmt.Sprintf(format, args...)}
 }
 
 // source is the text of a file, which keeps count of its lines and of the limits.
@@ -41,7 +41,7 @@ type source struct {
 
 func readSource(r io.Reader) (*source, error) {
 	text, err := textfile.Read(r, mostBytes)
-	return &source{text: strings.ReplaceAll(strings.ReplaceAll(string(text), "\r\n", "\n"), "\r", "\n")}, err
+	return &source{text: string(text)}, err
 }
 
 // line is quick for offsets that rise.

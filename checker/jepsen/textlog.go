@@ -10,8 +10,9 @@ import (
 func readLog(s *source, take sink) error {
 	end, number, event := 0, 0, value{kind: mapKind}
 	for line := range strings.Lines(s.text) {
-		text := eventIn(strings.TrimSuffix(line, "\n"))
-		r := &ednReader{source: s, rest: text, end: end + len(strings.TrimSuffix(line, "\n"))}
+		bare := strings.TrimSuffix(line, "\n")
+		text := eventIn(withPlainSpaces(bare))
+		r := &ednReader{source: s, rest: text, end: end + len(bare)}
 		if end, number = end+len(line), number+1; text == "" {
 			continue
 		}
@@ -28,6 +29,13 @@ func readLog(s *source, take sink) error {
 		}
 	}
 	return nil
+}
+
+// withPlainSpaces mends a log that was copied from a page, whose events would be passed over. Strings stay as they are.
+func withPlainSpaces(line string) string {
+	const noBreakSpace = "\u00a0"
+	head, _, _ := strings.Cut(line, `"`)
+	return strings.Replace(line, noBreakSpace, " ", strings.Count(head, noBreakSpace))
 }
 
 var (

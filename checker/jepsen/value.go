@@ -113,3 +113,31 @@ func brief(text string) string {
 	}
 	return strings.ToValidUTF8(text[:longest/4]+"…"+text[len(text)-longest/2:], "")
 }
+
+// numbering gives equal values equal numbers, and nil the number 0.
+type numbering struct {
+	numbers map[string]int
+	texts   []string
+}
+
+func (n *numbering) number(v value) int {
+	if v.kind == nilKind {
+		return 0
+	}
+	if n.numbers == nil {
+		n.numbers = map[string]int{}
+	}
+	text := v.String()
+	if n.numbers[text] == 0 {
+		n.texts = append(n.texts, text)
+		n.numbers[text] = len(n.texts)
+	}
+	return n.numbers[text]
+}
+
+func (n *numbering) text(number int) string {
+	if number == 0 {
+		return "nil"
+	}
+	return brief(n.texts[number-1])
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -46,7 +47,8 @@ func Unknown[Name ~string](kind string, name Name, known []Name) error {
 }
 
 func advise(name string, known []string) string {
-	nearest, best := "", min(len(name)/3+2, len(name))
+	letters := utf8.RuneCountInString(name)
+	nearest, best := "", min(letters/3+2, letters)
 	for _, candidate := range known {
 		if distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); distance < best {
 			nearest, best = candidate, distance

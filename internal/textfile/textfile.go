@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Read returns the text as UTF-8. A byte-order mark gives the encoding, and is dropped.
+// Read returns the text as UTF-8, with lines that end in "\n". A byte-order mark gives the encoding, and is dropped.
 func Read(r io.Reader, mostBytes int64) ([]byte, error) {
 	tooLarge := fmt.Errorf("the file is larger than %d MiB", mostBytes>>20)
 	if file, ok := r.(*os.File); ok {
@@ -30,6 +30,9 @@ func Read(r io.Reader, mostBytes int64) ([]byte, error) {
 	text, err := io.ReadAll(decoded)
 	if limited.N == 0 {
 		return nil, tooLarge
+	}
+	if bytes.ContainsRune(text, '\r') {
+		text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	}
 	return text, err
 }

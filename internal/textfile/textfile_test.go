@@ -24,6 +24,12 @@ func TestAByteOrderMarkGivesTheEncoding(t *testing.T) {
 	}
 }
 
+func TestEveryLineEndBecomesANewline(t *testing.T) {
+	if text, err := Read(strings.NewReader("a\r\nb\rc\n"), 10); err != nil || string(text) != "a\nb\nc\n" {
+		t.Errorf("got %q, %v", text, err)
+	}
+}
+
 func TestWhatIsNoTextOrNeverEndsIsRefused(t *testing.T) {
 	for want, r := range map[string]io.Reader{
 		"larger than 1 MiB": endless('y'), "binary": endless(0), "without a byte-order mark": strings.NewReader("a\x00b\x00"),

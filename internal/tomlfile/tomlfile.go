@@ -3,6 +3,7 @@ package tomlfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -42,12 +43,20 @@ func Decode[T any](file []byte, into *T) error {
 // CheckLimits is for a file of another program, whose keys are not ours to know. No error quotes it.
 func CheckLimits(text []byte) error { return survey(text, nil) }
 
-var wrongType = regexp.MustCompile(`cannot decode TOML (.+) into .*?\.(\w+) of type (.+)`)
+var (
+	wrongType = regexp.MustCompile(`cannot decode TOML (.+) into .*?\.(\w+) of type \*?(.+)`)
+	typeWords = map[string]string{"int": "a whole number", "uint64": "a whole number", "bool": "true or false", "string": "text in quotes"}
+	// The decoder shows the first byte of such a character as if it were one.
+	beyondASCII = regexp.MustCompile(`character.* U\+00[C-F][0-9A-F]`)
+)
 
 func inPlainWords(err *toml.DecodeError) string {
 	message := strings.TrimPrefix(err.Error(), "toml: ")
 	if m := wrongType.FindStringSubmatch(message); m != nil {
-		return fmt.Sprintf("%s cannot be a TOML %s; it takes %s", strings.ToLower(m[2]), m[1], strings.TrimLeft(m[3], "*"))
+		return fmt.Sprintf("%s cannot be a TOML %s; it takes %s", strings.ToLower(m[2]), m[1], cmp.Or(typeWords[m[3]], m[3]))
+	}
+	if beyondASCII.MatchString(message) {
+		return "a character such as a curly quote or a no-break space stands outside a string; type it again in plain ASCII"
 	}
 	return fmt.Sprintf("%.400s", message)
 }

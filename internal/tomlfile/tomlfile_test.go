@@ -21,6 +21,7 @@ func TestAnErrorNamesItsCauseAndLine(t *testing.T) {
 		`line 2: at: "2" is not a duration`:                 "[[step]]\nat = 2",
 		"line 2: Seed is also written seed":                 "seed = 1\nSeed = 2",
 		"line 2: Step is also written step":                 "[[step]]\n[[Step]]",
+		"line 1: a character such as a curly quote":         "note = “a”",
 		"line 1: seed cannot be a TOML string":              "seed = 'one'",
 		"line 1: keys and values are nested more than 32":   "settings" + strings.Repeat(".a", 1000) + " = 1",
 		"line 2: keys and values are nested more than 32":   "\nnode = " + strings.Repeat("[", 1000) + strings.Repeat("]", 1000),

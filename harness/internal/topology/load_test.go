@@ -196,7 +196,7 @@ func fuzzReader(f *testing.F, reader func([]byte) (Topology, error), samples ...
 			return
 		}
 		names := loaded.Plan().Names(plan.FirstN(len(loaded.Nodes)))
-		if err := sharing(majority(names), names).Plan().ValidateActors(); err != nil {
+		if err := sharing(plan.MajorityQuorum(names), names).Plan().ValidateActors(); err != nil {
 			t.Fatal(err)
 		}
 		runnable, err := loaded.runnable()

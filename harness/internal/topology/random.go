@@ -39,7 +39,7 @@ func (t Topology) bears(liars plan.Set) bool {
 func randomFlat(chance *rand.Rand, names []string) Topology {
 	t := sharing(plan.ByzantineQuorum(names), names)
 	if chance.IntN(4) == 0 {
-		t.Quorum.Threshold = between(chance, majority(names).Threshold, t.Quorum.Threshold)
+		t.Quorum.Threshold = between(chance, plan.MajorityQuorum(names).Threshold, t.Quorum.Threshold)
 	}
 	return t
 }

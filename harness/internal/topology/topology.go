@@ -89,7 +89,7 @@ func tiers() Topology {
 // faulty node. Either one is enough for a client to believe.
 func triples() Topology {
 	names := numbered("v", 6)
-	t := sharing(majority(names), names)
+	t := sharing(plan.MajorityQuorum(names), names)
 	for triple := range slices.Chunk(names, 3) {
 		t.trust(triple, plan.ByzantineQuorum(triple))
 	}
@@ -119,7 +119,7 @@ func overGroups(groups [][]string, lower ...plan.QuorumSet) plan.QuorumSet {
 		if len(group) == 1 {
 			q.Nodes = append(q.Nodes, group[0])
 		} else {
-			q.Inner = append(q.Inner, majority(group))
+			q.Inner = append(q.Inner, plan.MajorityQuorum(group))
 		}
 	}
 	q.Inner = append(q.Inner, lower...)
@@ -151,10 +151,6 @@ func (t Topology) follow(names []string, others plan.QuorumSet) {
 	for _, name := range names {
 		t.node(name).Quorum = &plan.QuorumSet{Threshold: 2, Nodes: []string{name}, Inner: []plan.QuorumSet{others}}
 	}
-}
-
-func majority(names []string) plan.QuorumSet {
-	return plan.QuorumSet{Threshold: len(names)/2 + 1, Nodes: names}
 }
 
 // byzantineThreshold is N-f for N entries of any kind.
