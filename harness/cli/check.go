@@ -64,7 +64,8 @@ file may be Jepsen's EDN, JSON, JSON Lines or text log. Each gets a report.`,
 					return fmt.Errorf("--model: %w", err)
 				}
 			}
-			return interruptibly(cmd, func() error { return c.checkAll(paths) })
+			_, err = interruptibly(cmd.Context(), func() (struct{}, error) { return struct{}{}, c.checkAll(paths) })
+			return err
 		},
 	}
 	cmd.Flags().StringVar(&model, "model", "", "`name` of the files' model: "+strings.Join(jepsen.Models(), ", "))
@@ -130,7 +131,7 @@ func (c *checking) checkFile(path string) (finding.Run, error) {
 		f.Verdict, f.Cause, f.Summary = finding.Inconclusive, "no outcome", "No operation has a known outcome, so the history shows nothing."
 	}
 	run := finding.Run{
-		Scenario: path, Protocol: c.model.Name, Runtime: "file", Verdict: f.Verdict, Ops: history.Ops,
+		Scenario: path, Protocol: c.model.Name, Runtime: folder.FileRuntime, Verdict: f.Verdict, Ops: history.Ops,
 		Findings: []finding.Finding{f}, Build: c.harness.Build, Command: c.command(path),
 	}
 	if f.Verdict == finding.Pass {

@@ -15,12 +15,14 @@ import (
 func AppendEvents(b []byte, events []Event) []byte {
 	for i := range events {
 		e := &events[i]
-		b = append(b, byte(e.Kind))
-		b = wire.AppendUint(b, uint64(e.At))
-		b = wire.AppendUint(b, uint64(e.Actor))
-		b = wire.AppendUint(b, uint64(e.Peer))
-		b = wire.AppendUint(b, uint64(e.Fault))
-		b = wire.AppendUint(b, e.Num)
+		b = wire.AppendUint(append(b, byte(e.Kind)), uint64(e.At))
+		// Hashing the trace is a twentieth of a run, and in most events these fit a byte each.
+		if uint64(e.Actor)|uint64(e.Peer)|uint64(e.Fault)|e.Num < 0x80 {
+			b = append(b, byte(e.Actor), byte(e.Peer), byte(e.Fault), byte(e.Num))
+		} else {
+			b = wire.AppendUint(wire.AppendUint(b, uint64(e.Actor)), uint64(e.Peer))
+			b = wire.AppendUint(wire.AppendUint(b, uint64(e.Fault)), e.Num)
+		}
 		b = wire.AppendBytes(b, e.Data)
 	}
 	return b
@@ -66,17 +68,17 @@ func readEvent(r *wire.Reader) Event {
 
 // HashTrace names a trace by all its events but the remarks.
 func HashTrace(trace []Event) string {
-	const chunk = 16 << 10
+	const mostAtOnce = 128
 	h := xxh3.New()
-	b := make([]byte, 0, 2*chunk)
-	for i := range trace {
-		if !trace[i].Kind.IsRemark() {
-			b = AppendEvents(b, trace[i:i+1])
+	b := make([]byte, 0, 16<<10)
+	for len(trace) > 0 {
+		n := 0
+		for n < min(len(trace), mostAtOnce) && !trace[n].Kind.IsRemark() {
+			n++
 		}
-		if len(b) >= chunk || i == len(trace)-1 {
-			_, _ = h.Write(b) // A hash never fails to write.
-			b = b[:0]
-		}
+		b = AppendEvents(b[:0], trace[:n])
+		_, _ = h.Write(b) // A hash never fails to write.
+		trace = trace[max(n, 1):]
 	}
 	return fmt.Sprintf("%016x", h.Sum64())
 }

@@ -27,7 +27,7 @@ const (
 	resultFile = "result.json"
 	headerFile = "record.json"
 	traceFile  = "trace.zst"
-	// manifestFile is written last, in the format of sha256sum.
+	// manifestFile is written after the record, in the format of sha256sum.
 	manifestFile = "manifest.sha256"
 )
 

@@ -5,10 +5,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/plan"
@@ -93,5 +95,38 @@ func TestRunsNeverShareAFolderOrLeaveTheirs(t *testing.T) {
 	must(t, err)
 	if len(runs) != 3 || runs[0].Verdict != finding.Error || runs[1].Seed != 1 || runs[2].Seed != 0 {
 		t.Errorf("got %+v", runs)
+	}
+}
+
+func TestATraceThatSwellsIsRefused(t *testing.T) {
+	packer, err := zstd.NewWriter(nil)
+	must(t, err)
+	// Frames may follow one another, so a few kilobytes stand for any size.
+	event := record.AppendEvents(nil, []record.Event{{Kind: record.Wake}})
+	frame := packer.EncodeAll(bytes.Repeat(event, 1<<20), nil)
+	for want, frames := range map[string]int{"it unpacks to more than": 200, "events, and a file of its size": 17} {
+		path := filepath.Join(t.TempDir(), traceFile)
+		must(t, WriteFile(path, bytes.Repeat(frame, frames)))
+		if _, err := loadTrace(path); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestARecordThatNamesAStrangerIsRefused(t *testing.T) {
+	rec, dir := saved(t)
+	rec.Promise.Progress = plan.SetOf(1)
+	must(t, SaveRecord(dir, rec))
+	if _, err := LoadRecord(dir); err == nil || !strings.Contains(err.Error(), "a node that the plan lacks") {
+		t.Error(err)
+	}
+}
+
+func TestAPipeInAFolderIsRefused(t *testing.T) {
+	_, dir := saved(t)
+	must(t, os.Remove(filepath.Join(dir, traceFile)))
+	must(t, syscall.Mkfifo(filepath.Join(dir, traceFile), 0o666))
+	if _, err := LoadRecord(dir); err == nil || !strings.Contains(err.Error(), "not a plain file") {
+		t.Error(err)
 	}
 }
