@@ -39,12 +39,17 @@ func checkReconfiguration(rec *record.Record) finding.Finding {
 	var most uint64
 	for i := range rec.Trace {
 		e := &rec.Trace[i]
-		if !promised.Has(e.Actor) {
+		excuses := e.Kind == record.Decide || e.Kind == record.Lag
+		view, isTimeout := message.TimeoutView(e.Data)
+		isTimeout = isTimeout && betweenReplicas(e)
+		if (!excuses && !isTimeout) || !promised.Has(e.Actor) {
 			continue
 		}
-		a.hear(e, e.At > rec.Healed)
+		if isTimeout {
+			a.hearTimeout(e, view, e.At > rec.Healed)
+		}
 		// The view after the newest timeout may have begun already.
-		if a.uncleared > 0 || e.Kind == record.Decide || e.Kind == record.Lag {
+		if a.uncleared > 0 || excuses {
 			a.excused = max(a.newest+1, uint64(len(c.scheduled)))
 		}
 		if most = max(most, a.newest-min(a.newest, a.excused)); most > bound {
@@ -58,18 +63,13 @@ func checkReconfiguration(rec *record.Record) finding.Finding {
 	return checker.Passed("Once healed, at most %d views in a row failed; the bound is %d.", most, bound)
 }
 
-func (a *attempts) hear(e *record.Event, healed bool) {
-	if !betweenReplicas(e) || (e.Kind == record.Receive && (!healed || !a.promised.Has(e.Peer))) {
-		return
-	}
-	view, isTimeout := message.TimeoutView(e.Data)
+func (a *attempts) hearTimeout(e *record.Event, view uint64, healed bool) {
 	switch {
-	case !isTimeout:
 	case e.Kind == record.Send:
 		if a.newest = max(a.newest, view); !healed {
 			a.atHeal = a.newest
 		}
-	case view > a.atHeal && !a.cleared[e.Actor].Has(e.Peer):
+	case healed && a.promised.Has(e.Peer) && view > a.atHeal && !a.cleared[e.Actor].Has(e.Peer):
 		a.cleared[e.Actor].Add(e.Peer)
 		a.uncleared--
 	}

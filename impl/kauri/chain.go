@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/faultline/faultline/impl/command"
+
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/kauri/message"
 	"github.com/faultline/faultline/impl/store"
@@ -14,6 +16,8 @@ type block struct {
 	*message.Block
 	// parent is nil unless it is uncommitted.
 	parent *block
+	// rival is the uncommitted block of the same height that came before it, if any.
+	rival *block
 	// pinned marks a block that was certified or voted for, and its ancestors.
 	// A faulty leader can sign any number of the others.
 	pinned bool
@@ -29,8 +33,10 @@ type chain struct {
 	store *store.Store
 	// recent is the end of the log. Older blocks are read from disk.
 	recent []*block
-	// blocks lists the uncommitted blocks, parents first.
-	blocks []*block
+	// levels holds the newest uncommitted block of each height, from just above the log.
+	levels []*block
+	// uncommitted counts the blocks there, rivals included.
+	uncommitted int
 }
 
 func openChain(s *store.Store) chain {
@@ -56,12 +62,23 @@ func (c *chain) read(height uint64) *block {
 	return &block{Block: storedBlock(c.store.Proof(height))}
 }
 
-func storedBlock(raw []byte) *message.Block {
-	b, err := message.DecodeBlock(raw)
+func storedBlock(raw []byte) *message.Block { return intact(message.DecodeBlock(raw)) }
+
+func storedPayload(raw []byte) command.Batch { return intact(message.PayloadOf(raw)) }
+
+func intact[T any](stored T, err error) T {
 	if err != nil {
 		panic(fmt.Sprintf("a block on disk is corrupt: %v", err))
 	}
-	return b
+	return stored
+}
+
+// level returns the newest block at a height above the log, or nil.
+func (c *chain) level(height uint64) *block {
+	if at := height - c.committed().Height - 1; at < uint64(len(c.levels)) {
+		return c.levels[at]
+	}
+	return nil
 }
 
 // find returns the block, committed or not, or nil.
@@ -72,12 +89,11 @@ func (c *chain) find(height uint64, hash record.Hash) *block {
 		}
 		return nil
 	}
-	for _, b := range slices.Backward(c.blocks) {
-		if b.Height == height && b.Hash == hash {
-			return b
-		}
+	b := c.level(height)
+	for b != nil && b.Hash != hash {
+		b = b.rival
 	}
-	return nil
+	return b
 }
 
 // held is find for a block whose view must match too.
@@ -91,10 +107,17 @@ func (c *chain) held(ref message.Ref) *block {
 // ancestor returns the block of b's branch at a height not above b's. It returns
 // nil where the branch has left the log and the replica lacks the rest.
 func (c *chain) ancestor(b *block, height uint64) *block {
+	top := c.committed()
+	if b.parent != nil && b.Height > height {
+		// Every branch passes through a block that has no rival, which saves a walk of several stretches.
+		if only := c.level(max(height, top.Height+1)); only.rival == nil {
+			b = only
+		}
+	}
 	for b.Height > height && b.parent != nil {
 		b = b.parent
 	}
-	switch top := c.committed(); {
+	switch {
 	case b.Height == height:
 		return b
 	case b.Height > top.Height && b.Parent != top.Hash:
@@ -141,7 +164,15 @@ func (c *chain) fits(b *block) bool {
 	return ancestor == nil || ancestor.Ref == justified
 }
 
-func (c *chain) add(b *block) { c.blocks = append(c.blocks, b) }
+// add takes a block that place has returned.
+func (c *chain) add(b *block) {
+	at := int(b.Height - c.committed().Height - 1)
+	if at == len(c.levels) {
+		c.levels = append(c.levels, nil)
+	}
+	b.rival, c.levels[at] = c.levels[at], b
+	c.uncommitted++
+}
 
 func (b *block) pin() {
 	for ; b != nil && !b.pinned; b = b.parent {
@@ -162,13 +193,18 @@ func (c *chain) branch(b *block) []*block {
 // commit moves a branch into the log, and drops the blocks that it passes.
 func (c *chain) commit(branch []*block) {
 	c.recent = append(c.recent, branch...)
-	top := c.committed().Height
-	for _, b := range c.blocks {
-		if b.Height <= top+1 {
-			b.parent = nil
+	for _, b := range c.levels[:len(branch)] {
+		for b != nil {
+			next := b.rival
+			b.parent, b.rival = nil, nil
+			b = next
+			c.uncommitted--
 		}
 	}
-	c.blocks = slices.DeleteFunc(c.blocks, func(b *block) bool { return b.Height <= top })
+	c.levels = slices.Delete(c.levels, 0, len(branch))
+	for b := c.level(c.committed().Height + 1); b != nil; b = b.rival {
+		b.parent = nil
+	}
 }
 
 // tidy bounds the chain's memory. It runs between steps, because the disk does
@@ -177,16 +213,34 @@ func (c *chain) tidy(window int) {
 	if len(c.recent) > 4*window {
 		c.recent = slices.Delete(c.recent, 0, len(c.recent)-2*window)
 	}
-	if len(c.blocks) <= 2*window {
-		return
+	if c.uncommitted > 2*window && c.loose() > 2*window {
+		c.dropLoose()
 	}
-	loose := 0
-	for _, b := range c.blocks {
-		if !b.pinned {
-			loose++
+}
+
+// loose counts the blocks that are not pinned.
+func (c *chain) loose() (count int) {
+	for _, b := range c.levels {
+		for ; b != nil; b = b.rival {
+			if !b.pinned {
+				count++
+			}
 		}
 	}
-	if loose > 2*window {
-		c.blocks = slices.DeleteFunc(c.blocks, func(b *block) bool { return !b.pinned })
+	return count
+}
+
+func (c *chain) dropLoose() {
+	for at := range c.levels {
+		for link := &c.levels[at]; *link != nil; {
+			if b := *link; b.pinned {
+				link = &b.rival
+			} else {
+				*link = b.rival
+				c.uncommitted--
+			}
+		}
 	}
+	// A pinned block's ancestors are pinned, so only the top levels can be empty.
+	c.levels = slices.DeleteFunc(c.levels, func(b *block) bool { return b == nil })
 }

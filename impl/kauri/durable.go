@@ -2,9 +2,7 @@ package kauri
 
 import (
 	"fmt"
-	"slices"
 
-	"github.com/faultline/faultline/impl/command"
 	"github.com/faultline/faultline/impl/kauri/message"
 	"github.com/faultline/faultline/impl/node"
 	"github.com/faultline/faultline/impl/store"
@@ -26,38 +24,6 @@ type durable struct {
 	highTC         message.TC
 	// unsaved says that the disk's copy is older.
 	unsaved bool
-}
-
-// journal keeps the blocks voted for and their ancestors on disk until the log
-// passes them. Each takes a new slot, so that a crash in the middle of a change
-// of branch cannot damage the old one.
-type journal struct {
-	// heights are those of the blocks in the slots from first up.
-	first   uint64
-	heights []uint64
-}
-
-func (j *journal) end() uint64 { return j.first + uint64(len(j.heights)) }
-
-// keep writes b and its uncommitted ancestors, parents first.
-func (j *journal) keep(b *block, out *node.Effects) {
-	if b == nil || b.journalled {
-		return
-	}
-	j.keep(b.parent, out)
-	b.journalled = true
-	out.Write(journalTable.Key(j.end()), b.Raw)
-	j.heights = append(j.heights, b.Height)
-}
-
-// release frees the oldest slots up to a committed height. It must follow the log's writes.
-func (j *journal) release(committed uint64, out *node.Effects) {
-	freed := 0
-	for ; freed < len(j.heights) && j.heights[freed] <= committed; freed++ {
-		out.Delete(journalTable.Key(j.first))
-		j.first++
-	}
-	j.heights = slices.Delete(j.heights, 0, freed)
 }
 
 // persist writes the durable state. Whatever is sent afterwards waits for its sync.
@@ -107,7 +73,7 @@ func (r *replica) load(saved []byte) {
 
 // start recovers from the disk, and says again what the crash may have kept from leaving.
 func (r *replica) start() {
-	r.store = store.Open(r.env, func(proof []byte) command.Batch { return storedBlock(proof).Payload })
+	r.store = store.Open(r.env, storedPayload)
 	r.chain = openChain(r.store)
 	r.view, r.pacemaker.timeout, r.fetcher.informant = 1, r.config.ViewTimeout, r.env.Self
 	if saved := r.env.Disk.Read(stateTable.Key(0)); saved != nil {

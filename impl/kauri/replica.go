@@ -164,5 +164,5 @@ func (r *replica) String() string {
 	}
 	return fmt.Sprintf("view %d led by %s%s\nlast vote %v, lock %v, high %v\ncommitted %v, %d blocks above, %d parked\n%v",
 		r.view, r.env.Plan.Name(r.shape.Leader), status, r.lastVote, r.lock, r.highQC,
-		r.chain.committed().Ref, len(r.chain.blocks), len(r.parked), r.store)
+		r.chain.committed().Ref, r.chain.uncommitted, len(r.parked), r.store)
 }

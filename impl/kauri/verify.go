@@ -32,6 +32,8 @@ type verifier struct {
 	admitted plan.Set
 	// known holds the latest valid QCs, since a pairing is dear and a QC arrives many times.
 	known []message.QC
+	// tallest is the greatest height of any, so that a new QC costs no search.
+	tallest uint64
 }
 
 func (v *verifier) signed(a message.Aggregate, said message.Statement) bool {
@@ -47,7 +49,7 @@ func (v *verifier) validQC(qc message.QC) bool {
 	if qc.Equal(message.QC{}) {
 		return true
 	}
-	for i := len(v.known) - 1; i >= 0; i-- {
+	for i := len(v.known) - 1; i >= 0 && qc.Block.Height <= v.tallest; i-- {
 		if v.known[i].Block.Height == qc.Block.Height && v.known[i].Equal(qc) {
 			return true
 		}
@@ -66,7 +68,7 @@ func (v *verifier) remember(qc message.QC) {
 	if keep := v.config.window(); len(v.known) == 2*keep {
 		v.known = slices.Delete(v.known, 0, keep)
 	}
-	v.known = append(v.known, qc)
+	v.known, v.tallest = append(v.known, qc), max(v.tallest, qc.Block.Height)
 }
 
 func (v *verifier) validTC(tc message.TC) bool {

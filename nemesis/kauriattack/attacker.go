@@ -17,22 +17,22 @@ import (
 )
 
 const (
-	staleQC  plan.FaultKind = "stale-qc"
-	rogueKey plan.FaultKind = "rogue-key"
+	staleQCKind  plan.FaultKind = "stale-qc"
+	rogueKeyKind plan.FaultKind = "rogue-key"
 )
 
 // All returns the attacks by name.
 func All() map[plan.FaultKind]byzantine.Attack {
 	return map[plan.FaultKind]byzantine.Attack{
-		byzantine.Equivocate: Equivocate,
-		"mutate":             Mutate,
-		"drop-votes":         DropVotes,
-		"repeat-votes":       RepeatVotes,
-		"garble-votes":       GarbleVotes,
-		"forge-qc":           ForgeQC,
-		staleQC:              StaleQC,
-		"censor":             Censor,
-		rogueKey:             RogueKey,
+		byzantine.Equivocate: equivocate,
+		"mutate":             mutate,
+		"drop-votes":         dropVotes,
+		"repeat-votes":       repeatVotes,
+		"garble-votes":       garbleVotes,
+		"forge-qc":           forgeQC,
+		staleQCKind:          staleQC,
+		"censor":             censor,
+		rogueKeyKind:         rogueKey,
 	}
 }
 

@@ -6,9 +6,9 @@ import (
 	"github.com/faultline/faultline/nemesis/byzantine"
 )
 
-// Censor ignores the commands of the first client that it hears from. As leader
+// censor ignores the commands of the first client that it hears from. As leader
 // it thus keeps a view that looks healthy, and serves that client nothing.
-func Censor(s byzantine.Setup) byzantine.Step {
+func censor(s byzantine.Setup) byzantine.Step {
 	var victim plan.ID
 	return func(in node.Event, out *node.Effects) {
 		if in.Kind == node.Message && in.From.IsClient() && (!victim.IsClient() || in.From == victim) {

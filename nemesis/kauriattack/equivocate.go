@@ -6,13 +6,13 @@ import (
 	"github.com/faultline/faultline/nemesis/byzantine"
 )
 
-// Equivocate grows, as leader, a rival branch beside its true one and shows each
+// equivocate grows, as leader, a rival branch beside its true one and shows each
 // child either or both. Under another leader it votes for every block that it
 // sees, and signs a conflicting vote for each as well.
 //
 // A fault with groups is played by byzantine.TwoFaced instead, unless the node has
 // a rogue key: its honest copies would then sign nothing.
-func Equivocate(s byzantine.Setup) byzantine.Step {
+func equivocate(s byzantine.Setup) byzantine.Step {
 	if len(s.Fault.Groups) > 0 && !rogues(s.Plan).Has(s.Self) {
 		return byzantine.TwoFaced(s)
 	}

@@ -6,10 +6,10 @@ import (
 	"github.com/faultline/faultline/nemesis/byzantine"
 )
 
-// ForgeQC spreads QCs and TCs that no quorum has signed: with true signatures but
+// forgeQC spreads QCs and TCs that no quorum has signed: with true signatures but
 // too few, or with a quorum's names but not its signatures. It also builds
 // blocks on them, as leader and in its answers to fetches.
-func ForgeQC(s byzantine.Setup) byzantine.Step {
+func forgeQC(s byzantine.Setup) byzantine.Step {
 	f := &forger{attacker: newAttacker(s)}
 	f.pad = f.padAnyhow
 	return f.play(tactic{hear: f.hear, say: f.say, tick: f.spread})

@@ -9,10 +9,10 @@ import (
 	"github.com/faultline/faultline/nemesis/byzantine"
 )
 
-// Mutate changes one field of a message, by a little or by a lot, and signs it
+// mutate changes one field of a message, by a little or by a lot, and signs it
 // again. It sends the result ahead of the true message, or in its place. A
 // proposal that it passes down so becomes a block of its own.
-func Mutate(s byzantine.Setup) byzantine.Step {
+func mutate(s byzantine.Setup) byzantine.Step {
 	a := newAttacker(s)
 	var last message.Message = message.NewView{View: 1}
 	return a.play(tactic{

@@ -11,9 +11,9 @@ import (
 	"github.com/faultline/faultline/nemesis/byzantine"
 )
 
-// RogueKey forges certificates with the key that Register has given its node. They
+// rogueKey forges certificates with the key that Register has given its node. They
 // verify, unless replicas refuse a key that comes with no proof of possession.
-func RogueKey(s byzantine.Setup) byzantine.Step {
+func rogueKey(s byzantine.Setup) byzantine.Step {
 	f := &forger{attacker: newAttacker(s)}
 	signers := victims(s.Plan).Union(plan.SetOf(s.Self))
 	f.pad = func(share []byte) message.Aggregate { return message.Aggregate{Signers: signers, Signature: share} }
@@ -26,7 +26,7 @@ func RogueKey(s byzantine.Setup) byzantine.Step {
 func Register(p *plan.Plan, keys *sig.Directory) {
 	for id := range rogues(p).All() {
 		registered, targets := keys.Registrations(), victims(p)
-		switch chance := plan.Stream(p.Seed, string(rogueKey), p.Name(id)); {
+		switch chance := plan.Stream(p.Seed, string(rogueKeyKind), p.Name(id)); {
 		case chance.IntN(4) > 0 || targets.Len() == 0:
 			for victim := range targets.All() {
 				registered[id].Key = subtract(registered[id].Key, registered[victim].Key)
@@ -42,7 +42,7 @@ func Register(p *plan.Plan, keys *sig.Directory) {
 func rogues(p *plan.Plan) plan.Set {
 	var targets plan.Set
 	for i := range p.Faults {
-		if p.Faults[i].Kind == rogueKey {
+		if p.Faults[i].Kind == rogueKeyKind {
 			targets = targets.Union(p.SetOf(p.Faults[i].Target))
 		}
 	}

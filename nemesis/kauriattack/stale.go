@@ -6,11 +6,11 @@ import (
 	"github.com/faultline/faultline/nemesis/byzantine"
 )
 
-// StaleQC opens each view that it leads with a block on every old QC that it
+// staleQC opens each view that it leads with a block on every old QC that it
 // remembers, oldest first, and builds on any of them that a quorum votes for. Later
 // in a view it gives some blocks an older QC than it holds. Under another leader
 // it calls for a view change, and hides its highest QC.
-func StaleQC(s byzantine.Setup) byzantine.Step {
+func staleQC(s byzantine.Setup) byzantine.Step {
 	l := &staleLeader{attacker: newAttacker(s)}
 	return l.play(tactic{hear: l.hear, say: l.say, tick: l.tick})
 }

@@ -65,7 +65,7 @@ func misleadAsLeader(d *nemesis.Dice) []plan.Fault {
 	if len(d.Corrupt) == 0 {
 		return nil
 	}
-	f := plan.Fault{Kind: staleQC, Target: slices.Clone(d.Corrupt)}
+	f := plan.Fault{Kind: staleQCKind, Target: slices.Clone(d.Corrupt)}
 	switch d.IntN(5) {
 	case 0, 1:
 		f.Kind = byzantine.Equivocate

@@ -8,10 +8,10 @@ import (
 	"github.com/faultline/faultline/nemesis/byzantine"
 )
 
-// DropVotes withholds its subtree's votes: all of them or, in half of its lives,
+// dropVotes withholds its subtree's votes: all of them or, in half of its lives,
 // all but its own. In half it also keeps others' blocks from its children. While
 // it has had nothing to withhold, it sends empty collections.
-func DropVotes(s byzantine.Setup) byzantine.Step {
+func dropVotes(s byzantine.Setup) byzantine.Step {
 	a := newAttacker(s)
 	keepsOwn, starves, dropped := a.oneIn(2), a.oneIn(2), false
 	drop := func(m message.Message) bool {
@@ -40,9 +40,9 @@ func DropVotes(s byzantine.Setup) byzantine.Step {
 	})
 }
 
-// RepeatVotes passes each vote up several times: alone, as its child sent it,
+// repeatVotes passes each vote up several times: alone, as its child sent it,
 // in the subtree's sum, and in that sum again.
-func RepeatVotes(s byzantine.Setup) byzantine.Step {
+func repeatVotes(s byzantine.Setup) byzantine.Step {
 	a := newAttacker(s)
 	repeat := func(_ plan.ID, m message.Message) bool {
 		// A root that repeated votes to its children would trade them with a fellow for ever.
@@ -65,9 +65,9 @@ func RepeatVotes(s byzantine.Setup) byzantine.Step {
 	})
 }
 
-// GarbleVotes passes up collections that do not verify, some before any honest
+// garbleVotes passes up collections that do not verify, some before any honest
 // child could answer and some in place of the true one.
-func GarbleVotes(s byzantine.Setup) byzantine.Step {
+func garbleVotes(s byzantine.Setup) byzantine.Step {
 	a := newAttacker(s)
 	return a.play(tactic{
 		hear: func(_ plan.ID, m message.Message) bool {

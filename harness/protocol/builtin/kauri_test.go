@@ -2,7 +2,6 @@ package builtin_test
 
 import (
 	"slices"
-	"strconv"
 	"testing"
 	"time"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/faultline/faultline/harness/protocol/builtin"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/kauri"
-	"github.com/faultline/faultline/impl/kauri/message"
 	"github.com/faultline/faultline/impl/sig"
 	"github.com/faultline/faultline/nemesis/kauriattack"
 )
@@ -59,7 +57,7 @@ func TestKauriRogueKeyForgesAQuorumsSignature(t *testing.T) {
 		p := planOf("kauri", 1, scripted(time.Second, plan.Fault{Kind: "rogue-key", Target: plan.Names{"n1"}}))
 		keys, signed := sig.NewDirectory(p, crypto), []byte("block")
 		builtin.Kauri().Register(p, keys)
-		if !keys.VerifyAggregate(plan.FirstN(5), message.VoteTag, signed, keys.Keyring(0).Share(message.VoteTag, signed)) {
+		if !keys.VerifyAggregate(plan.FirstN(5), "vote", signed, keys.Keyring(0).Share("vote", signed)) {
 			t.Errorf("%s: n1's share does not pass for that of n1 to n5", crypto)
 		}
 	}
@@ -94,21 +92,4 @@ func TestKauriReplacesTheLeaderOfATallTree(t *testing.T) {
 		largeKauri(100, kill)(s)
 		s.Settings = plan.Settings{"fanout": "3", "stretch": "4"}
 	}))
-}
-
-func BenchmarkKauriMessage(b *testing.B) {
-	for _, nodes := range []int{7, 400, 1000} {
-		b.Run(strconv.Itoa(nodes), func(b *testing.B) {
-			messages := 0
-			for b.Loop() {
-				rec, _ := mustPass(b, planOf("kauri", 1, largeKauri(nodes)))
-				for i := range rec.Trace {
-					if rec.Trace[i].Kind == record.Receive {
-						messages++
-					}
-				}
-			}
-			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(messages), "ns/message")
-		})
-	}
 }

@@ -85,16 +85,30 @@ func DecodeBlock(raw []byte) (*Block, error) {
 	return b, r.Finish()
 }
 
+// PayloadOf is DecodeBlock for the payload alone. It hashes nothing, since a restart reads the whole log.
+func PayloadOf(raw []byte) (command.Batch, error) {
+	r := wire.NewReader(raw)
+	var b Block
+	b.readContent(&r)
+	readSignature(&r)
+	return b.Payload, r.Finish()
+}
+
 func readBlock(r *wire.Reader) *Block {
-	start := r.Rest()
-	b := &Block{Ref: Ref{Rank: readRank(r)}, Parent: r.Hash()}
-	b.Justify.read(r)
-	b.Payload = r.Bytes()
+	start, b := r.Rest(), new(Block)
+	b.readContent(r)
 	b.Hash = sha256.Sum256(start[:len(start)-len(r.Rest())])
 	b.Signature = readSignature(r)
 	end := len(start) - len(r.Rest())
 	b.Raw = start[:end:end]
 	return b
+}
+
+// readContent reads what the hash covers.
+func (b *Block) readContent(r *wire.Reader) {
+	b.Rank, b.Parent = readRank(r), r.Hash()
+	b.Justify.read(r)
+	b.Payload = r.Bytes()
 }
 
 func (b *Block) String() string {

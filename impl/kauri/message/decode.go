@@ -8,7 +8,7 @@ import (
 )
 
 // Envelope holds a decoded message in the field that Kind names. Unlike a Message
-// it can be used again, so those who decode all day allocate little but new blocks.
+// it can be used again, so that decoding allocates little but new blocks.
 type Envelope struct {
 	Kind     Kind
 	Proposal Proposal
@@ -63,23 +63,28 @@ func (p *Proposal) read(r *wire.Reader) {
 // Decode is Envelope.Decode for a message that is to be kept or passed around.
 func Decode(data []byte) (Message, error) {
 	var e Envelope
-	switch e.Decode(data); e.Kind {
-	case ProposalKind:
-		return e.Proposal, nil
-	case VotesKind:
-		return e.Votes, nil
-	case TimeoutKind:
-		return e.Timeout, nil
-	case NewViewKind:
-		return e.NewView, nil
-	case UpdateKind:
-		return e.Update, nil
-	case FetchKind:
-		return e.Fetch, nil
-	case BlocksKind:
-		return e.Blocks, nil
+	if e.Decode(data); e.Kind == Malformed {
+		return nil, wire.ErrMalformed
 	}
-	return nil, wire.ErrMalformed
+	return e.message(), nil
+}
+
+func (e *Envelope) message() Message {
+	switch e.Kind {
+	case ProposalKind:
+		return e.Proposal
+	case VotesKind:
+		return e.Votes
+	case TimeoutKind:
+		return e.Timeout
+	case NewViewKind:
+		return e.NewView
+	case UpdateKind:
+		return e.Update
+	case FetchKind:
+		return e.Fetch
+	}
+	return e.Blocks
 }
 
 // Describe renders any bytes in one line.

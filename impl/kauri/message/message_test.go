@@ -94,6 +94,24 @@ func TestABlocksHashCoversAllButItsSignature(t *testing.T) {
 	})
 }
 
+func TestAnEnvelopeShowsNothingOfEarlierMessages(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var e Envelope
+		few := rapid.SampledFrom(rapid.SliceOfN(messages, 1, 4).Draw(t, "messages"))
+		for _, sent := range rapid.SliceOfN(few, 2, 8).Draw(t, "order") {
+			data := sent.Encode()
+			if e.Decode(data); !bytes.Equal(e.message().Encode(), data) {
+				t.Fatalf("%v came out as %v", sent, e.message())
+			}
+			if rapid.Bool().Draw(t, "padded too") {
+				if e.Decode(append(data, 0)); e.Kind != Malformed {
+					t.Fatalf("%v decodes with padding", sent)
+				}
+			}
+		}
+	})
+}
+
 func TestProposalsAndVotesShowTheirRank(t *testing.T) {
 	b := Block{Ref: Ref{Rank: Rank{View: 3, Height: 7}}}.Seal(func(Ref) []byte { return nil })
 	for _, m := range []Message{Proposal{Block: b}, Votes{Block: b.Ref}} {
