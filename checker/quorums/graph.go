@@ -1,7 +1,7 @@
 package quorums
 
 import (
-	"slices"
+	"math"
 
 	"github.com/faultline/faultline/harness/plan"
 )
@@ -18,29 +18,36 @@ func (n *Network) Core() plan.Set {
 	return core
 }
 
-// components returns the strongly connected components of the trust among the nodes, by Kosaraju's method.
-func (n *Network) components(nodes plan.Set) []plan.Set {
-	unvisited, finished := nodes.Clone(), make([]plan.ID, 0, nodes.Len())
-	var visit func(next plan.Set)
-	visit = func(next plan.Set) {
-		for id := range next.All() {
-			if unvisited.Has(id) {
-				unvisited.Remove(id)
-				visit(n.needs(id).everyone)
-				finished = append(finished, id)
+// components returns the strongly connected components of the trust among the nodes, by
+// Tarjan's method. The most trusted come first, so that a split is shown where it matters most.
+func (n *Network) components(nodes plan.Set) (components []plan.Set) {
+	var stack []plan.ID
+	// heights counts from 1 each node's place on the stack, and is infinite once it has left.
+	heights := make([]int, len(n.members))
+	var visit func(id plan.ID) (lowestReached int)
+	visit = func(id plan.ID) int {
+		if heights[id] != 0 {
+			return heights[id]
+		}
+		stack = append(stack, id)
+		height, reached := len(stack), len(stack)
+		heights[id] = height
+		for trusted := range n.needs(id).everyone.Intersect(nodes).All() {
+			reached = min(reached, visit(trusted))
+		}
+		if reached == height {
+			component := make(plan.Set, len(n.all))
+			for _, member := range stack[height-1:] {
+				component.Add(member)
+				heights[member] = math.MaxInt
 			}
+			components, stack = append(components, component), stack[:height-1]
 		}
+		return reached
 	}
-	visit(nodes)
-	var components []plan.Set
-	for _, root := range slices.Backward(finished) {
-		if nodes.Has(root) {
-			component := reach(root, nodes, n.trusting)
-			components, nodes = append(components, component), nodes.Without(component)
-		}
+	for id := range nodes.All() {
+		visit(id)
 	}
-	// The most trusted come first, so that a split is shown where it matters most.
-	slices.Reverse(components)
 	return components
 }
 
@@ -53,15 +60,4 @@ func (n *Network) trustedBy(from plan.Set) plan.Set {
 		}
 	}
 	return to
-}
-
-// trusting returns the nodes whose quorum sets name one of these.
-func (n *Network) trusting(to plan.Set) plan.Set {
-	from := make(plan.Set, len(n.all))
-	for _, c := range n.classes {
-		if c.needs.everyone.Shared(to) > 0 {
-			addAll(from, c.nodes)
-		}
-	}
-	return from
 }

@@ -12,6 +12,7 @@
 package quorums
 
 import (
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -28,6 +29,8 @@ type Network struct {
 	// classes groups the members by quorum set. Real networks have few, and the
 	// searches take time by the class, not by the node.
 	classes []class
+	// classOf holds each member's place among them.
+	classOf []int
 	// steady has each node need all the sets that it ever uses, not just one. An
 	// intact set must be a quorum there, or outsiders could block a member for a while.
 	steady *Network
@@ -78,6 +81,8 @@ func changedSets(p *plan.Plan) map[plan.ID][]plan.QuorumSet {
 // network has a node with several sets need as many of them as needed says.
 func (c *compiler) network(p *plan.Plan, changes map[plan.ID][]plan.QuorumSet, needed func(sets int) int) *Network {
 	n := &Network{members: c.members, all: plan.FirstN(len(c.members)), clients: c.compile(p.Quorum)}
+	n.classOf = make([]int, len(n.members))
+	places := map[*level]int{}
 	for id := range n.all.All() {
 		needs := n.clients
 		if later := changes[id]; len(later) > 0 {
@@ -86,25 +91,19 @@ func (c *compiler) network(p *plan.Plan, changes map[plan.ID][]plan.QuorumSet, n
 		} else if own := n.members[id].Quorum; own != nil {
 			needs = c.compile(*own)
 		}
-		at := n.classNeeding(needs)
+		at, known := places[needs]
+		if !known {
+			at, places[needs] = len(n.classes), len(n.classes)
+			n.classes = append(n.classes, class{needs: needs, nodes: make(plan.Set, len(n.all))})
+		}
+		n.classOf[id] = at
 		n.classes[at].nodes.Add(id)
 	}
 	return n
 }
 
-// classNeeding returns the place of the class with that set, which it adds if there is none.
-func (n *Network) classNeeding(needs *level) int {
-	if at := slices.IndexFunc(n.classes, func(c class) bool { return c.needs == needs }); at >= 0 {
-		return at
-	}
-	n.classes = append(n.classes, class{needs: needs, nodes: make(plan.Set, len(n.all))})
-	return len(n.classes) - 1
-}
-
 // needs returns a member's quorum set.
-func (n *Network) needs(id plan.ID) *level {
-	return n.classes[slices.IndexFunc(n.classes, func(c class) bool { return c.nodes.Has(id) })].needs
-}
+func (n *Network) needs(id plan.ID) *level { return n.classes[n.classOf[id]].needs }
 
 // classesOf returns the classes that hold one of the nodes.
 func (n *Network) classesOf(nodes plan.Set) []class {
@@ -132,12 +131,14 @@ func (n *Network) LargestQuorum(within plan.Set) plan.Set {
 func (n *Network) shrink(nodes, deleted plan.Set) plan.Set {
 	for settled := false; !settled; {
 		settled = true
-		for _, c := range n.classes {
-			if c.nodes.Shared(nodes) > 0 && !c.needs.metBy(nodes, deleted) {
-				for word := range min(len(nodes), len(c.nodes)) {
+		// One test serves all of a class that share a word of the set, and absent classes cost nothing.
+		for word, untested := range nodes {
+			for untested != 0 {
+				c := &n.classes[n.classOf[64*word+bits.TrailingZeros64(untested)]]
+				if untested &^= c.nodes[word]; !c.needs.metBy(nodes, deleted) {
 					nodes[word] &^= c.nodes[word]
+					settled = false
 				}
-				settled = false
 			}
 		}
 	}

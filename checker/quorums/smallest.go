@@ -39,7 +39,7 @@ func (n *Network) searchCore() *search {
 	core := *n
 	core.all = n.all.Intersect(n.Core())
 	if shared := core.sharedOnceListed(); shared != nil {
-		core.classes = []class{{needs: shared, nodes: core.all}}
+		core.classes, core.classOf = []class{{needs: shared, nodes: core.all}}, make([]int, len(n.members))
 	}
 	return core.newSearch()
 }
