@@ -146,6 +146,7 @@ const MostRounds = 64
 var roundPartition = kind{
 	takes: []string{"splits"},
 	impose: func(f *instance, w *world) {
+		w.rules = slices.Grow(w.rules, len(f.splits)*len(f.splits[0]))
 		for i, split := range f.splits {
 			w.separate(runtime.LinkRule{Fault: f.id, Rounds: runtime.Rounds{Period: uint8(len(f.splits)), Mask: 1 << i}}, split)
 		}

@@ -93,7 +93,7 @@ type LinkRule struct {
 	// ReorderWindow while later ones pass it.
 	ReorderPercent int
 	ReorderWindow  time.Duration
-	// Rounds drops the messages that belong to the protocol rounds it selects.
+	// Rounds drops the messages that belong to the protocol rounds it selects. A rule that has it does nothing else.
 	Rounds Rounds
 }
 

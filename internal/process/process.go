@@ -40,9 +40,12 @@ type Process struct {
 // New prepares a process. synced reads what the runtime has made durable, and
 // each step appends its events to trace, which the runtime may empty between steps.
 func New(p *plan.Plan, cast *node.Cast, actor plan.ID, synced node.Disk, trace *[]record.Event) *Process {
+	// Room for a usual step spares the lists from growing in each of a short run's lives.
+	const usualEffects = 16
 	return &Process{
 		plan: p, cast: cast, actor: actor, identity: p.Identity(actor), keys: cast.Keys.Keyring(p.Identity(actor)),
-		trace: trace, clock: clock{percent: 100}, disk: disk{synced: synced},
+		trace: trace, clock: clock{percent: 100}, disk: disk{synced: synced, unsynced: make([]Write, 0, usualEffects/2)},
+		effects: node.Effects{List: make([]record.Event, 0, usualEffects)},
 	}
 }
 

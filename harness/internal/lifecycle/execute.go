@@ -51,6 +51,7 @@ func (h *Harness) Execute(ctx context.Context, rt runtime.Runtime, p *plan.Plan,
 		rec.Healed = c.healed
 	}
 	rec.Faults = c.nemesis.Outcomes(rec.Trace, rec.Ended)
+	rec.Decisions, rec.History = make([]record.Decision, 0, c.decisions), make([]record.Operation, 0, c.progress.Operations+len(p.Clients))
 	return rec, rec.Index()
 }
 
@@ -68,6 +69,8 @@ type conductor struct {
 	nextReport time.Duration
 	healed     time.Duration
 	cuts       []record.Cuts
+	// decisions counts those heard, so that the record's list need not grow.
+	decisions int
 }
 
 // conductWatched is conduct, but survives a node that takes the goroutine with it.
@@ -197,11 +200,7 @@ func (c *conductor) listen(ctx context.Context, deadline time.Duration) error {
 	if news {
 		c.nemesis.Hear(&e)
 		c.recovery.Hear(&e)
-		if e.Kind == record.Complete {
-			c.progress.Operations++
-		} else if e.Kind == record.Decide && !c.promise.Byzantine.Has(e.Actor) {
-			c.progress.Commits = max(c.progress.Commits, e.Num)
-		}
+		c.count(&e)
 	}
 	if c.progress.Now = c.cluster.Now(); c.progress.Now >= c.nextReport {
 		c.nextReport = c.progress.Now.Truncate(time.Second) + time.Second
@@ -210,4 +209,15 @@ func (c *conductor) listen(ctx context.Context, deadline time.Duration) error {
 		}
 	}
 	return err
+}
+
+func (c *conductor) count(e *record.Event) {
+	switch e.Kind {
+	case record.Complete:
+		c.progress.Operations++
+	case record.Decide:
+		if c.decisions++; !c.promise.Byzantine.Has(e.Actor) {
+			c.progress.Commits = max(c.progress.Commits, e.Num)
+		}
+	}
 }

@@ -76,7 +76,10 @@ func (c *cluster) carry(from, to *actor, data []byte) {
 		c.refreshRules(l, from.id, to.id)
 	}
 	for _, rule := range l.rules {
-		c.disturb(&f, rule, l, data)
+		// Most rules of a round partition are for other rounds.
+		if rule.Rounds.Period == 0 || c.inRounds(data, rule.Rounds) {
+			c.disturb(&f, rule, l, data)
+		}
 	}
 	if f.droppedBy != 0 {
 		c.observe(record.Event{Kind: record.Drop, Actor: from.id, Peer: to.id, Fault: f.droppedBy, Data: data})
@@ -112,6 +115,11 @@ func (c *cluster) round(data []byte) (uint64, bool) {
 		last.round, last.hasRound = c.cast.Round(data)
 	}
 	return last.round, last.hasRound
+}
+
+func (c *cluster) inRounds(data []byte, rounds runtime.Rounds) bool {
+	round, has := c.round(data)
+	return has && rounds.Has(round)
 }
 
 func (c *cluster) disturb(f *fate, rule *runtime.LinkRule, l *link, data []byte) {
