@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -180,6 +181,7 @@ func (n *night) addSeeds(l *lane) (err error) {
 // builtinSource is what "run" makes of the same arguments.
 func (a *app) builtinSource(name string, flags ...string) (source, *scenario.Scenario, error) {
 	var cmd cobra.Command
+	cmd.SetContext(context.Background())
 	for _, o := range overrides {
 		cmd.Flags().String(o.flag, "", o.usage)
 	}

@@ -12,8 +12,6 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"github.com/spf13/cobra"
-
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/internal/lifecycle"
 	"github.com/faultline/faultline/harness/internal/registry"
@@ -89,14 +87,19 @@ func newApp(protocols []protocol.Protocol) (*app, error) {
 	return a, os.Setenv(commandVariable, programWords())
 }
 
-// interruptibly abandons work that cannot be cancelled, and leaves nothing to clean up.
-func interruptibly(cmd *cobra.Command, work func() error) error {
+// interruptibly abandons work that cannot be cancelled and leaves nothing to clean up, such as reading from a pipe.
+func interruptibly[T any](ctx context.Context, work func() (T, error)) (result T, err error) {
+	var finished T
 	done := make(chan error, 1)
-	go func() { done <- work() }()
+	go func() {
+		var err error
+		finished, err = work()
+		done <- err
+	}()
 	select {
 	case err := <-done:
-		return err
-	case <-cmd.Context().Done():
-		return errInterrupted
+		return finished, err
+	case <-ctx.Done():
+		return result, errInterrupted
 	}
 }

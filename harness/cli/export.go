@@ -11,6 +11,7 @@ import (
 
 	"github.com/faultline/faultline/checker/jepsen"
 	"github.com/faultline/faultline/harness/internal/folder"
+	"github.com/faultline/faultline/harness/record"
 )
 
 const exportFile = "history.edn"
@@ -25,8 +26,8 @@ func (a *app) exportCommand() *cobra.Command {
 			"check history.edn --model cas-register",
 		),
 		Args: needsOne("a run folder"), ValidArgsFunction: completeFolders,
-		RunE: func(_ *cobra.Command, dirs []string) error {
-			rec, err := folder.LoadRecord(dirs[0])
+		RunE: func(cmd *cobra.Command, dirs []string) error {
+			rec, err := interruptibly(cmd.Context(), func() (*record.Record, error) { return folder.LoadRecord(dirs[0]) })
 			if err != nil {
 				return err
 			}

@@ -96,7 +96,7 @@ func (a *app) addOverrideFlags(cmd *cobra.Command, only ...string) {
 
 // loadScenario returns the scenario under the flags, and the arguments that give it again.
 func (a *app) loadScenario(cmd *cobra.Command, name string) (*scenario.Scenario, []string, error) {
-	s, err := a.scenarios.Load(name)
+	s, err := interruptibly(cmd.Context(), func() (*scenario.Scenario, error) { return a.scenarios.Load(name) })
 	if errors.Is(err, syscall.EISDIR) {
 		return nil, nil, fmt.Errorf("%s is a folder, not a scenario; to see a run again: %s", name, commandLine("replay", name))
 	} else if err != nil {

@@ -69,7 +69,11 @@ func (a *app) quorum(ctx context.Context, file string, o *quorumOptions) error {
 	if err := o.validate(); err != nil {
 		return err
 	}
-	answer, err := survey.Take(ctx, file, survey.Options{
+	t, err := interruptibly(ctx, func() (topology.Topology, error) { return topology.Load(file) })
+	if err != nil {
+		return err
+	}
+	answer, err := survey.Take(ctx, file, t, survey.Options{
 		By: quorums.Unit(o.by), Faulty: o.faulty, OnlyIntersection: o.only != "", Budget: o.budget.Std(),
 	})
 	if err != nil {

@@ -30,7 +30,7 @@ plan's faults and operations, and vary its timing.`,
 		),
 		Args: needsOne("a run folder or a plan file"), ValidArgsFunction: completeSaved,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			s, err := a.openSaved(args[0])
+			s, err := interruptibly(cmd.Context(), func() (*saved, error) { return a.openSaved(args[0]) })
 			if err != nil {
 				return err
 			}

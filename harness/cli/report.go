@@ -29,11 +29,7 @@ missing or has not finished makes it 3 at best.`,
 			if len(dirs) == 0 {
 				return errors.New("report takes one or more folders, such as faultline-out")
 			}
-			var merged *campaign.Merger
-			err := interruptibly(cmd, func() (err error) {
-				merged, err = a.merge(dirs, baseline, out)
-				return err
-			})
+			merged, err := interruptibly(cmd.Context(), func() (*campaign.Merger, error) { return a.merge(dirs, baseline, out) })
 			if err == nil {
 				err = blameUnlessRefused(merged.Write(out))
 			}

@@ -51,7 +51,7 @@ that fails too.`,
 			if err := cmp.Or(checkJobs(cmd, options.jobs), checkKeep(keep)); err != nil {
 				return err
 			}
-			s, err := a.openSaved(args[0])
+			s, err := interruptibly(cmd.Context(), func() (*saved, error) { return a.openSaved(args[0]) })
 			if err == nil {
 				err = a.needsContainers([]*plan.Plan{s.plan})
 			}

@@ -49,12 +49,8 @@ type Options struct {
 	Budget           time.Duration
 }
 
-// Take surveys a file or a built-in topology. A spent budget is no error, but an inconclusive answer.
-func Take(ctx context.Context, file string, o Options) (*Answer, error) {
-	t, err := topology.Load(file)
-	if err != nil {
-		return nil, err
-	}
+// Take surveys the topology that came from a file. A spent budget is no error, but an inconclusive answer.
+func Take(ctx context.Context, file string, t topology.Topology, o Options) (*Answer, error) {
 	s := surveyor{plan: t.Plan(), by: o.By}
 	s.network = quorums.New(s.plan).WithPatience(o.Budget)
 	for _, name := range o.Faulty {
