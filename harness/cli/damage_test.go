@@ -95,6 +95,14 @@ func TestAResultOfTheFirstReleaseMustFitItsPlan(t *testing.T) {
 	})
 }
 
+func TestAHistorysLostVerdictIsNeverAPass(t *testing.T) {
+	history, out := filepath.Join(t.TempDir(), "history.txt"), t.TempDir()
+	testbed.Must(0, os.WriteFile(history, []byte("0 :invoke :read nil\n0 :ok :read 1\n"), 0o666))
+	launch(t, "", "check --model cas-register "+history, out).exits(1)
+	testbed.Must(0, os.Remove(filepath.Join(folder.Latest(out), "result.json")))
+	launch(t, "", "report "+out, t.TempDir()).exits(4, "has a report but no verdict")
+}
+
 func TestADamagedCampaignIsNeverAPass(t *testing.T) {
 	// One shard of many is spared most of the controls.
 	const night = "campaign --runtime sim --seeds 200 --shard 99/100 --jobs 1 --resume --seed "

@@ -80,6 +80,8 @@ func (f *results) search(dir string, named bool) error {
 		f.runs = append(f.runs, unreadable(dir, "lacks its "+summaryFile))
 	case folder.HoldsRecord(dir):
 		f.runs = append(f.runs, unreadable(dir, "has a record but no verdict; faultline check gives it one"))
+	case len(entries) == 1 && holds(folder.ReportFile):
+		f.runs = append(f.runs, unreadable(dir, "has a report but no verdict"))
 	}
 	for _, entry := range entries {
 		if entry.IsDir() && (!isCampaign || entry.Name() != RunsFolder) {
