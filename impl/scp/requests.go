@@ -86,4 +86,3 @@ func (n *replica) drawHelpers(unheard plan.Set) plan.Set {
 	n.env.Rand.Shuffle(len(pool), func(i, j int) { pool[i], pool[j] = pool[j], pool[i] })
 	return plan.SetOf(pool[:min(len(pool), mostHelpers)]...)
 }
-
