@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -15,7 +14,6 @@ import (
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/kauri"
 	"github.com/faultline/faultline/impl/node"
-	"github.com/faultline/faultline/internal/cputime"
 )
 
 const ms = time.Millisecond
@@ -168,32 +166,5 @@ func TestCancellingStopsARun(t *testing.T) {
 	cancel()
 	if _, err := New(testbed.Must(testbed.Protocols.Find("kauri"))).Run(ctx, small(nil)); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
-	}
-}
-
-// BenchmarkMessage shows how the simulator's cost grows with the cluster.
-func BenchmarkMessage(b *testing.B) {
-	for _, nodes := range []int{7, 400, 1000} {
-		b.Run(strconv.Itoa(nodes), func(b *testing.B) {
-			s := pipelined.on(global, nodes)
-			s.Stretch = 4
-			e, err := s.prepare()
-			if err != nil {
-				b.Fatal(err)
-			}
-			bench, messages, start := New(testbed.Must(testbed.Protocols.Find("kauri"))), 0, cputime.Used()
-			for b.Loop() {
-				rec, _, err := bench.simulate(b.Context(), e)
-				if err != nil {
-					b.Fatal(err)
-				}
-				for i := range rec.Trace {
-					if rec.Trace[i].Kind == record.Receive {
-						messages++
-					}
-				}
-			}
-			b.ReportMetric(float64(cputime.Used()-start)/float64(messages), "cpu-ns/message")
-		})
 	}
 }

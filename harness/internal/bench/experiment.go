@@ -60,7 +60,7 @@ func (s Setup) prepare() (*experiment, error) {
 	return e, e.addFaults()
 }
 
-// checkSize keeps a run, which takes several kilobytes for each node and block, within about ten gigabytes.
+// checkSize keeps a run, which takes about two kilobytes for each node and block, within a few gigabytes.
 func (e *experiment) checkSize(end time.Duration) error {
 	const longestRound, mostBlockCopies = 10 * time.Minute, 1_500_000
 	if latency := e.estimate.Latency(); latency > longestRound {

@@ -89,12 +89,13 @@ func (b *Bench) Run(ctx context.Context, s Setup) (Result, error) {
 // simulate has no heal and no recovery, which would cost more than the measurement.
 func (b *Bench) simulate(ctx context.Context, e *experiment) (*record.Record, *timeline, error) {
 	b.running = e.Setup
+	rec := &record.Record{Plan: e.plan, Header: record.Header{Runtime: runtime.Sim, Crypto: e.plan.Crypto}}
+	rec.Promise.Byzantine, _ = b.kauri.Subject().Faulty(e.plan)
+	b.sim.Forget = func(e record.Event) bool { return !isJudged(e, rec.Promise.Byzantine) }
 	cluster, err := b.sim.Start(ctx, e.plan, nil)
 	if err != nil {
 		return nil, nil, err
 	}
-	rec := &record.Record{Plan: e.plan, Header: record.Header{Runtime: runtime.Sim, Crypto: e.plan.Crypto}}
-	rec.Promise.Byzantine, _ = b.kauri.Subject().Faulty(e.plan)
 	blocks := &timeline{byzantine: rec.Promise.Byzantine, believable: (e.Nodes-1)/3 + 1}
 	faults, end := nemesis.New(e.plan, b.kauri.Subject()), e.plan.Duration.Std()
 	for !e.hasLastBlock(blocks) {
@@ -121,6 +122,17 @@ func (b *Bench) simulate(ctx context.Context, e *experiment) (*record.Record, *t
 	}
 	rec.Faults = faults.Outcomes(rec.Trace, rec.Ended)
 	return rec, blocks, rec.Index()
+}
+
+// isJudged picks what the bench's checkers read, and the evidence of faults. The rest of a large run's trace would fill gigabytes.
+func isJudged(e record.Event, byzantine plan.Set) bool {
+	switch e.Kind {
+	case record.Decide, record.Down, record.Panic, record.Log, record.Hang:
+		return true
+	case record.Receive:
+		return byzantine.Has(e.Peer)
+	}
+	return e.Fault != 0
 }
 
 func (e *experiment) hasLastBlock(blocks *timeline) bool {

@@ -2,8 +2,10 @@ package message
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/faultline/faultline/harness/plan"
@@ -55,10 +57,11 @@ func (a Aggregate) append(b []byte) []byte {
 		}
 	}
 	b = wire.AppendUint(b, uint64(size))
-	for i := range size {
-		b = append(b, byte(a.Signers[i/8]>>(i%8*8)))
+	end := len(b) + size
+	for _, word := range a.Signers[:(size+7)/8] {
+		b = binary.LittleEndian.AppendUint64(b, word)
 	}
-	return wire.AppendBytes(b, a.Signature)
+	return wire.AppendBytes(b[:end], a.Signature)
 }
 
 // size is about that of the encoding. Like the other guesses, it only saves growing a buffer.
@@ -73,12 +76,23 @@ func (a *Aggregate) read(r *wire.Reader) {
 	case len(bitmap) == 1:
 		a.Signers = smallSets[bitmap[0]][:]
 	default:
-		a.Signers = make(plan.Set, (len(bitmap)+7)/8)
-		for i, octet := range bitmap {
-			a.Signers[i/8] |= uint64(octet) << (i % 8 * 8)
-		}
+		a.readLargeSet(bitmap)
 	}
 	a.Signature = readSignature(r)
+}
+
+// readLargeSet keeps the set that it has if that comes again, as a certificate does in every timeout.
+func (a *Aggregate) readLargeSet(bitmap []byte) {
+	var words [(plan.MaxNodes + 63) / 64]uint64
+	signers := words[:0]
+	for chunk := range slices.Chunk(bitmap, 8) {
+		var word [8]byte
+		copy(word[:], chunk)
+		signers = append(signers, binary.LittleEndian.Uint64(word[:]))
+	}
+	if !slices.Equal(a.Signers, signers) {
+		a.Signers = append(make(plan.Set, 0, len(signers)), signers...)
+	}
 }
 
 func readSignature(r *wire.Reader) []byte { return r.Fixed(int(r.UintUpTo(maxSignatureBytes))) }
