@@ -96,7 +96,7 @@ func TestSmallestSetsMatchBruteForce(t *testing.T) {
 func TestIntactAndIntertwinedMatchBruteForce(t *testing.T) {
 	forRandomPlans(t, 1000, func(chance *rand.Rand, p *plan.Plan, b *brute) error {
 		n, liars := New(p), few(chance, p)
-		sets, err := n.Intact(liars.set())
+		sets, err := n.intactSets(liars.set())
 		sizes := 0
 		for _, intact := range sets {
 			sizes += intact.Len()
@@ -115,7 +115,7 @@ func TestIntactAndIntertwinedMatchBruteForce(t *testing.T) {
 			return nodes
 		}
 		safe := boundTo(maskOf(n.Core()), unionOf(quorums))
-		got, err := n.Intertwined(liars.set())
+		got, err := n.intertwined(liars.set())
 		if want := boundTo(safe, safe); err != nil || maskOf(got) != want || b.splits(want, b.all, liars) {
 			return fmt.Errorf("with %b faulty the intertwined are %b, %w; want %b", liars, got, err, want)
 		}
@@ -162,8 +162,8 @@ func TestSpentBudgetIsNoAnswer(t *testing.T) {
 	_, intersection := n.FindSplit(nil)
 	_, blocking := n.SmallestBlocking(ByNode)
 	_, splitting := n.SmallestSplitting(ByNode)
-	_, intact := n.Intact(nil)
-	_, intertwined := n.Intertwined(nil)
+	_, intact := n.intactSets(nil)
+	_, intertwined := n.intertwined(nil)
 	for i, err := range []error{intersection, blocking, splitting, intact, intertwined} {
 		if !errors.Is(err, ErrBudget) {
 			t.Errorf("question %d ended with %v", i, err)

@@ -7,10 +7,10 @@ import (
 	"github.com/faultline/faultline/harness/plan"
 )
 
-// Intact returns the maximal intact sets: the quorums without a faulty node that
+// intactSets returns the maximal intact sets: the quorums without a faulty node that
 // keep quorum intersection when all other nodes are deleted. They are disjoint,
 // so a network with quorum intersection has one at most.
-func (n *Network) Intact(faulty plan.Set) ([]plan.Set, error) {
+func (n *Network) intactSets(faulty plan.Set) ([]plan.Set, error) {
 	return n.newSearch().intact(n.all.Without(faulty))
 }
 

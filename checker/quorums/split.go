@@ -24,10 +24,10 @@ func (n *Network) FindSplit(byzantine plan.Set) (*Split, error) {
 	return n.newSearch().minimalSplit(n.all, n.all.Intersect(byzantine))
 }
 
-// Intertwined returns honest nodes that never decide differently, whatever the
+// intertwined returns honest nodes that never decide differently, whatever the
 // Byzantine ones say: those intertwined with every honest node of the core, less
 // any that are not with each other. Nodes that can never decide are left out.
-func (n *Network) Intertwined(byzantine plan.Set) (plan.Set, error) {
+func (n *Network) intertwined(byzantine plan.Set) (plan.Set, error) {
 	s, deleted := n.newSearch(), n.all.Intersect(byzantine)
 	deciders := n.shrink(n.all.Without(deleted), deleted)
 	if split, err := s.split(deleted); split == nil {

@@ -15,13 +15,13 @@ type Standing struct {
 
 // Standing works out the effect of some faulty nodes, which may lie.
 func (n *Network) Standing(faulty plan.Set) (s Standing, err error) {
-	intact, err := n.Intact(faulty)
+	intact, err := n.intactSets(faulty)
 	if err != nil {
 		return s, err
 	}
 	honest := n.LargestQuorum(n.all).Without(faulty)
 	s.Intact, s.Befouled = union(intact), honest.Without(union(intact))
-	if s.Intertwined, err = n.Intertwined(faulty); err != nil {
+	if s.Intertwined, err = n.intertwined(faulty); err != nil {
 		return s, err
 	}
 	s.Intertwined = s.Intertwined.Intersect(honest)

@@ -12,10 +12,10 @@ import (
 	"github.com/faultline/faultline/impl/scp/statement"
 )
 
-// Accountability names, after a fork, the nodes that signed two statements on
+// accountability names, after a fork, the nodes that signed two statements on
 // its slot which no honest node makes in either order. It goes by signatures
 // alone, and never by whom the plan made Byzantine.
-var Accountability = checker.Checker{Name: "accountability", Check: checkAccountability}
+var accountability = checker.Checker{Name: "accountability", Check: checkAccountability}
 
 func checkAccountability(rec *record.Record) finding.Finding {
 	fork := checker.Agreement.Check(rec)

@@ -9,9 +9,9 @@ import (
 	"github.com/faultline/faultline/impl/scp/statement"
 )
 
-// Consistent demands that each statement of an honest node keeps the ballot
+// consistent demands that each statement of an honest node keeps the ballot
 // invariants and can follow all that the node said before, in any of its lives.
-var Consistent = checker.Checker{Name: "scp-consistent", Check: checkConsistent}
+var consistent = checker.Checker{Name: "scp-consistent", Check: checkConsistent}
 
 func checkConsistent(rec *record.Record) finding.Finding {
 	judged := 0

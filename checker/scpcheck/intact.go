@@ -8,9 +8,9 @@ import (
 	"github.com/faultline/faultline/impl/scp/statement"
 )
 
-// Intact demands of the nodes promised progress that no two accept contradictory
+// intactness demands of the nodes promised progress that no two accept contradictory
 // claims, and that what one confirmed before the heal all confirm in the end.
-var Intact = checker.Checker{Name: "scp-intact", Check: checkIntact}
+var intactness = checker.Checker{Name: "scp-intact", Check: checkIntact}
 
 func checkIntact(rec *record.Record) finding.Finding {
 	intact := rec.Promise.Progress

@@ -12,10 +12,10 @@ import (
 	"github.com/faultline/faultline/impl/scp/statement"
 )
 
-// Justified demands that whatever an honest node accepts, confirms or decides,
+// justified demands that whatever an honest node accepts, confirms or decides,
 // and each counter and value that its ballot takes, follows from the statements
 // that it had received and from a quorum set that it was configured with.
-var Justified = checker.Checker{Name: "scp-justified", Check: checkJustified}
+var justified = checker.Checker{Name: "scp-justified", Check: checkJustified}
 
 // lapse is a step that nothing justifies.
 type lapse struct{ cause, deed string }

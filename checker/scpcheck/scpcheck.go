@@ -15,7 +15,7 @@ import (
 
 // Checkers lists the checkers, causes before their symptoms.
 func Checkers() []checker.Checker {
-	return []checker.Checker{Accountability, Justified, Consistent, Intact}
+	return []checker.Checker{accountability, justified, consistent, intactness}
 }
 
 // violation blames the actors of some events, the last of which broke the rule.

@@ -122,16 +122,16 @@ func TestJustified(t *testing.T) {
 	} {
 		t.Run(c.cause, func(t *testing.T) {
 			step, cause := "n1 "+c.step, "unjustified "+c.cause
-			expect(t, Justified, build(t, c.given, c.enough, "n1 restarts", step), "")
-			if late := Justified.Run(build(t, c.given, step, c.enough)); late.Verdict != finding.Violation {
+			expect(t, justified, build(t, c.given, c.enough, "n1 restarts", step), "")
+			if late := justified.Run(build(t, c.given, step, c.enough)); late.Verdict != finding.Violation {
 				t.Error("what came later justified the step")
 			}
 			for _, miss := range c.misses {
-				if f := Justified.Run(build(t, c.given, miss, step)); f.Verdict != finding.Violation || !slices.Equal(f.Nodes, []plan.ID{0}) {
+				if f := justified.Run(build(t, c.given, miss, step)); f.Verdict != finding.Violation || !slices.Equal(f.Nodes, []plan.ID{0}) {
 					t.Errorf("%q justified %q", miss, step)
 				}
 			}
-			expect(t, Justified, build(t, c.given, c.misses[0], step), cause)
+			expect(t, justified, build(t, c.given, c.misses[0], step), cause)
 		})
 	}
 }
@@ -175,7 +175,7 @@ func TestConsistent(t *testing.T) {
 		for _, body := range c.said {
 			lines = append(lines, "n1 says "+body, "n1 restarts")
 		}
-		t.Run(c.cause, func(t *testing.T) { expect(t, Consistent, build(t, lines...), c.cause) })
+		t.Run(c.cause, func(t *testing.T) { expect(t, consistent, build(t, lines...), c.cause) })
 	}
 }
 
@@ -187,11 +187,11 @@ func TestIntactNodesAcceptNothingContradictory(t *testing.T) {
 		"PREPARE b=(3,t5) p=(3,t5) p'=(2,t4)": "contradictory accepts",
 		"CONFIRM b=(1,t4) c=1 h=1":            "contradictory accepts",
 	} {
-		expect(t, Intact, build(t, "n2 says "+other, "n1 says "+confirm), cause)
+		expect(t, intactness, build(t, "n2 says "+other, "n1 says "+confirm), cause)
 		rec := build(t, "n1 says "+confirm, "n2 says "+other)
-		expect(t, Intact, rec, cause)
+		expect(t, intactness, rec, cause)
 		rec.Promise.Progress.Remove(1)
-		expect(t, Intact, rec, "")
+		expect(t, intactness, rec, "")
 	}
 }
 
@@ -204,9 +204,9 @@ func TestWhatOneIntactNodeConfirmsAllDo(t *testing.T) {
 		{prepared + " h=1", "PREPARE b=(1,t6) p=(1,t5)", ""},
 	} {
 		rec := build(t, "n1 says "+c.first, others+c.rest)
-		expect(t, Intact, rec, "")
+		expect(t, intactness, rec, "")
 		rec.Ended = time.Minute
-		expect(t, Intact, rec, c.cause)
+		expect(t, intactness, rec, c.cause)
 	}
 }
 
@@ -218,10 +218,10 @@ func TestAccountability(t *testing.T) {
 		"n4 tell " + confirm, "n4 tell PREPARE b=(3,t6)",
 	}
 	fork := []string{"n1 decides t5", "n2 decides t6"}
-	expect(t, Accountability, build(t, lies...), "")
+	expect(t, accountability, build(t, lies...), "")
 
 	rec := build(t, slices.Concat(lies, fork)...)
-	f := expect(t, Accountability, rec, "fork with culprits")
+	f := expect(t, accountability, rec, "fork with culprits")
 	if !slices.Equal(f.Nodes, []plan.ID{4, 5}) || len(f.Events) != 4 {
 		t.Fatalf("accused %v with the events %v", f.Nodes, f.Events)
 	}
@@ -233,7 +233,7 @@ func TestAccountability(t *testing.T) {
 
 	unproven := build(t, slices.Concat(lies[2:], fork)...)
 	unproven.Promise.Byzantine = plan.SetOf(2, 3)
-	if f := expect(t, Accountability, unproven, "fork without proof"); len(f.Nodes) > 0 {
+	if f := expect(t, accountability, unproven, "fork without proof"); len(f.Nodes) > 0 {
 		t.Errorf("accused %v without proof", f.Nodes)
 	}
 }

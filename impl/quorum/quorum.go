@@ -2,8 +2,6 @@
 package quorum
 
 import (
-	"slices"
-
 	"github.com/faultline/faultline/harness/plan"
 )
 
@@ -26,15 +24,6 @@ func Resolve(p *plan.Plan, q plan.QuorumSet) Set {
 
 // Entries counts the nodes and inner sets of the top level.
 func (q *Set) Entries() int { return q.Nodes.Len() + len(q.Inner) }
-
-// Everyone returns the nodes at every level.
-func (q *Set) Everyone() plan.Set {
-	everyone := slices.Clone(q.Nodes)
-	for i := range q.Inner {
-		everyone = everyone.Union(q.Inner[i].Everyone())
-	}
-	return everyone
-}
 
 // SatisfiedBy reports whether the nodes meet the threshold.
 func (q *Set) SatisfiedBy(nodes plan.Set) bool {

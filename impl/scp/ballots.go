@@ -83,7 +83,7 @@ func (n *replica) setBallot(b ballot) {
 	if b.N != s.b.N {
 		n.disarmBallotTimer()
 		if b.N != infinity {
-			n.out.Point(PointBallot, uint64(b.N))
+			n.out.Point(pointBallot, uint64(b.N))
 		}
 	}
 	s.b = b
@@ -129,7 +129,7 @@ func (n *replica) onBallotTimeout() {
 	if !n.ballots.timerArmed {
 		return
 	}
-	n.out.Point(PointBallotTimeout, n.slot.index)
+	n.out.Point(pointBallotTimeout, n.slot.index)
 	n.moveToCounter(n.ballots.b.N + 1)
 	n.advanceBallots()
 }

@@ -75,13 +75,14 @@ func (n *replica) proof(externalize statement.Bundle) []byte {
 
 // recoverFromDisk opens the current slot as the node left it, and reports whether the disk held anything.
 func (n *replica) recoverFromDisk() bool {
+	var last []byte
 	n.store = store.Open(n.env, func(proof []byte) command.Batch {
-		_, externalize := readOwn(proof)
-		n.last = externalize.B.Value
-		return n.last.Batch()
+		last = proof
+		return statement.ExternalizedBatch(firstOwn(proof).Body)
 	})
-	if n.store.Height() > 0 {
-		n.lastHash = n.last.Hash()
+	if last != nil {
+		_, externalize := readOwn(last)
+		n.last, n.lastHash = externalize.B.Value, externalize.B.Value.Hash()
 	}
 	n.configured = n.net.sets[n.env.Self]
 	configuration := n.env.Disk.Read(quorumKey)
@@ -115,16 +116,21 @@ func (n *replica) restore(saved statement.Bundle) {
 		*n.nomination.own = body
 		return
 	}
-	n.out.Point(PointRestartMidBallot, n.slot.index)
+	n.out.Point(pointRestartMidBallot, n.slot.index)
 	n.ballots.restore(&body)
 }
 
-// readOwn reads the first statement of something that the node wrote.
-func readOwn(saved statement.Bundle) (statement.Envelope, statement.Body) {
-	var e statement.Envelope
+// firstOwn returns the first statement of something that the node wrote.
+func firstOwn(saved statement.Bundle) (e statement.Envelope) {
 	if !saved.Next(&e) {
 		panic("the disk holds something other than a statement")
 	}
+	return e
+}
+
+// readOwn also decodes its body.
+func readOwn(saved statement.Bundle) (statement.Envelope, statement.Body) {
+	e := firstOwn(saved)
 	body, err := statement.DecodeBody(e.Body)
 	if err != nil {
 		panic(fmt.Sprintf("the statement on disk for slot %d: %v", e.Slot, err))

@@ -16,10 +16,11 @@ const (
 
 	// mostNominated bounds each set of a NOMINATE.
 	mostNominated = 1024
-	// bytesPerNominee is the mean size at which two such sets and a quorum set still fit in a statement.
-	bytesPerNominee = 2000
-	// mostVotes leaves half of a NOMINATE for values that the node must accept.
-	mostVotes = mostNominated / 2
+	// mostNominatedBytes bounds the values of the node's own, so that its peers take it, quorum set and all.
+	mostNominatedBytes = largestStatement - 64<<10
+	// mostVotes and mostVotedBytes leave room for values that the node must accept.
+	mostVotes      = mostNominated / 2
+	mostVotedBytes = largestStatement * 3 / 4
 	// mostAdoptionsPerRound keeps a lying leader from using up those votes at once.
 	mostAdoptionsPerRound = 8
 

@@ -21,9 +21,24 @@ type nomination struct {
 	unsent     bool
 }
 
+// size is the bytes of the values in the node's statement.
+func (m *nomination) size() (bytes int) {
+	for _, set := range [][]value{m.own.Votes, m.own.Accepted} {
+		for _, x := range set {
+			bytes += len(x)
+		}
+	}
+	return bytes
+}
+
+// hasRoomToAccept reports whether the node's statement stays within the limits with x in both its sets.
+func (m *nomination) hasRoomToAccept(x value) bool {
+	return (len(m.own.Votes) < mostNominated || has(m.own.Votes, x)) && m.size()+2*len(x) <= mostNominatedBytes
+}
+
 func (n *replica) startNominating() {
 	n.nomination.started = true
-	n.out.Point(PointNominate, n.slot.index)
+	n.out.Point(pointNominate, n.slot.index)
 	var heard []value
 	for _, c := range n.slot.nominations.camps {
 		heard = append(append(heard, c.Votes...), c.Accepted...)
@@ -34,7 +49,7 @@ func (n *replica) startNominating() {
 }
 
 func (n *replica) onNominationTimeout() {
-	n.out.Point(PointNominationTimeout, n.slot.index)
+	n.out.Point(pointNominationTimeout, n.slot.index)
 	n.startRound()
 	n.updateComposite()
 }
@@ -54,7 +69,7 @@ func (n *replica) startRound() {
 	}
 	if m.leaders.Has(n.env.Self) {
 		if !led {
-			n.out.Point(PointLeader, n.slot.index)
+			n.out.Point(pointLeader, n.slot.index)
 		}
 		if len(m.own.Votes) == 0 {
 			n.vote(n.propose())
@@ -94,20 +109,11 @@ func (n *replica) adoptFrom(leader *statement.Body) bool {
 			best = x
 		}
 	}
-	if best == "" || !m.hasRoom(best, mostVotes) {
+	if best == "" || m.size()+len(best) > mostVotedBytes {
 		return false
 	}
 	n.vote(best)
 	return true
-}
-
-// hasRoom reports whether the node's votes, with x, are no more and no larger than so many nominees.
-func (m *nomination) hasRoom(x value, nominees int) bool {
-	size := len(x)
-	for _, vote := range m.own.Votes {
-		size += len(vote)
-	}
-	return len(m.own.Votes) < nominees && size <= nominees*bytesPerNominee
 }
 
 func (n *replica) vote(x value) {
@@ -127,7 +133,7 @@ func (n *replica) weighValue(x value) {
 	m, board := &n.nomination, &n.slot.nominations
 	nominated := func(s *statement.Body) stance { return onNominating(s, x) }
 	if !has(m.own.Accepted, x) {
-		if !n.voter.canAccept(board, nominated) || !has(m.own.Votes, x) && !m.hasRoom(x, mostNominated) || !n.valid(x) {
+		if !n.voter.canAccept(board, nominated) || !m.hasRoomToAccept(x) || !n.valid(x) {
 			return
 		}
 		m.own.Votes, m.own.Accepted, m.unsent = with(m.own.Votes, x), with(m.own.Accepted, x), true
@@ -148,7 +154,7 @@ func (n *replica) updateComposite() {
 	}
 	m.composite = combine(m.candidates)
 	if len(m.candidates) > 1 {
-		n.out.Point(PointComposite, n.slot.index)
+		n.out.Point(pointComposite, n.slot.index)
 	}
 	if n.ballots.b.IsNull() {
 		n.moveToCounter(1)

@@ -33,7 +33,7 @@ func (n *replica) onStall() {
 	g := &n.gossip
 	g.ticks++
 	g.stalls++
-	n.out.Point(PointRebroadcast, n.slot.index)
+	n.out.Point(pointRebroadcast, n.slot.index)
 	// The cause may be overload, which steady repeats would feed.
 	n.out.SetTimer(stallTimer, min(time.Duration(g.stalls), MostBackoff)*n.settings.Rebroadcast)
 	// One slot is enough: an answer from far ahead leads to catchUpWith.
@@ -47,7 +47,7 @@ func (n *replica) catchUpWith(from plan.ID, m *statement.Message) {
 		return
 	}
 	g.askedAt = n.slot.index
-	n.out.Point(PointSlotCatchUp, n.slot.index)
+	n.out.Point(pointSlotCatchUp, n.slot.index)
 	g.due = &plea{count: Window, helper: plan.SetOf(from), flood: len(m.Route) > 0}
 }
 

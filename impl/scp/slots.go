@@ -72,7 +72,7 @@ func (n *replica) useQuorumSet(own *quorumSet) {
 	}
 	n.voter.quorum, n.contenders = own, n.net.weigh(n.env.Self, own)
 	if former != nil && !bytes.Equal(former.encoded, own.encoded) {
-		n.out.Point(PointReconfigured, n.slot.index)
+		n.out.Point(pointReconfigured, n.slot.index)
 		// The request tells newly trusted nodes that they have a listener.
 		n.gossip.due = &plea{count: 1}
 	}
@@ -102,51 +102,11 @@ func (n *replica) takeSeat(kind statement.Kind) *statement.Body {
 	return &own.Body
 }
 
-// onPaceTimeout fires after the least interval and, if nothing happens, after the idle one.
-func (n *replica) onPaceTimeout() {
-	switch {
-	case n.nomination.started:
-	case n.rested:
-		n.beginSlot()
-	default:
-		n.rested = true
-		if n.nominateIfDue(); !n.nomination.started {
-			n.out.SetTimer(paceTimer, n.settings.IdleInterval-n.settings.SlotInterval)
-		}
-	}
-}
-
-// nominateIfDue begins the slot if a client waits or a peer has begun.
-func (n *replica) nominateIfDue() {
-	if !n.rested || n.nomination.started {
-		return
-	}
-	_, waiting := n.store.WaitingSince()
-	if waiting || len(n.slot.nominations.camps) > 1 || len(n.slot.ballots.camps) > 1 {
-		n.beginSlot()
-	}
-}
-
-func (n *replica) beginSlot() {
-	n.out.SetTimer(stallTimer, n.settings.Rebroadcast)
-	n.startNominating()
-}
-
-func (n *replica) stopTimers() {
-	n.disarmBallotTimer()
-	if n.nomination.started {
-		n.out.CancelTimer(stallTimer)
-		if len(n.nomination.candidates) == 0 {
-			n.out.CancelTimer(nominationTimer)
-		}
-	}
-}
-
 // closeDecidedSlots hands each externalized value to the store, in order. The
 // statements that peers sent ahead may decide many slots at once.
 func (n *replica) closeDecidedSlots() {
 	for n.ballots.phase == statement.Externalize {
-		n.out.Point(PointExternalize, n.slot.index)
+		n.out.Point(pointExternalize, n.slot.index)
 		n.stopTimers()
 		x, parent, externalize := n.ballots.c.Value, n.lastHash, n.sign(n.ballots.own)
 		n.last, n.lastHash = x, x.Hash()

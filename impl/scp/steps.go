@@ -74,10 +74,10 @@ func (n *replica) acceptPrepared() bool {
 		s.c = ballot{}
 	}
 	if s.phase == statement.Prepare {
-		n.out.Point(PointAcceptPrepared, n.slot.index)
+		n.out.Point(pointAcceptPrepared, n.slot.index)
 	}
 	if s.pPrime != formerPrime {
-		n.out.Point(PointPPrime, n.slot.index)
+		n.out.Point(pointPPrime, n.slot.index)
 	}
 	s.restate()
 	return true
@@ -100,7 +100,7 @@ func (n *replica) confirmPrepared() bool {
 	compatible := s.b.IsNull() || s.b.Value == g.Value
 	if compatible {
 		s.h = g
-		n.out.Point(PointConfirmPrepared, n.slot.index)
+		n.out.Point(pointConfirmPrepared, n.slot.index)
 		n.voteToCommit()
 	}
 	raised := n.raiseBallot(g)
@@ -124,7 +124,7 @@ func (n *replica) voteToCommit() {
 		}
 	}
 	if !s.c.IsNull() {
-		n.out.Point(PointVoteCommit, n.slot.index)
+		n.out.Point(pointVoteCommit, n.slot.index)
 	}
 }
 
@@ -188,10 +188,10 @@ func (n *replica) enterConfirm(x value, r span) {
 	s.c, s.h, s.z = ballot{N: r.lo, Value: x}, ballot{N: r.hi, Value: x}, x
 	if s.phase == statement.Prepare {
 		s.phase, s.pPrime = statement.Confirm, ballot{}
-		n.out.Point(PointAcceptCommit, n.slot.index)
+		n.out.Point(pointAcceptCommit, n.slot.index)
 		if !covers(s.b, s.h) {
 			if s.h.Compare(s.b) < 0 {
-				n.out.Point(PointBallotLowered, n.slot.index)
+				n.out.Point(pointBallotLowered, n.slot.index)
 			}
 			n.setBallot(s.h)
 		}
@@ -237,7 +237,7 @@ func (n *replica) catchUpCounter() bool {
 			lowest = k
 		}
 	}
-	n.out.Point(PointCounterCatchUp, n.slot.index)
+	n.out.Point(pointCounterCatchUp, n.slot.index)
 	n.moveToCounter(lowest)
 	return true
 }

@@ -1,12 +1,7 @@
-// Package scpattack holds the Byzantine behaviours that understand SCP's statements.
-// Each also lies on a timer, so that it bites even if nobody listens to its node.
-//
-// It is no part of the Go API.
 package scpattack
 
 import (
 	"bytes"
-	"math/rand/v2"
 	"slices"
 	"strconv"
 
@@ -16,21 +11,6 @@ import (
 	"github.com/faultline/faultline/impl/scp/statement"
 	"github.com/faultline/faultline/nemesis/byzantine"
 )
-
-// The attacks of SCP's own.
-const (
-	Mutate      plan.FaultKind = "mutate"
-	SplitTrust  plan.FaultKind = "split-trust"
-	FalseAccept plan.FaultKind = "false-accept"
-	CounterJump plan.FaultKind = "counter-jump"
-)
-
-// All returns the attacks by name.
-func All() map[plan.FaultKind]byzantine.Attack {
-	return map[plan.FaultKind]byzantine.Attack{
-		byzantine.Equivocate: equivocate, Mutate: mutate, SplitTrust: splitTrust, FalseAccept: falseAccept, CounterJump: counterJump,
-	}
-}
 
 // deceit is what sets one attack apart.
 type deceit struct {
@@ -179,28 +159,3 @@ func (l *liar) falsify(version int) [][]byte {
 	}
 	return slices.Insert(sequels, 0, m.Encode())
 }
-
-// saying returns the statement with each of the bodies in turn.
-func saying(s statement.Statement, bodies ...statement.Body) []statement.Statement {
-	all := make([]statement.Statement, len(bodies))
-	for i := range bodies {
-		all[i], all[i].Body = s, bodies[i]
-	}
-	return all
-}
-
-// backed returns the ballot that a statement backs, or that would follow a nomination.
-func backed(s *statement.Body) statement.Ballot {
-	if s.Kind == statement.Nominate && len(s.Votes) > 0 {
-		return statement.Ballot{N: 1, Value: s.Votes[len(s.Votes)-1]}
-	}
-	return s.B
-}
-
-// rival is a valid value a moment later than x, so that it wins a tie of ballots, and drops its commands.
-func rival(x statement.Value) statement.Value { return statement.NewValue(x.Millis()+1, nil) }
-
-// plus adds to a counter, up to infinity.
-func plus(n, more statement.Counter) statement.Counter { return n + min(more, statement.Infinity-n) }
-
-func oneOf[T comparable](chance *rand.Rand, values ...T) T { return values[chance.IntN(len(values))] }

@@ -52,10 +52,10 @@ func forgeries(t *testing.T, kind plan.FaultKind, running plan.Set) (told []stri
 func TestEachAttackTellsItsLies(t *testing.T) {
 	for kind, lies := range map[plan.FaultKind][]string{
 		byzantine.Equivocate: {`NOMINATE X=\[t\d*[1-9]\]`, `CONFIRM b=\(1,t\d*[1-9]\)`},
-		FalseAccept:          {`Y=\[t\d+ t\d+\]`, `PREPARE b=\(2,.* p'=.* c=2`, `CONFIRM b=\(2,`, `EXTERNALIZE c=\(2,`, `^n3 slot`},
-		SplitTrust:           {`trusting 1 of \(n1\)`, `trusting 4 of \(n1, n2, n3, n4\)`},
-		CounterJump:          {`b=\(inf,`, `b=\(1001,`, `slot \d{12}`},
-		Mutate:               {`b=\(2,`, `=inf`, `^n[2-4] slot`, `trusting`, `slot \d{12}`, `^route`},
+		"false-accept":       {`Y=\[t\d+ t\d+\]`, `PREPARE b=\(2,.* p'=.* c=2`, `CONFIRM b=\(2,`, `EXTERNALIZE c=\(2,`, `^n3 slot`},
+		"split-trust":        {`trusting 1 of \(n1\)`, `trusting 4 of \(n1, n2, n3, n4\)`},
+		"counter-jump":       {`b=\(inf,`, `b=\(1001,`, `slot \d{12}`},
+		"mutate":             {`b=\(2,`, `=inf`, `^n[2-4] slot`, `trusting`, `slot \d{12}`, `^route`},
 	} {
 		t.Run(string(kind), func(t *testing.T) {
 			told := forgeries(t, kind, plan.FirstN(4))

@@ -1,16 +1,12 @@
 package builtin
 
 import (
-	"cmp"
 	"maps"
 	"math/rand/v2"
 	"slices"
 	"time"
 
-	"github.com/faultline/faultline/checker/quorums"
 	"github.com/faultline/faultline/harness/plan"
-	"github.com/faultline/faultline/nemesis"
-	"github.com/faultline/faultline/nemesis/scpattack"
 )
 
 // varySCP scales the timers to the machine, so that a run of a few seconds has a
@@ -92,42 +88,4 @@ func rateValidators(p *plan.Plan, chance *rand.Rand) {
 		}
 		setOnNode(&members[i], "quality", quality)
 	}
-}
-
-// mostTrustedFirst orders the members by the number of quorum sets that name them.
-func mostTrustedFirst(p *plan.Plan, chance *rand.Rand) []plan.ID {
-	ids := plan.FirstN(p.Members()).IDs()
-	trusted := map[string]int{}
-	for _, id := range ids {
-		for _, name := range p.QuorumOf(id).Everyone() {
-			trusted[name]++
-		}
-	}
-	chance.Shuffle(len(ids), func(i, j int) { ids[i], ids[j] = ids[j], ids[i] })
-	slices.SortStableFunc(ids, func(a, b plan.ID) int { return cmp.Compare(trusted[p.Name(b)], trusted[p.Name(a)]) })
-	return ids
-}
-
-// befoul has an honest node need everybody until the heal, so that each liar blocks
-// it and can make it accept anything. It stays intertwined with the others, and so must stay safe.
-func befoul(d *nemesis.Dice) []plan.Fault {
-	if len(d.Corrupt) == 0 {
-		return nil
-	}
-	// The befouled node is promised nothing either, so there is room for one liar at most.
-	d.Corrupt = d.Corrupt[:1]
-	p, attacks := d.Plan, slices.Sorted(maps.Keys(scpattack.All()))
-	members, liar := plan.FirstN(p.Members()), p.SetOf(d.Corrupt)
-	attack := plan.Fault{Kind: attacks[d.IntN(len(attacks))], Target: d.Corrupt}
-	everybody := plan.QuorumSet{Threshold: members.Len(), Nodes: p.Names(members)}
-	for _, i := range d.Perm(p.Members()) {
-		change := plan.Fault{Kind: nemesis.QuorumChange, Target: plan.Names{p.Nodes[i].Name}, Quorum: &everybody}
-		trial := *p
-		trial.Faults = append(slices.Clip(p.Faults), attack, change)
-		corrupt, lost := d.Faulty(&trial)
-		if promise, err := quorums.Promise(&trial, corrupt, lost); err == nil && promise.Broken == "" && promise.ServesClients && !liar.Has(plan.ID(i)) {
-			return []plan.Fault{attack, change}
-		}
-	}
-	return []plan.Fault{attack}
 }

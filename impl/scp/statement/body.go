@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/faultline/faultline/impl/command"
 	"github.com/faultline/faultline/internal/wire"
 )
 
@@ -70,6 +71,15 @@ func DecodeBody(b []byte, known ...Value) (Body, error) {
 		s.B, s.NH = readBallot(&r, "", known), readCounter(&r)
 	}
 	return s, r.Finish()
+}
+
+// ExternalizedBatch returns the commands in the body of an EXTERNALIZE, in place,
+// since a restart reads those of every slot.
+func ExternalizedBatch(body []byte) command.Batch {
+	r := wire.NewReader(body)
+	_, _, _ = r.Uint(), readCounter(&r), r.Uint() // The kind, the counter of B, and ownValue.
+	value := r.Bytes()
+	return value[min(len(value), timeSize):]
 }
 
 func appendCounter(b []byte, n Counter) []byte { return wire.AppendUint(b, uint64(n)) }

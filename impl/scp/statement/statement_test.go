@@ -122,6 +122,8 @@ func FuzzDecode(f *testing.F) {
 	} {
 		f.Add(m.Encode())
 	}
+	externalize := Statement{Body: Body{Kind: Externalize, B: Ballot{300, NewValue(1, []byte("batch"))}}}
+	f.Add(Message{Statements: externalize.Sign(keys.Keyring(0))}.Encode())
 	f.Add(bytes.Repeat([]byte{0xff}, 30))
 	f.Add(bytes.Repeat([]byte{1, 0, 1}, 100))
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -140,6 +142,9 @@ func FuzzDecode(f *testing.F) {
 		for e := range m.Statements.All() {
 			s, err := e.Open()
 			canonical(err, e.Body, s.Append(nil))
+			if s.Kind == Externalize && s.B.Value != "" {
+				canonical(err, s.B.Value.Batch(), ExternalizedBatch(e.Body))
+			}
 			canonical(err, e.Quorum, s.Quorum.Append(nil))
 		}
 	})

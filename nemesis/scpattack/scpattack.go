@@ -1,0 +1,21 @@
+// Package scpattack holds the Byzantine behaviours that understand SCP's statements.
+// Each also lies on a timer, so that it bites even if nobody listens to its node.
+//
+// It is no part of the Go API.
+package scpattack
+
+import (
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/nemesis/byzantine"
+)
+
+// All returns the attacks by name.
+func All() map[plan.FaultKind]byzantine.Attack {
+	return map[plan.FaultKind]byzantine.Attack{
+		byzantine.Equivocate: equivocate,
+		"mutate":             mutate,
+		"split-trust":        splitTrust,
+		"false-accept":       falseAccept,
+		"counter-jump":       counterJump,
+	}
+}
