@@ -39,14 +39,9 @@ func checkReconfiguration(rec *record.Record) finding.Finding {
 	var most uint64
 	for i := range rec.Trace {
 		e := &rec.Trace[i]
-		excuses := e.Kind == record.Decide || e.Kind == record.Lag
-		view, isTimeout := message.TimeoutView(e.Data)
-		isTimeout = isTimeout && betweenReplicas(e)
-		if (!excuses && !isTimeout) || !promised.Has(e.Actor) {
+		excuses := (e.Kind == record.Decide || e.Kind == record.Lag) && promised.Has(e.Actor)
+		if !excuses && !a.hearTimeout(e, e.At > rec.Healed) {
 			continue
-		}
-		if isTimeout {
-			a.hearTimeout(e, view, e.At > rec.Healed)
 		}
 		// The view after the newest timeout may have begun already.
 		if a.uncleared > 0 || excuses {
@@ -63,16 +58,24 @@ func checkReconfiguration(rec *record.Record) finding.Finding {
 	return checker.Passed("Once healed, at most %d views in a row failed; the bound is %d.", most, bound)
 }
 
-func (a *attempts) hearTimeout(e *record.Event, view uint64, healed bool) {
+// hearTimeout reports whether the event is a timeout that counts.
+func (a *attempts) hearTimeout(e *record.Event, healed bool) bool {
+	if e.Kind != record.Send && (e.Kind != record.Receive || !healed || !a.promised.Has(e.Peer)) {
+		return false
+	}
+	view, isTimeout := message.TimeoutView(e.Data)
 	switch {
+	case !isTimeout || !betweenReplicas(e) || !a.promised.Has(e.Actor):
+		return false
 	case e.Kind == record.Send:
 		if a.newest = max(a.newest, view); !healed {
 			a.atHeal = a.newest
 		}
-	case healed && a.promised.Has(e.Peer) && view > a.atHeal && !a.cleared[e.Actor].Has(e.Peer):
+	case view > a.atHeal && !a.cleared[e.Actor].Has(e.Peer):
 		a.cleared[e.Actor].Add(e.Peer)
 		a.uncleared--
 	}
+	return true
 }
 
 // doublings is how many views must fail before the view timer is at its cap.
