@@ -71,7 +71,7 @@ func setting(key string) func(*scenario.Scenario, string) error {
 	return func(s *scenario.Scenario, value string) error {
 		settings := plan.Settings{}
 		maps.Copy(settings, s.Settings)
-		settings[key], s.Settings = plan.Setting(value), settings
+		settings[key], s.Settings = plan.Setting(strings.ToLower(value)), settings
 		return nil
 	}
 }
