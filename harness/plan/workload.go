@@ -16,6 +16,8 @@ type Workload struct {
 	// LocalReads lets one node answer a read from its own state, past the log.
 	// Such reads can be stale: the mode exists to show the checker at work.
 	LocalReads bool `toml:"local_reads,omitempty"`
+	// Snapshots makes the store save its state now and then, so that a restart need not replay the whole log.
+	Snapshots bool `toml:"snapshots,omitempty"`
 }
 
 // Client has one operation open at a time. It runs Script, or without one

@@ -31,15 +31,19 @@ type Store struct {
 	state    state
 	height   uint64
 	sessions []session
+	// snapshotPaidOff is the height from which entries count towards the next snapshot.
+	snapshotPaidOff uint64
 }
 
 // Open rebuilds the store by replaying the log on disk, so that state, replies
 // and height cannot disagree after a crash. batchOf finds the batch in a Proof.
+// With a snapshot the replay starts late, but it always takes in the last entry.
 func Open(env node.Env, batchOf func(proof []byte) command.Batch) *Store {
 	s := &Store{env: env, state: state{cells: map[int64]cell{}}, sessions: make([]session, len(env.Plan.Clients))}
+	s.loadSnapshot()
 	// Only each client's last reply is worth encoding.
 	last := make([]command.Reply, len(s.sessions))
-	for proof := s.Proof(1); proof != nil; proof = s.Proof(s.height + 1) {
+	for proof := s.Proof(s.height + 1); proof != nil; proof = s.Proof(s.height + 1) {
 		s.execute(batchOf(proof), func(client plan.ID, reply command.Reply) { last[client-plan.FirstClient] = reply })
 	}
 	for i, reply := range last {
@@ -61,6 +65,7 @@ func (s *Store) Proof(height uint64) []byte { return s.env.Disk.Read(logTable.Ke
 // reports the decision. The replies follow the write, so they wait for its sync.
 func (s *Store) Commit(entry Decided, out *node.Effects) {
 	out.Write(logTable.Key(s.height+1), entry.Proof)
+	s.saveSnapshotIfDue(out)
 	s.execute(entry.Batch, func(client plan.ID, reply command.Reply) {
 		encoded := reply.Encode()
 		s.session(client).reply = encoded

@@ -22,6 +22,8 @@ const (
 	maxRate = 1_000_000
 	// fewestForAMajority is the smallest cluster that outlives a crash.
 	fewestForAMajority = 3
+	// Restarts and the log both grow with a run, so replaying it all would cost the square of its length.
+	longestWithoutSnapshots = 60 * second
 )
 
 // choices holds a value for each thing that a scenario may leave out.
@@ -72,6 +74,7 @@ func (s *Scenario) Plan(protocols registry.List, seed uint64) (*plan.Plan, error
 	if err := cmp.Or(s.addNodes(p, proto), s.addClients(p, open)); err != nil {
 		return nil, err
 	}
+	p.Workload.Snapshots = p.Duration > longestWithoutSnapshots
 	if s.LocalReads {
 		p.Note = strings.TrimSpace(p.Note + " Single nodes answer reads from their own state, which is unsafe on purpose.")
 	}

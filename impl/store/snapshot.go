@@ -1,0 +1,69 @@
+package store
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/faultline/faultline/impl/node"
+	"github.com/faultline/faultline/internal/wire"
+)
+
+const snapshotTable node.Table = 1
+
+// A large state is saved less often, so that snapshots cost each entry a bounded number of bytes.
+const fewestEntriesBetweenSnapshots, snapshotBytesForAnEntry = 64, 256
+
+// saveSnapshotIfDue must follow the write of the next entry. No crash then
+// keeps a snapshot without an entry after it, so Open always shows the protocol the last.
+func (s *Store) saveSnapshotIfDue(out *node.Effects) {
+	if !s.env.Plan.Workload.Snapshots || s.height < s.snapshotPaidOff+fewestEntriesBetweenSnapshots {
+		return
+	}
+	b := wire.AppendUint(nil, s.height)
+	for i := range s.sessions {
+		b = wire.AppendBytes(wire.AppendUint(b, s.sessions[i].applied), s.sessions[i].reply)
+	}
+	b = wire.AppendUint(b, uint64(len(s.state.cells)))
+	for _, key := range slices.Sorted(maps.Keys(s.state.cells)) {
+		values := s.state.cells[key].values
+		b = wire.AppendUint(wire.AppendInt(b, key), uint64(len(values)))
+		for _, value := range values {
+			b = wire.AppendInt(b, value)
+		}
+	}
+	out.Write(snapshotTable.Key(0), b)
+	s.noteSnapshot(b)
+}
+
+func (s *Store) noteSnapshot(snapshot []byte) {
+	s.snapshotPaidOff = s.height + uint64(len(snapshot)/snapshotBytesForAnEntry)
+}
+
+func (s *Store) loadSnapshot() {
+	if !s.env.Plan.Workload.Snapshots {
+		return
+	}
+	snapshot := s.env.Disk.Read(snapshotTable.Key(0))
+	if snapshot == nil {
+		return
+	}
+	r := wire.NewReader(snapshot)
+	s.height = r.Uint()
+	for i := range s.sessions {
+		if applied, reply := r.Uint(), r.Bytes(); applied > 0 {
+			s.sessions[i].applied, s.sessions[i].reply = applied, reply
+		}
+	}
+	for range r.Count() {
+		key, loaded := r.Int(), cell{}
+		for range r.Count() {
+			loaded = loaded.with(key, r.Int())
+		}
+		s.state.set(key, loaded)
+	}
+	if err := r.Finish(); err != nil {
+		panic(fmt.Sprintf("the snapshot on disk is corrupt: %v", err))
+	}
+	s.noteSnapshot(snapshot)
+}
