@@ -21,15 +21,15 @@ import (
 // Name is the checker's name in findings and in a control's expect.
 const Name = "linearizability"
 
-// DefaultBudget keeps a search within about 256 MB.
-const DefaultBudget = 4_000_000
+// defaultBudget keeps a search within about 256 MB.
+const defaultBudget = 4_000_000
 
 // Options tune the checker. The zero value is ready to use.
 type Options struct {
 	// Independent also runs porcupine on each whole key with no hints, as a check on the checker.
 	Independent bool
 	// Budget bounds each search of a key, in steps of the model, so that a verdict
-	// does not depend on the machine's load. Zero means DefaultBudget.
+	// does not depend on the machine's load. Zero means the default.
 	Budget int
 }
 
@@ -58,7 +58,7 @@ type subject[Op any] struct {
 
 // check reports the violation that came first.
 func check[State comparable, Op any](m *model[State, Op], s subject[Op], o Options) finding.Finding {
-	o.Budget = cmp.Or(o.Budget, DefaultBudget)
+	o.Budget = cmp.Or(o.Budget, defaultBudget)
 	t := totals{keys: len(s.keys)}
 	var earliest *finding.Finding
 	for _, k := range s.keys {

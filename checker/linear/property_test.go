@@ -112,14 +112,14 @@ func TestAgreesWithPlainPorcupine(t *testing.T) {
 // wrong, and whether the subset would have looked invalid without the projection.
 func probe[State comparable, Op any](r *rand.Rand, m *model[State, Op], h history[Op]) (flaw string, naiveAlarm bool) {
 	s, subset := m.study(h), tidy(r.Perm(len(h))[r.IntN(len(h)):])
-	s.guess(&budget{DefaultBudget})
+	s.guess(&budget{defaultBudget})
 	if m.search(s.project(subset), &budget{never}) != valid {
 		flaw = fmt.Sprint("the projection of ", subset, " is invalid")
 	}
 	if m.excerpt != nil && m.search(m.excerpt(h, r.Perm(len(h))), &budget{never}) != valid {
 		flaw = "an excerpt is invalid"
 	}
-	if v, order, _ := m.scout(h, &budget{DefaultBudget}); v != valid || !m.replays(h, order) {
+	if v, order, _ := m.scout(h, &budget{defaultBudget}); v != valid || !m.replays(h, order) {
 		flaw = "the scout finds no order"
 	}
 	return flaw, m.search(h.pick(subset), &budget{never}) == invalid
@@ -207,9 +207,9 @@ func TestUniqueValuesNeedNoSearch(t *testing.T) {
 			continue
 		}
 		for _, k := range splitByKey(rec) {
-			method := register(0).decide(k.history, nil, DefaultBudget).method
+			method := register(0).decide(k.history, nil, defaultBudget).method
 			if workload := rec.Plan.Workload.Name; workload != workloads.Register {
-				method = growing(workload == workloads.Append).decide(k.history, nil, DefaultBudget).method
+				method = growing(workload == workloads.Append).decide(k.history, nil, defaultBudget).method
 			}
 			if method > byStudy {
 				t.Fatalf("seed %d: k%d went to a search\n%s", seed, k.key, dump(rec.History))

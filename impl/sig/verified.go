@@ -41,7 +41,7 @@ func (c *claim) digest() [sha256.Size]byte {
 }
 
 // verified remembers costly claims that held, since in a simulation every node verifies
-// the same signatures. Only keyrings use it, so checkers still verify for themselves.
+// the same signatures. A checker has a directory of its own, and so takes no node's word.
 type verified struct {
 	mutex  sync.Mutex
 	claims map[[sha256.Size]byte]bool

@@ -53,8 +53,12 @@ func (r *Reader) Finish() error {
 
 // Uint reads a varint in its shortest form.
 func (r *Reader) Uint() (v uint64) {
-	// The loop is written out because this is the hottest function of every decoder.
+	// This is the hottest function of every decoder, and most numbers fit in one byte.
 	input := r.input
+	if i := r.next; uint(i) < uint(len(input)) && input[i] < 0x80 {
+		r.next++
+		return uint64(input[i])
+	}
 	for i, shift := r.next, uint(0); uint(i) < uint(len(input)) && shift < 64; i, shift = i+1, shift+7 {
 		b := input[i]
 		v |= uint64(b&0x7f) << shift

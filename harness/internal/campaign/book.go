@@ -62,7 +62,7 @@ func (b *Book) open() (err error) {
 		if info, err := b.log.Stat(); err == nil && info.Size() > 0 {
 			return Refusal(b.dir + " holds runs but lacks its " + summaryFile + "; name another --out")
 		}
-		b.saved = saved{Summary: NewSummary(), Progress: &progress{Done: map[string]int{}}}
+		b.saved = saved{Summary: newSummary(), Progress: &progress{Done: map[string]int{}}}
 		b.Shards = append(b.Shards, b.options.Shard)
 		b.Shards[0].Began = time.Now().UTC()
 	case err != nil:

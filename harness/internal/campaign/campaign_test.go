@@ -49,7 +49,7 @@ func result(seed uint64, causes ...string) Result {
 }
 
 func summaryOf(results ...Result) *Summary {
-	s := NewSummary()
+	s := newSummary()
 	for _, r := range results {
 		s.Add(r, protocols)
 	}

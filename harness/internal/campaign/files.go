@@ -100,7 +100,7 @@ func load(dir string) (saved, error) {
 	if err != nil {
 		return saved{}, err
 	}
-	s := saved{Summary: NewSummary()}
+	s := saved{Summary: newSummary()}
 	s.Format = 0
 	// A newer format may not parse, so its number comes first.
 	err = json.Unmarshal(text, &s)

@@ -37,7 +37,7 @@ type logPart struct {
 // Merge reads the folders, and all such folders within them. Out is where the
 // report will go, if anywhere: an earlier one there is no part of the new one.
 func Merge(dirs []string, out string, protocols registry.List) (*Merger, error) {
-	m := &Merger{Summary: NewSummary(), protocols: protocols, read: map[string]bool{}}
+	m := &Merger{Summary: newSummary(), protocols: protocols, read: map[string]bool{}}
 	m.merged = true
 	found, err := search(dirs, out)
 	if err != nil {

@@ -27,8 +27,7 @@ type Summary struct {
 	merged bool
 }
 
-// NewSummary returns a summary of no runs.
-func NewSummary() *Summary {
+func newSummary() *Summary {
 	return &Summary{Campaign: nightly.Campaign{
 		Format: Format, Shards: []nightly.Shard{}, Groups: []*nightly.Group{}, Rows: []*nightly.Row{},
 		Workloads: map[string]nightly.Counts{}, Faults: map[string]nightly.Counts{}, Reached: map[string]map[string]int{},

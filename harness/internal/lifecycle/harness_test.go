@@ -14,7 +14,6 @@ import (
 	"github.com/faultline/faultline/harness/internal/sim"
 	"github.com/faultline/faultline/harness/internal/testbed"
 	"github.com/faultline/faultline/harness/plan"
-	"github.com/faultline/faultline/harness/record"
 )
 
 var h = testbed.Harness
@@ -72,20 +71,20 @@ func TestSwarmSeedsStayInTheFaultModelPassAndRepeat(t *testing.T) {
 			if rec.Promise.Broken != "" || !rec.Promise.ServesClients || first.Verdict == finding.Violation {
 				t.Fatalf("%s, seed %d: %+v, %+v", s.Name, seed, rec.Promise, first.Findings)
 			}
-			if _, second := runOn(used, throughFile(t, testbed.Plan(s, seed))); first.TraceHash != second.TraceHash {
+			if second := runOn(used, throughFile(t, testbed.Plan(s, seed))); first.TraceHash != second.TraceHash {
 				t.Fatalf("%s, seed %d: the trace hash is %s, then %s", s.Name, seed, first.TraceHash, second.TraceHash)
 			}
 			p.Timing++
-			if _, other := runOn(used, p); seed < 5 && other.TraceHash == first.TraceHash {
+			if other := runOn(used, p); seed < 5 && other.TraceHash == first.TraceHash {
 				t.Fatalf("%s, seed %d: another timing gives the same trace", s.Name, seed)
 			}
 		}
 	}
 }
 
-func runOn(rt *sim.Runtime, p *plan.Plan) (*record.Record, finding.Run) {
+func runOn(rt *sim.Runtime, p *plan.Plan) finding.Run {
 	rec := testbed.Must(h.Execute(context.Background(), rt, p, nil))
-	return rec, testbed.Must(h.Judge(rec, lifecycle.Scrutiny{}))
+	return testbed.Must(h.Judge(rec, lifecycle.Scrutiny{}))
 }
 
 func throughFile(t *testing.T, p *plan.Plan) *plan.Plan {

@@ -103,10 +103,10 @@ func (c *Child[Setup, In, Out]) start() error {
 		return err
 	}
 	command := exec.Command(self, c.Args...)
-	// One thread keeps the collector off the other workers' cores, and its own
-	// process group leaves Ctrl-C to the parent.
-	// With no /proc to look at, testcontainers does not read up on every process as it starts.
+	// One thread keeps the collector off the other workers' cores. With no /proc
+	// to look at, testcontainers does not read up on every process as it starts.
 	command.Env = append(os.Environ(), "GOMAXPROCS=1", "HOST_PROC="+os.DevNull)
+	// A process group of its own leaves Ctrl-C to the parent.
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	c.stderr.take()
 	command.Stdout, command.Stderr = os.Stderr, &c.stderr

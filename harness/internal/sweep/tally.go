@@ -32,12 +32,12 @@ type Row struct {
 type Group struct {
 	First finding.Run
 	Runs  int
-	// Seeds holds the first MostSeeds of them.
+	// Seeds holds the first mostSeeds of them.
 	Seeds []uint64
 }
 
-// MostSeeds bounds Group.Seeds, and the run folders that a sweep keeps for one cause.
-const MostSeeds = 100
+// mostSeeds bounds Group.Seeds, and the run folders that a sweep keeps for one cause.
+const mostSeeds = 100
 
 // Add counts a run, and reports whether it is the first of its group.
 func (t *Tally) Add(run *finding.Run) (first bool) {
@@ -70,7 +70,7 @@ func (t *Tally) Add(run *finding.Run) (first bool) {
 		t.Groups = append(t.Groups, &Group{First: *run})
 	}
 	group := t.Groups[i]
-	if group.Runs++; group.Runs <= MostSeeds {
+	if group.Runs++; group.Runs <= mostSeeds {
 		group.Seeds = append(group.Seeds, run.Seed)
 	}
 	return first
@@ -84,7 +84,7 @@ func GroupKey(run *finding.Run) string {
 // Plenty lists the keys of the groups that need no further run folder.
 func (t *Tally) Plenty() (keys []string) {
 	for _, g := range t.Groups {
-		if g.Runs >= MostSeeds {
+		if g.Runs >= mostSeeds {
 			keys = append(keys, GroupKey(&g.First))
 		}
 	}

@@ -1,0 +1,31 @@
+package checker
+
+import (
+	"time"
+
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+)
+
+// unlessStarved withdraws a finding about timing if the machine, and so not the protocol, may be to blame.
+func unlessStarved(rec *record.Record, f finding.Finding, from, to time.Duration) finding.Finding {
+	if Starved(rec, from, to) {
+		f.Verdict, f.Cause = finding.Inconclusive, finding.Starved
+		f.Summary += " The machine was too busy to blame the protocol for that."
+	}
+	return f
+}
+
+// Starved reports whether the machine kept an actor waiting for a tenth of the span.
+func Starved(rec *record.Record, from, to time.Duration) bool {
+	lags := map[plan.ID]time.Duration{}
+	for i := range rec.Trace {
+		if e := &rec.Trace[i]; e.Kind == record.Lag && e.At >= from && e.At-time.Duration(e.Num) <= to {
+			if lags[e.Actor] += time.Duration(e.Num); lags[e.Actor] > (to-from)/10 {
+				return true
+			}
+		}
+	}
+	return false
+}
