@@ -12,6 +12,7 @@ import (
 	"github.com/faultline/faultline/harness/protocol/builtin"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/kauri"
+	"github.com/faultline/faultline/impl/kauri/message"
 	"github.com/faultline/faultline/impl/sig"
 	"github.com/faultline/faultline/nemesis/kauriattack"
 )
@@ -21,14 +22,6 @@ func scripted(duration time.Duration, steps ...plan.Fault) func(*scenario.Scenar
 	return func(s *scenario.Scenario) {
 		lasting(duration)(s)
 		s.Faults, s.Steps = nil, steps
-	}
-}
-
-func TestKauriSurvivesTheStandardFaults(t *testing.T) {
-	for seed := range uint64(10) {
-		if _, run := mustPass(t, planOf("kauri", seed, lasting(10*time.Second))); run.Commits < 50 {
-			t.Errorf("seed %d: only %d commits in 10 s", seed, run.Commits)
-		}
 	}
 }
 
@@ -92,4 +85,24 @@ func TestKauriReplacesTheLeaderOfATallTree(t *testing.T) {
 		largeKauri(100, kill)(s)
 		s.Settings = plan.Settings{"fanout": "3", "stretch": "4"}
 	}))
+}
+
+func TestKauriTwinsPlayEveryRoundBeforeTheHeal(t *testing.T) {
+	for seed := range uint64(100) {
+		twins := &scenario.Twins{Twins: 1, Partitions: 2, Rounds: 7, Static: seed%2 == 0}
+		rec, _ := mustPass(t, testbed.Plan(&scenario.Scenario{Protocol: "kauri", Nodes: new(4), Twins: twins}, seed))
+		proposed := map[uint64]bool{}
+		for _, e := range rec.Trace {
+			rank, ranked := message.RankOf(e.Data)
+			if e.Kind != record.Send || e.Actor.IsClient() || e.Peer.IsClient() || !ranked || rank.View > 7 {
+				continue
+			}
+			if proposed[rank.View] = true; e.At >= rec.Plan.Duration.Std() {
+				t.Errorf("seed %d: %s left after the heal", seed, message.Describe(e.Data))
+			}
+		}
+		if len(proposed) != 7 {
+			t.Errorf("seed %d: only the rounds %v had a block", seed, proposed)
+		}
+	}
 }

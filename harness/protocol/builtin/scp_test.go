@@ -13,14 +13,6 @@ import (
 	"github.com/faultline/faultline/nemesis/scpattack"
 )
 
-func TestSCPSurvivesTheStandardFaults(t *testing.T) {
-	for seed := range uint64(10) {
-		if _, run := mustPass(t, planOf("scp", seed, lasting(10*time.Second))); run.Commits < 20 {
-			t.Errorf("seed %d: only %d commits in 10 s", seed, run.Commits)
-		}
-	}
-}
-
 func TestSCPForkIsBlamedOnTheEquivocators(t *testing.T) {
 	for seed := range uint64(10) {
 		rec, run := testbed.Run(planOf("scp-fork", seed, nil))

@@ -24,13 +24,13 @@ func stageKauri(p *plan.Plan, leaders []string, chance *rand.Rand) time.Duration
 		return p.Machine.Hop() // Complete reports it.
 	}
 	hop, levels := p.Machine.Hop(), time.Duration(shape.Levels())
-	interval := d.duration("block_interval", 5*hop/2)
 	// After the last round a star outlasts its timer, so the recovery wastes no view.
 	// A tree has just the time to certify its block, so the recovery reaches the stars.
-	slack := interval
+	pace, slack := 3*hop, 2*hop
 	if levels > 1 {
-		slack = hop / 2
+		pace, slack = 5*hop/2, hop/2
 	}
+	interval := d.duration("block_interval", pace)
 	idle, wait := d.duration("idle_interval", interval+slack), d.duration("child_wait", 2*hop)
 	timeout := d.duration("view_timeout", idle+levels*wait)
 	d.duration("max_timeout", timeout)
