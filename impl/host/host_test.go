@@ -2,6 +2,7 @@ package host
 
 import (
 	"bytes"
+	"crypto/ed25519"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -254,9 +255,12 @@ func BenchmarkJournal(b *testing.B) {
 		}
 	}()
 	body := make([]byte, 100)
-	request := append(sig.NewDirectory(oneEach, plan.RealCrypto).Keyring(plan.FirstClient).Sign("request", body), body...)
+	// A keyring would remember the one signature, and check it only once.
+	public, private, err := ed25519.GenerateKey(nil)
+	must(b, err)
+	request := append(ed25519.Sign(private, body), body...)
 	step := func(env node.Env, in node.Event, out *node.Effects) {
-		if in.Kind == node.Message && env.Keys.Verify(in.From, "request", in.Data[64:], in.Data[:64]) {
+		if in.Kind == node.Message && ed25519.Verify(public, in.Data[64:], in.Data[:64]) {
 			storeAndEcho(env, in, out)
 		}
 	}
