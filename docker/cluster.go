@@ -11,14 +11,14 @@ import (
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
 	"github.com/faultline/faultline/impl/host"
-	"github.com/faultline/faultline/impl/node"
+	"github.com/faultline/faultline/internal/process"
 )
 
 // cluster is one plan of step functions on the pool's containers.
 type cluster struct {
 	*pool.Site
 	planFile []byte
-	cast     *node.Cast
+	cast     *process.Cast
 	// secret is new for each plan, so that nothing left in flight from the last is heard.
 	secret []byte
 
@@ -34,7 +34,7 @@ type cluster struct {
 	contents contents
 }
 
-func newCluster(s *pool.Site, cast *node.Cast) (*cluster, error) {
+func newCluster(s *pool.Site, cast *process.Cast) (*cluster, error) {
 	planFile, err := plan.Marshal(s.Plan)
 	if err != nil {
 		return nil, err

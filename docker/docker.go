@@ -17,7 +17,7 @@ import (
 	"github.com/faultline/faultline/docker/internal/servers"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/runtime"
-	"github.com/faultline/faultline/impl/node"
+	"github.com/faultline/faultline/internal/process"
 )
 
 // ErrNoEngine is wrapped in the error of New and Clean when no engine answers.
@@ -33,7 +33,7 @@ type ServerRun = servers.Run
 // Options configures a Runtime.
 type Options struct {
 	// Program must be the one that main gives to ServeIfInside.
-	Program node.Program
+	Program process.Program
 	// Server, if not nil, describes the plan of an unmodified server, and returns nil for that of a step function.
 	Server func(*plan.Plan) *ServerRun
 	// Status, if not nil, hears of slow work such as "starting 7 containers".
@@ -42,7 +42,7 @@ type Options struct {
 
 // Runtime runs plans in containers, which it keeps from one plan to the next.
 type Runtime struct {
-	program node.Program
+	program process.Program
 	server  func(*plan.Plan) *ServerRun
 	pool    *pool.Pool
 	// At most one of these is set, to the last cluster started.

@@ -10,7 +10,7 @@ import (
 	"github.com/faultline/faultline/docker/internal/probe"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/host"
-	"github.com/faultline/faultline/impl/node"
+	"github.com/faultline/faultline/internal/process"
 )
 
 // hostFailure is the exit code of a node's process that its machine let down,
@@ -23,7 +23,7 @@ func Inside() bool { return os.Getenv(control.RoleVariable) != "" }
 // ServeIfInside returns at once unless this process was started in one of the
 // Runtime's containers. There it becomes the agent or the node, and never
 // returns. Call it first in main, or in TestMain.
-func ServeIfInside(program node.Program) {
+func ServeIfInside(program process.Program) {
 	var err error
 	switch os.Getenv(control.RoleVariable) {
 	case control.AgentRole:

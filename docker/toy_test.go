@@ -10,6 +10,7 @@ import (
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/node"
 	"github.com/faultline/faultline/impl/sig"
+	"github.com/faultline/faultline/internal/process"
 )
 
 const (
@@ -29,8 +30,8 @@ type toy struct {
 // toyClient has one request under way at a time.
 type toyClient struct{ seq uint64 }
 
-func toyProgram(p *plan.Plan, crypto plan.Crypto) (*node.Cast, error) {
-	return &node.Cast{
+func toyProgram(p *plan.Plan, crypto plan.Crypto) (*process.Cast, error) {
+	return &process.Cast{
 		Keys:  sig.NewDirectory(p, crypto),
 		Round: func(message []byte) (uint64, bool) { return beaconNumber(message), true },
 		Make: func(env node.Env) node.Node {

@@ -52,7 +52,7 @@ type bench struct {
 
 func start(t rapid.TB, p *plan.Plan, client plan.ID) *bench {
 	b := &bench{t: t, Record: record.Record{Plan: p}}
-	cast := &node.Cast{Keys: sig.NewDirectory(p, plan.ModelCrypto), Make: func(env node.Env) node.Node { return workloads.NewClient(env, workloads.Manner{}) }}
+	cast := &process.Cast{Keys: sig.NewDirectory(p, plan.ModelCrypto), Make: func(env node.Env) node.Node { return workloads.NewClient(env, workloads.Manner{}) }}
 	b.process = process.New(p, cast, client, process.MemoryDisk{}, &b.Trace)
 	b.step(record.Event{Kind: record.Boot})
 	return b

@@ -16,7 +16,6 @@ import (
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
-	"github.com/faultline/faultline/impl/node"
 	"github.com/faultline/faultline/internal/mailbox"
 	"github.com/faultline/faultline/internal/process"
 )
@@ -24,7 +23,7 @@ import (
 // Host is the machine of one actor.
 type Host struct {
 	Plan      *plan.Plan
-	Cast      *node.Cast
+	Cast      *process.Cast
 	Actor     plan.ID
 	Store     Store
 	Journal   Journal

@@ -44,7 +44,7 @@ type Launch struct {
 // Serve is the whole life of a node's process. It reads a gob stream of one
 // Setup, one Launch and then Orders, whose end also stops it. It frees nothing,
 // since the process is to exit.
-func Serve(program node.Program, instructions io.Reader, journal Journal) error {
+func Serve(program process.Program, instructions io.Reader, journal Journal) error {
 	decoder := gob.NewDecoder(instructions)
 	var setup Setup
 	if err := decoder.Decode(&setup); err != nil {
@@ -79,7 +79,7 @@ func Serve(program node.Program, instructions io.Reader, journal Journal) error 
 	return h.Run(launch.Boot, launch.Rules)
 }
 
-func (s *Setup) host(program node.Program) (*Host, error) {
+func (s *Setup) host(program process.Program) (*Host, error) {
 	p, err := plan.Unmarshal(s.Plan)
 	if err != nil {
 		return nil, fmt.Errorf("reading the plan: %w", err)

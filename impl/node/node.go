@@ -38,24 +38,8 @@ type Env struct {
 // Maker builds a node. It must not read the disk: recovery belongs in Start.
 type Maker func(Env) Node
 
-// Cast is the code that acts out one plan.
-type Cast struct {
-	// Keys holds every public key.
-	Keys *sig.Directory
-	// Make builds any actor: an honest node, a Byzantine one or a client.
-	Make Maker
-	// Round is nil for a protocol that numbers no rounds.
-	Round Rounds
-	// Size, if not nil, gives the bytes that a message stands for on a simulated
-	// uplink, so that a large one need not be built.
-	Size func(message []byte) int
-}
-
 // Rounds returns the protocol round to which a message between nodes belongs, if any.
 type Rounds func(message []byte) (uint64, bool)
-
-// Program returns the cast of a plan. A runtime needs nothing else of a protocol.
-type Program func(p *plan.Plan, crypto plan.Crypto) (*Cast, error)
 
 // EventKind says why a step runs.
 type EventKind uint8

@@ -42,7 +42,7 @@ type Bed struct {
 	// Trace holds all that has happened.
 	Trace []record.Event
 
-	cast  *node.Cast
+	cast  *process.Cast
 	nodes []bedNode
 	seqs  map[plan.ID]uint64
 	// sides is the partition in force; a node in none of them is alone.
@@ -59,7 +59,7 @@ type bedNode struct {
 // NewBed returns a bed with no node started.
 func NewBed(p *plan.Plan, maker node.Maker) *Bed {
 	keys := sig.NewDirectory(p, p.Crypto)
-	b := &Bed{Plan: p, Keys: keys, cast: &node.Cast{Keys: keys, Make: maker}, seqs: map[plan.ID]uint64{}}
+	b := &Bed{Plan: p, Keys: keys, cast: &process.Cast{Keys: keys, Make: maker}, seqs: map[plan.ID]uint64{}}
 	for range p.Nodes {
 		b.nodes = append(b.nodes, bedNode{disk: process.MemoryDisk{}})
 	}

@@ -20,7 +20,7 @@ import (
 // Process is one life of one actor. Its first input is a Boot.
 type Process struct {
 	plan  *plan.Plan
-	cast  *node.Cast
+	cast  *Cast
 	actor plan.ID
 	// identity is the actor's, which its twins share.
 	identity plan.ID
@@ -39,7 +39,7 @@ type Process struct {
 
 // New prepares a process. synced reads what the runtime has made durable, and
 // each step appends its events to trace, which the runtime may empty between steps.
-func New(p *plan.Plan, cast *node.Cast, actor plan.ID, synced node.Disk, trace *[]record.Event) *Process {
+func New(p *plan.Plan, cast *Cast, actor plan.ID, synced node.Disk, trace *[]record.Event) *Process {
 	// Room for a usual step spares the lists from growing in each of a short run's lives.
 	const usualEffects = 16
 	return &Process{

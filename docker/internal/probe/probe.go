@@ -8,6 +8,7 @@ import (
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/node"
 	"github.com/faultline/faultline/impl/sig"
+	"github.com/faultline/faultline/internal/process"
 	"github.com/faultline/faultline/internal/wire"
 )
 
@@ -27,12 +28,12 @@ const (
 type probe struct{ env node.Env }
 
 // Beside returns a program that runs the probe's plan as well.
-func Beside(program node.Program) node.Program {
-	return func(p *plan.Plan, crypto plan.Crypto) (*node.Cast, error) {
+func Beside(program process.Program) process.Program {
+	return func(p *plan.Plan, crypto plan.Crypto) (*process.Cast, error) {
 		if p.Protocol != probeProtocol {
 			return program(p, crypto)
 		}
-		return &node.Cast{Keys: sig.NewDirectory(p, crypto), Make: func(env node.Env) node.Node { return probe{env} }}, nil
+		return &process.Cast{Keys: sig.NewDirectory(p, crypto), Make: func(env node.Env) node.Node { return probe{env} }}, nil
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
-	"github.com/faultline/faultline/impl/node"
+	"github.com/faultline/faultline/internal/process"
 	"github.com/faultline/faultline/nemesis"
 )
 
@@ -53,7 +53,7 @@ type Bench struct {
 // New returns a bench for Kauri, or for a variant with its messages, points and settings.
 func New(kauri *registry.Entry) *Bench {
 	b := &Bench{kauri: kauri, harness: lifecycle.Harness{Protocols: registry.List{*kauri}}}
-	b.sim = sim.New(func(p *plan.Plan, crypto plan.Crypto) (*node.Cast, error) {
+	b.sim = sim.New(func(p *plan.Plan, crypto plan.Crypto) (*process.Cast, error) {
 		cast, err := b.harness.Program(p, crypto)
 		if err == nil {
 			cast.Size = b.running.wireSize

@@ -13,6 +13,7 @@ import (
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/node"
 	"github.com/faultline/faultline/impl/sig"
+	"github.com/faultline/faultline/internal/process"
 	"github.com/faultline/faultline/internal/suggest"
 	"github.com/faultline/faultline/nemesis/byzantine"
 	"github.com/faultline/faultline/workloads"
@@ -55,8 +56,8 @@ func (h *Harness) Validate(p *plan.Plan) error {
 	return err
 }
 
-// Program is the node.Program that runtimes get.
-func (h *Harness) Program(p *plan.Plan, crypto plan.Crypto) (*node.Cast, error) {
+// Program is the process.Program that runtimes get.
+func (h *Harness) Program(p *plan.Plan, crypto plan.Crypto) (*process.Cast, error) {
 	proto, err := h.Protocols.Find(p.Protocol)
 	if err != nil {
 		return nil, err
@@ -67,7 +68,7 @@ func (h *Harness) Program(p *plan.Plan, crypto plan.Crypto) (*node.Cast, error) 
 	if err != nil {
 		return nil, err
 	}
-	cast := &node.Cast{Keys: sig.NewDirectory(p, crypto)}
+	cast := &process.Cast{Keys: sig.NewDirectory(p, crypto)}
 	if proto.Rounds != nil {
 		cast.Round = proto.Rounds(p)
 	}

@@ -11,13 +11,13 @@ import (
 
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
-	"github.com/faultline/faultline/impl/node"
+	"github.com/faultline/faultline/internal/process"
 )
 
 // Player replays one indexed record.
 type Player struct {
 	Record  *record.Record
-	Program node.Program
+	Program process.Program
 	// Message decodes the Data of a Send, Receive or Drop into one line.
 	Message func(record.Event) string
 }

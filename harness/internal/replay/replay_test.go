@@ -15,12 +15,13 @@ import (
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/node"
+	"github.com/faultline/faultline/internal/process"
 )
 
 var sound = testbed.Harness
 
 // recorded simulates a seed of a built-in scenario. Its trace has all that a container's journals have.
-func recorded(t *testing.T, name string, seed uint64, program node.Program) *replay.Player {
+func recorded(t *testing.T, name string, seed uint64, program process.Program) *replay.Player {
 	t.Helper()
 	p := testbed.Plan(testbed.Load(name), seed)
 	return testbed.Must(sound.Player(testbed.Must(sound.Execute(t.Context(), sim.New(program), p, nil))))
@@ -37,8 +38,8 @@ func (a altered) Step(in node.Event, out *node.Effects) {
 }
 
 // changed is the program with more done at the end of each of the victims' steps.
-func changed(after func(node.Event, *node.Effects), victims ...plan.ID) node.Program {
-	return func(p *plan.Plan, crypto plan.Crypto) (*node.Cast, error) {
+func changed(after func(node.Event, *node.Effects), victims ...plan.ID) process.Program {
+	return func(p *plan.Plan, crypto plan.Crypto) (*process.Cast, error) {
 		cast := testbed.Must(sound.Program(p, crypto))
 		inner := cast.Make
 		cast.Make = func(env node.Env) node.Node {

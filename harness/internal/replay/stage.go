@@ -18,7 +18,7 @@ import (
 type stage struct {
 	*Player
 	// cast is made on demand. A step that hangs keeps the one it has.
-	cast *node.Cast
+	cast *process.Cast
 }
 
 // ending is where an actor's replay stopped.
@@ -61,7 +61,7 @@ const neverReturns = "(the step never returns)"
 // reel is one goroutine's way through an actor's steps.
 type reel struct {
 	*Player
-	cast      *node.Cast
+	cast      *process.Cast
 	actor     plan.ID
 	steps     []step
 	wantState bool

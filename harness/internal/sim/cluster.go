@@ -11,13 +11,13 @@ import (
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
-	"github.com/faultline/faultline/impl/node"
+	"github.com/faultline/faultline/internal/process"
 )
 
 type cluster struct {
 	runtime *Runtime
 	plan    *plan.Plan
-	cast    *node.Cast
+	cast    *process.Cast
 	now     time.Duration
 	tasks   queue[task]
 	// actors holds the nodes, then the clients.

@@ -9,7 +9,6 @@ import (
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
-	"github.com/faultline/faultline/impl/node"
 	"github.com/faultline/faultline/internal/process"
 )
 
@@ -21,7 +20,7 @@ type Runtime struct {
 	// Forget, if not nil, picks events that leave the trace once Next has passed them.
 	Forget func(record.Event) bool
 
-	program node.Program
+	program process.Program
 	// mostEvents keeps a run within a few gigabytes.
 	mostEvents int
 	spare      spare
@@ -34,7 +33,7 @@ type spare struct {
 }
 
 // New returns a simulator for the program's nodes.
-func New(program node.Program) *Runtime {
+func New(program process.Program) *Runtime {
 	return &Runtime{Patience: 2 * time.Second, program: program, mostEvents: 50_000_000}
 }
 

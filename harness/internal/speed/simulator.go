@@ -13,6 +13,7 @@ import (
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/node"
 	"github.com/faultline/faultline/internal/cputime"
+	"github.com/faultline/faultline/internal/process"
 )
 
 // calmPlan is the standard run without faults.
@@ -72,7 +73,7 @@ type looseDisk struct{ node.Disk }
 func (b *bench) nodeMemory(protocol string, duration time.Duration) (float64, error) {
 	var nodes []node.Node
 	var disks []*looseDisk
-	simulator := sim.New(func(p *plan.Plan, crypto plan.Crypto) (*node.Cast, error) {
+	simulator := sim.New(func(p *plan.Plan, crypto plan.Crypto) (*process.Cast, error) {
 		cast, err := testbed.Harness.Program(p, crypto)
 		if err != nil {
 			return nil, err

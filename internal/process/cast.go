@@ -1,0 +1,23 @@
+package process
+
+import (
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/impl/node"
+	"github.com/faultline/faultline/impl/sig"
+)
+
+// Cast is the code that acts out one plan.
+type Cast struct {
+	// Keys holds every public key.
+	Keys *sig.Directory
+	// Make builds any actor: an honest node, a Byzantine one or a client.
+	Make node.Maker
+	// Round is nil for a protocol that numbers no rounds.
+	Round node.Rounds
+	// Size, if not nil, gives the bytes that a message stands for on a simulated
+	// uplink, so that a large one need not be built.
+	Size func(message []byte) int
+}
+
+// Program returns the cast of a plan. A runtime needs nothing else of a protocol.
+type Program func(p *plan.Plan, crypto plan.Crypto) (*Cast, error)
