@@ -2,7 +2,6 @@ package nemesis
 
 import (
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/faultline/faultline/harness/plan"
@@ -44,7 +43,7 @@ type aim struct {
 // but the nodes change places, unless the plan's promise depends on who they are.
 func (n *Nemesis) begin(f *instance, now time.Duration) {
 	place := f.everyone().IDs()
-	if f.attempts > 0 && !f.pinned() {
+	if f.attempts > 0 && !f.kind.pins(f.Fault) {
 		f.chance("insist", strconv.Itoa(f.attempts)).Shuffle(len(place), func(i, j int) { place[i], place[j] = place[j], place[i] })
 		f.moved = place
 	}
@@ -74,11 +73,7 @@ func (n *Nemesis) begin(f *instance, now time.Duration) {
 	}
 }
 
-func (f *instance) pinned() bool { return f.kind.pins(f.Fault) }
-
-// pins reports whether the fault's targets must be known before the run.
-func (k *kind) pins(f *plan.Fault) bool { return k.pinned || k.corrupts || f.Permanent }
-
+// resolve turns the names and roles among the fault's targets into nodes, as things stand.
 func (n *Nemesis) resolve(f *instance) (targets plan.Set) {
 	for _, name := range f.Target {
 		id, isNode := n.plan.Find(name)
@@ -114,33 +109,4 @@ func (n *Nemesis) anyRunning(f *instance, nodes plan.Set) plan.Set {
 		nodes = running
 	}
 	return plan.SetOf(nodes.IDs()[f.chance("role", "").IntN(nodes.Len())])
-}
-
-const linkArrow = " -> "
-
-// parseLink returns the names at the ends of "a -> b": two, if it is well formed.
-func parseLink(link string) []string {
-	ends := strings.Split(link, strings.TrimSpace(linkArrow))
-	for i := range ends {
-		ends[i] = strings.TrimSpace(ends[i])
-	}
-	return ends
-}
-
-// FormatSplit writes groups as "a b | c d".
-func FormatSplit(groups [][]string) string {
-	sides := make([]string, len(groups))
-	for i, group := range groups {
-		sides[i] = strings.Join(group, " ")
-	}
-	return strings.Join(sides, " | ")
-}
-
-func parseSplit(split string) (groups [][]string) {
-	for side := range strings.SplitSeq(strings.ReplaceAll(split, ",", " "), "|") {
-		if names := strings.Fields(side); len(names) > 0 {
-			groups = append(groups, names)
-		}
-	}
-	return groups
 }

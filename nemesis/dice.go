@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/faultline/faultline/checker/quorums"
 	"github.com/faultline/faultline/harness/plan"
 )
 
@@ -19,7 +18,7 @@ type Dice struct {
 	Plan *plan.Plan
 	// Corrupt names the nodes that may be Byzantine.
 	Corrupt plan.Names
-	// faulty is Faulty of the plan so far, with Corrupt counted in.
+	// faulty is Subject.Faulty of the plan so far, with Corrupt counted in.
 	faulty func() (corrupt, lost plan.Set)
 	// swarm asks for the whole range of each kind, and outnumbered says that Corrupt breaks the fault model.
 	swarm, outnumbered bool
@@ -113,44 +112,13 @@ func (d *Dice) keep() int {
 	return oneOf(d, 0, 0, 50, 1+d.IntN(100))
 }
 
-// The targets that the seed turns into names when the plan is made.
-const (
-	pickOne      = "one"
-	pickMinority = "minority"
-	pickHalf     = "half"
-	pickOrg      = "org"
-	pickBlocking = "blocking"
-)
+// reseed gives each choice its own stream, so that leaving one out does not move the others.
+func (d *Dice) reseed(labels ...string) { d.Rand = plan.Stream(d.Plan.Seed, labels...) }
 
-var picks = []string{pickOne, pickMinority, pickHalf, pickOrg, pickBlocking}
-
-// pick returns at least one node.
-func (d *Dice) pick(what string) plan.Names {
-	nodes := d.ShuffledNodes()
-	first, _ := d.Plan.Find(nodes[0])
-	first = d.Plan.Identity(first)
-	var chosen []string
-	switch what {
-	case pickMinority:
-		chosen = nodes[:1+d.IntN(max(1, (len(nodes)-1)/2))]
-	case pickHalf:
-		chosen = nodes[:len(nodes)/2]
-	case pickOrg:
-		chosen = orgMembers(d.Plan, d.Plan.Nodes[first].Org)
-	case pickBlocking:
-		chosen = d.Plan.Names(quorums.New(d.Plan).RandomBlocking(d.Rand, first))
-	}
-	if len(chosen) == 0 {
-		return nodes[:1]
-	}
-	return chosen
-}
-
-func orgMembers(p *plan.Plan, org string) (names []string) {
-	for _, node := range p.Nodes {
-		if org != "" && node.Org == org {
-			names = append(names, node.Name)
-		}
-	}
-	return names
+// within lets a generator see one span of a long plan as if it were the whole.
+func (d *Dice) within(span plan.Duration, draw func()) {
+	whole := d.Plan.Duration
+	d.Plan.Duration = span
+	draw()
+	d.Plan.Duration = whole
 }

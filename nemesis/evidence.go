@@ -33,6 +33,7 @@ func (n *Nemesis) Outcomes(trace []record.Event, ended time.Duration) []record.F
 	return outcomes
 }
 
+// weigh counts an event that carries the fault's number as evidence, if it is of a kind that shows an effect.
 func (f *instance) weigh(e *record.Event) {
 	switch e.Kind {
 	case record.Tally:

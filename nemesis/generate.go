@@ -86,9 +86,6 @@ func byPrecedence(a, b plan.FaultKind) int {
 	return slices.Index(lastFirst, b) - slices.Index(lastFirst, a)
 }
 
-// reseed gives each choice its own stream, so that leaving one out does not move the others.
-func (d *Dice) reseed(labels ...string) { d.Rand = plan.Stream(d.Plan.Seed, labels...) }
-
 func (s Subject) needsCorrupt(name plan.FaultKind) bool {
 	return s.kind(name).corrupts && name != Sybil
 }
@@ -148,6 +145,7 @@ func (d *Dice) corrupt(count *int) error {
 	return nil
 }
 
+// suspects lists the members in the order in which they are to turn Byzantine.
 func (d *Dice) suspects() []plan.ID {
 	if d.Suspects != nil && (!d.swarm || d.IntN(3) > 0) {
 		return d.Suspects(d.Plan, d.Rand)
@@ -181,7 +179,8 @@ func (d *Dice) addEpisodes(name plan.FaultKind, kinds int) {
 			if f.At += i * span; f.Deadline != 0 {
 				f.Deadline += i * span
 			}
-			if f.Insist = k != &attack && k != &wipe && !k.arrival && !f.Permanent && f.Point == ""; d.swarm {
+			f.Insist = k != &attack && k != &wipe && !k.arrival && !f.Permanent && f.Point == ""
+			if d.swarm {
 				d.maybeTrigger(k, &f)
 			}
 			if f.Kind != "" {
@@ -189,12 +188,4 @@ func (d *Dice) addEpisodes(name plan.FaultKind, kinds int) {
 			}
 		}
 	}
-}
-
-// within lets a generator see one span of a long plan as if it were the whole.
-func (d *Dice) within(span plan.Duration, draw func()) {
-	whole := d.Plan.Duration
-	d.Plan.Duration = span
-	draw()
-	d.Plan.Duration = whole
 }

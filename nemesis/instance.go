@@ -1,6 +1,7 @@
 package nemesis
 
 import (
+	"math"
 	"math/rand/v2"
 	"strings"
 	"time"
@@ -39,7 +40,7 @@ const (
 	over
 )
 
-const never = time.Duration(1<<63 - 1)
+const never = time.Duration(math.MaxInt64)
 
 func (f *instance) nextChange() time.Duration {
 	switch {

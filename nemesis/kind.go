@@ -1,6 +1,9 @@
-// Package nemesis defines the faults. A fault is data in a plan; its Kind says
+// Package nemesis defines the faults. A fault is data in a plan; its kind says
 // what the cluster should look like while it lasts, and the Nemesis turns the
 // changes of that picture into a runtime's actions.
+//
+// A protocol's author needs only Tactic, the Dice that it draws with, and the
+// names of the faults. Nemesis, Subject and Mix are for the harness.
 package nemesis
 
 import (
@@ -74,3 +77,6 @@ var generalKinds = map[plan.FaultKind]*kind{
 
 // fromOutside lists the faults that act on packets and processes alone.
 var fromOutside = []plan.FaultKind{Partition, Bridge, Ring, OneWay, Flap, Delay, Loss, Bandwidth, Kill, Pause, Restart, RollingRestart, Join, Leave}
+
+// pins reports whether the fault's targets must be known before the run.
+func (k *kind) pins(f *plan.Fault) bool { return k.pinned || k.corrupts || f.Permanent }

@@ -102,20 +102,6 @@ var reset = kind{
 	draw: func(d *Dice, f *plan.Fault) { f.Target, f.Every = d.someTargetsOrAll(), d.Between(f.For/20, f.For/2) },
 }
 
-func needsShare(_ *plan.Plan, f *plan.Fault) error {
-	if f.Percent < 1 || f.Percent > 100 {
-		return fmt.Errorf("percent is %d; it must be from 1 to 100", f.Percent)
-	}
-	return nil
-}
-
-func needsEvery(f *plan.Fault) error {
-	if f.Every == 0 {
-		return errors.New(`it needs the time between its turns, such as every = "500ms"`)
-	}
-	return nil
-}
-
 // addAround puts the rule once on each link that touches a target.
 func (w *world) addAround(f *instance, rule runtime.LinkRule) {
 	targets := f.targetsOrAll()

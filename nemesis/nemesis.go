@@ -134,6 +134,7 @@ func (n *Nemesis) Heal(now time.Duration) []runtime.Action {
 	return n.impose()
 }
 
+// impose draws the picture of the faults in force, and returns the actions that lead to it.
 func (n *Nemesis) impose() []runtime.Action {
 	next := world{nodes: make([]nodeState, len(n.plan.Nodes))}
 	for _, f := range n.faults {

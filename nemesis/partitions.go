@@ -226,13 +226,3 @@ func (w *world) separate(rule runtime.LinkRule, groups []plan.Set) {
 		}
 	}
 }
-
-func exactlyOne(what string, lengths ...int) error {
-	switch given := len(slices.DeleteFunc(lengths, func(n int) bool { return n == 0 })); {
-	case given == 0:
-		return fmt.Errorf("it needs %s", what)
-	case given > 1:
-		return fmt.Errorf("it takes only one of %s", what)
-	}
-	return nil
-}

@@ -17,6 +17,7 @@ type world struct {
 	nodes []nodeState
 }
 
+// nodeState lists the faults that make demands of one node.
 type nodeState struct {
 	downBy, pausedBy, attacks, clocks []*instance
 	resets                            []turnOf
@@ -26,6 +27,7 @@ type nodeState struct {
 	retrusted bool
 }
 
+// turnOf is one turn of a fault that repeats.
 type turnOf struct {
 	fault *instance
 	turn  int

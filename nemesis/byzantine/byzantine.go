@@ -47,6 +47,7 @@ func (s Setup) Tally(what string, out *node.Effects) {
 	out.List = append(out.List, record.Event{Kind: record.Tally, Num: 1, Data: []byte(what), Fault: s.ID})
 }
 
+// ownerShift puts the number of a fault above the bits that a node uses for its timers.
 const ownerShift = 48
 
 // Timer returns a timer of the attack's own, apart from the inner node's.
@@ -94,6 +95,7 @@ func Wrap(env node.Env, honest node.Maker, attacks map[plan.FaultKind]Attack) no
 	return wrapped
 }
 
+// layer runs one attack while its fault is on, and otherwise passes all events through.
 type layer struct {
 	Setup
 	attack Attack

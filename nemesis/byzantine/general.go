@@ -2,6 +2,7 @@ package byzantine
 
 import (
 	"bytes"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -29,7 +30,7 @@ func silence(s Setup) Step {
 	var shunned plan.Set
 	var until time.Duration
 	if len(s.Fault.Groups) > 0 {
-		shunned, until = s.Plan.SetOf(s.Fault.Groups[0]), 1<<63-1
+		shunned, until = s.Plan.SetOf(s.Fault.Groups[0]), math.MaxInt64
 	}
 	return func(in node.Event, out *node.Effects) {
 		if in.Now >= until {
