@@ -16,18 +16,17 @@ import (
 var Agreement = Checker{Name: "agreement", Check: checkAgreement}
 
 func checkAgreement(rec *record.Record) finding.Finding {
-	first, second, compared := lowestConflict(rec, func(a, b *record.Decision) bool {
-		return a.ID != b.ID || !bytes.Equal(a.Batch, b.Batch)
-	})
+	first, second, compared := lowestFork(rec)
 	if first == nil {
 		return Passed("%d decisions of honest nodes agree over %d heights.", compared, rec.Commits())
 	}
 	a, b := rec.Plan.Name(first.Node), rec.Plan.Name(second.Node)
-	f := conflictBetween(first, second)
-	f.Cause = "fork"
-	f.Summary = fmt.Sprintf("The log forked at height %d: %s decided %s, but %s decided %s.", first.Height, a, label(first), b, label(second))
-	f.Detail = fmt.Sprintf("- %s\n+ %s\n%s", a, b, cmp.Diff(show(first, rec.Promise.Log), show(second, rec.Promise.Log)))
-	return f
+	return finding.Finding{
+		Verdict: finding.Violation, Cause: "fork", Nodes: []plan.ID{first.Node, second.Node},
+		Height: first.Height, At: second.At, Events: []int{first.Event, second.Event},
+		Summary: fmt.Sprintf("The log forked at height %d: %s decided %s, but %s decided %s.", first.Height, a, label(first), b, label(second)),
+		Detail:  fmt.Sprintf("- %s\n+ %s\n%s", a, b, cmp.Diff(show(first, rec.Promise.Log), show(second, rec.Promise.Log))),
+	}
 }
 
 // label names an entry by its ID or, where the protocol gives none, by its bytes.
@@ -38,8 +37,8 @@ func label(d *record.Decision) string {
 	return d.ID.String()
 }
 
-// lowestConflict compares each honest decision with the first one of its height.
-func lowestConflict(rec *record.Record, conflict func(a, b *record.Decision) bool) (first, second *record.Decision, compared int) {
+// lowestFork compares each honest decision with the first one of its height.
+func lowestFork(rec *record.Record) (first, second *record.Decision, compared int) {
 	earliest := make(map[uint64]*record.Decision, len(rec.Decisions)/len(rec.Plan.Nodes))
 	for i := range rec.Decisions {
 		d := &rec.Decisions[i]
@@ -49,18 +48,11 @@ func lowestConflict(rec *record.Record, conflict func(a, b *record.Decision) boo
 		compared++
 		if other := earliest[d.Height]; other == nil {
 			earliest[d.Height] = d
-		} else if conflict(other, d) && (first == nil || d.Height < first.Height) {
+		} else if (other.ID != d.ID || !bytes.Equal(other.Batch, d.Batch)) && (first == nil || d.Height < first.Height) {
 			first, second = other, d
 		}
 	}
 	return first, second, compared
-}
-
-func conflictBetween(first, second *record.Decision) finding.Finding {
-	return finding.Finding{
-		Verdict: finding.Violation, Nodes: []plan.ID{first.Node, second.Node},
-		Height: first.Height, At: second.At, Events: []int{first.Event, second.Event},
-	}
 }
 
 // decided is a decision in the form that makes a readable diff.

@@ -46,8 +46,10 @@ func checkLiveness(rec *record.Record) finding.Finding {
 	return unlessStarved(rec, r.stall(rec), rec.Healed, deadline)
 }
 
+// stall words a missed deadline. It names clients only if no node lags, since that would explain their wait.
 func (r *Recovery) stall(rec *record.Record) finding.Finding {
-	owed, deadline := r.Owed()
+	var owed []plan.ID
+	deadline := r.eachOwed(func(id plan.ID) { owed = append(owed, id) })
 	f := finding.Finding{Verdict: finding.Violation, Height: r.target, At: deadline, Detail: finalStates(rec, r.heights)}
 	var names []string
 	for _, id := range owed {

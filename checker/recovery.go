@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"slices"
 	"time"
 
 	"github.com/faultline/faultline/harness/plan"
@@ -19,7 +20,8 @@ type Recovery struct {
 	finished   []bool
 	healed     time.Duration
 	isHealed   bool
-	target     uint64
+	// target is the height that each promised node must reach after the heal.
+	target uint64
 }
 
 // NewRecovery starts following a run.
@@ -67,19 +69,14 @@ func (r *Recovery) Heal(at time.Duration) {
 	}
 }
 
-// Owed returns the actors that still await what they were promised, and when
+// Deadline reports whether any actor still awaits what it was promised, and when
 // the first of them will have waited too long.
-func (r *Recovery) Owed() (actors []plan.ID, deadline time.Duration) {
-	deadline = r.eachOwed(func(id plan.ID) { actors = append(actors, id) })
-	return actors, deadline
-}
-
-// Deadline is Owed for a caller that asks after each event, and needs no list.
 func (r *Recovery) Deadline() (deadline time.Duration, owed bool) {
 	deadline = r.eachOwed(func(plan.ID) { owed = true })
 	return deadline, owed
 }
 
+// eachOwed visits those actors, nodes first. It makes no list, since Deadline is asked after each event.
 func (r *Recovery) eachOwed(visit func(plan.ID)) (deadline time.Duration) {
 	since := time.Duration(1 << 62)
 	for id := range r.promise.Progress.All() {
@@ -98,11 +95,4 @@ func (r *Recovery) eachOwed(visit func(plan.ID)) (deadline time.Duration) {
 }
 
 // ClientsFinished reports whether all final reads were answered.
-func (r *Recovery) ClientsFinished() bool {
-	for _, finished := range r.finished {
-		if !finished {
-			return false
-		}
-	}
-	return true
-}
+func (r *Recovery) ClientsFinished() bool { return !slices.Contains(r.finished, false) }

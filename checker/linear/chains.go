@@ -52,6 +52,7 @@ func (s *span) add(h history[storeOp], place int) {
 // precedes reports whether real time puts a part of s before a part of t.
 func (s span) precedes(t span) bool { return s.firstReturn < t.lastCall }
 
+// chain is known by its head: the place of its plain write, or the initial state.
 type chain struct {
 	span
 	head int
@@ -242,11 +243,4 @@ func (c *chains) span(v int) span {
 		bounds.add(c.h, place)
 	}
 	return bounds
-}
-
-// tidy turns a list of places into a subset.
-func tidy(places []int) []int {
-	places = slices.DeleteFunc(places, func(place int) bool { return place == none })
-	slices.Sort(places)
-	return slices.Compact(places)
 }

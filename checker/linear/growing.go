@@ -6,6 +6,7 @@ import (
 
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/internal/plural"
 	"github.com/faultline/faultline/workloads"
 )
 
@@ -16,7 +17,7 @@ func growing(ordered bool) *model[workloads.Contents, storeOp] {
 		step = workloads.StepList
 	}
 	m := storeModel(workloads.Contents{}, step)
-	m.show = func(c workloads.Contents) string { return plural(c.Len, "element") }
+	m.show = func(c workloads.Contents) string { return plural.Of(c.Len, "element") }
 	m.study = func(h history[storeOp]) study[storeOp] { return studyGrowth(h, ordered) }
 	return m
 }
@@ -39,7 +40,7 @@ type growthStudy struct {
 	unique  bool
 	// rank is twice the key's length for a read, and odd for an append.
 	rank []int
-	// witness is the shortest read that shows an append, and the last append that a read shows.
+	// witness is, for an append, the shortest read that shows it, and for a read the last append that it shows.
 	witness []int
 	// seenBy is the latest read, in order of length, that shows an append.
 	seenBy []int

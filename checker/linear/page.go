@@ -9,6 +9,7 @@ import (
 	"github.com/anishathalye/porcupine"
 
 	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/internal/plural"
 )
 
 // mostShown bounds the table and the page of a counterexample.
@@ -37,7 +38,7 @@ func (c captions[Op]) table(example history[Op]) string {
 	var text strings.Builder
 	shown := example[max(0, len(example)-mostShown):]
 	if hidden := len(example) - len(shown); hidden > 0 {
-		fmt.Fprintf(&text, "(%s not shown)\n", plural(hidden, "earlier operation"))
+		fmt.Fprintf(&text, "(%s not shown)\n", plural.Of(hidden, "earlier operation"))
 	}
 	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, e := range shown {
@@ -47,15 +48,12 @@ func (c captions[Op]) table(example history[Op]) string {
 	return text.String()
 }
 
-// byAnswer orders operations by their returns, with those that had none first.
-func byAnswer[Op any](a, b entry[Op]) int { return a.ret%never - b.ret%never }
-
 // fitsNoOrder ends a sentence about one operation of a counterexample.
 func fitsNoOrder[Op any](example history[Op]) string {
 	if len(example) == 1 {
 		return "which no other operation can explain"
 	}
-	return fmt.Sprintf("which fits no order of the %s around it", plural(len(example)-1, "operation"))
+	return fmt.Sprintf("which fits no order of the %s around it", plural.Of(len(example)-1, "operation"))
 }
 
 // page draws porcupine's view of a counterexample, whose search is known to end.

@@ -57,7 +57,7 @@ func (s registerStory) flaw(culprit entry[storeOp]) (cause, why string) {
 		early := s.whole[writer]
 		return "value from the future", fmt.Sprintf("before %s began at %v", s.noun(early), brief(early.op.Start))
 	case !s.unique:
-	case refused(culprit.op) && s.only(refused):
+	case refused(culprit.op) && s.loneRefusal():
 		return "wrongly refused compare-and-set", "though the key was " + valueText(culprit.op.Op.Old) + " throughout"
 	case observes:
 		if cause, why = s.overwritten(culprit, value); cause != "" {
@@ -67,17 +67,17 @@ func (s registerStory) flaw(culprit entry[storeOp]) (cause, why string) {
 	return "no legal order", fitsNoOrder(s.example)
 }
 
-// only reports whether one operation of the example is of the kind, and one at most writes.
-func (s registerStory) only(kind func(storeOp) bool) bool {
-	matches, writers := 0, 0
+// loneRefusal reports whether the example holds one refusal, and at most one write.
+func (s registerStory) loneRefusal() bool {
+	refusals, writers := 0, 0
 	for _, e := range s.example {
-		if kind(e.op) {
-			matches++
+		if refused(e.op) {
+			refusals++
 		} else if writes(e.op) {
 			writers++
 		}
 	}
-	return matches == 1 && writers <= 1
+	return refusals == 1 && writers <= 1
 }
 
 // overwritten looks for the operation that shows the value to have been gone.
