@@ -117,3 +117,14 @@ func BenchmarkRun(b *testing.B) {
 		})
 	}
 }
+
+func TestInterruptedRehearsalIsNotNoted(t *testing.T) {
+	s := testbed.Load("kauri")
+	s.Duration = new(plan.Duration(1e9))
+	rec := testbed.Simulate(testbed.Plan(s, 1))
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if err := h.Rehearse(ctx, rec); err == nil || rec.Rehearsal != nil {
+		t.Errorf("got the error %v and the rehearsal %+v", err, rec.Rehearsal)
+	}
+}

@@ -31,6 +31,8 @@ func (h *Harness) Rehearse(ctx context.Context, rec *record.Record) error {
 		return err
 	}
 	d, err := player.Verify(ctx)
-	rec.Rehearsal = d.Rehearsal()
+	if err == nil {
+		rec.Rehearsal = d.Rehearsal()
+	}
 	return err
 }
