@@ -13,7 +13,7 @@ import (
 //
 //	func TestMain(m *testing.M) { faulttest.Main(m, protocols...) }
 func ExampleRun() {
-	t, out := newTest()
+	t, out := exampleTest{}, tempDir()
 	defer os.RemoveAll(out)
 
 	result := faulttest.Run(t, "sound", "--seed", "1", "--seeds", "10", "--faults", "partition,kill", "--out", out)
@@ -22,7 +22,7 @@ func ExampleRun() {
 }
 
 func ExampleTry() {
-	t, out := newTest()
+	t, out := exampleTest{}, tempDir()
 	defer os.RemoveAll(out)
 
 	run := faulttest.Try(t, "forgetful", "--seed", "1", "--out", out).Runs[0]
@@ -37,10 +37,10 @@ func (exampleTest) Helper()                  {}
 func (exampleTest) Log(...any)               {}
 func (exampleTest) Context() context.Context { return context.Background() }
 
-func newTest() (t testing.TB, out string) {
+func tempDir() string {
 	out, err := os.MkdirTemp("", "faulttest")
 	if err != nil {
 		panic(err)
 	}
-	return exampleTest{}, out
+	return out
 }

@@ -6,85 +6,12 @@
 package faulttest
 
 import (
-	"bytes"
-	"cmp"
-	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
-	"os"
-	"os/exec"
-	"runtime/debug"
-	"slices"
-	"strings"
-	"syscall"
 	"testing"
-	"time"
 
-	"al.essio.dev/pkg/shellescape"
-
-	"github.com/faultline/faultline/docker"
-	"github.com/faultline/faultline/harness/cli"
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/internal/folder"
-	"github.com/faultline/faultline/harness/internal/scenario"
-	"github.com/faultline/faultline/harness/protocol"
 	"github.com/faultline/faultline/harness/record"
 )
-
-const (
-	// programVariable makes the test binary, and the workers that it starts, the command line.
-	programVariable = "FAULTLINE_TEST_PROGRAM"
-	// tiedToTest is its value in the process that a test starts.
-	tiedToTest = "tied"
-	// programArgument does the same for a person: go test -v . -args faultline run
-	programArgument = "faultline"
-)
-
-// registered is nil until Main has run.
-var registered []protocol.Protocol
-
-// Main is the body of TestMain in a package that tests the protocols. It does not
-// return. Set-up that only the tests need belongs in them, since workers and
-// containers also run whatever comes before this call.
-func Main(m *testing.M, protocols ...protocol.Protocol) {
-	// The go command puts flags of its own before those that follow -args.
-	first := 1 + slices.IndexFunc(os.Args[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-test.") })
-	if first > 0 && os.Args[first] == programArgument {
-		os.Args = slices.Delete(os.Args, 1, first+1)
-		if err := errors.Join(os.Setenv(programVariable, "1"), os.Setenv("FAULTLINE_COMMAND", goTestCommand())); err != nil {
-			panic(err)
-		}
-	}
-	if os.Getenv(programVariable) == tiedToTest {
-		interruptWithTest()
-	}
-	if os.Getenv(programVariable) != "" || docker.Inside() {
-		os.Exit(cli.Main(protocols...))
-	}
-	registered = append([]protocol.Protocol{}, protocols...)
-	os.Exit(m.Run())
-}
-
-// interruptWithTest cleans up after a test that was killed, which closes the standard input.
-func interruptWithTest() {
-	if err := os.Setenv(programVariable, "1"); err != nil {
-		panic(err)
-	}
-	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)          // An error ends the input too.
-		_ = syscall.Kill(os.Getpid(), syscall.SIGINT) // A process may always signal itself.
-	}()
-}
-
-func goTestCommand() string {
-	pkg := "."
-	if info, ok := debug.ReadBuildInfo(); ok {
-		pkg = cmp.Or(strings.TrimSuffix(info.Path, ".test"), pkg)
-	}
-	return shellescape.QuoteCommand([]string{"go", "test", "-v", pkg, "-args", programArgument})
-}
 
 // Result is what came of one command.
 type Result struct {
@@ -141,77 +68,4 @@ func demandPass(t testing.TB, r Result) Result {
 		t.Errorf("the verdict is %s\n%s", r.Verdict, r.Output)
 	}
 	return r
-}
-
-var verdictOfExit = map[int]finding.Verdict{0: finding.Pass, 1: finding.Violation, 3: finding.Inconclusive}
-
-func command(t testing.TB, args []string) Result {
-	t.Helper()
-	if registered == nil {
-		t.Fatal("faulttest needs this in the package: func TestMain(m *testing.M) { faulttest.Main(m, yourProtocol) }")
-	}
-	declareInputs(args)
-	self, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
-	}
-	ctx, cancel := beforeTimeout(t)
-	defer cancel()
-	var lines, prose bytes.Buffer
-	cmd := exec.CommandContext(ctx, self, append(args, "--json")...)
-	cmd.Env = append(os.Environ(), programVariable+"="+tiedToTest, "FAULTLINE_COMMAND="+goTestCommand())
-	cmd.Stdout, cmd.Stderr = &lines, &prose
-	// An interrupt lets it remove its containers.
-	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	if _, err = cmd.StdinPipe(); err == nil {
-		err = cmd.Run()
-	}
-	r := Result{Verdict: verdictOfExit[cmd.ProcessState.ExitCode()], Output: prose.String()}
-	if r.Verdict == "" {
-		t.Fatalf("%v\n%s", errors.Join(err, context.Cause(ctx)), r.Output)
-	}
-	for decoder := json.NewDecoder(&lines); decoder.More(); {
-		var run finding.Run
-		if err := decoder.Decode(&run); err != nil {
-			t.Fatalf("reading the results: %v\n%s", err, r.Output)
-		}
-		r.Runs = append(r.Runs, run)
-	}
-	if len(r.Runs) == 0 {
-		t.Fatalf("nothing ran\n%s", r.Output)
-	}
-	return r
-}
-
-// declareInputs looks at the files that the command will read. The cache of go test
-// sees only what this process touches, and would outlive a change to them.
-func declareInputs(args []string) {
-	paths := slices.Clone(args)
-	for _, arg := range args {
-		if _, value, joined := strings.Cut(arg, "="); joined {
-			paths = append(paths, value)
-		}
-	}
-	if s, err := (scenario.Catalog{}).Load(args[1]); err == nil {
-		paths = append(paths, s.Topology)
-	}
-	for _, p := range registered {
-		if p.Server != nil {
-			paths = append(paths, p.Server.Executable)
-		}
-	}
-	for _, path := range paths {
-		_, _ = os.Stat(path) // Most arguments are no file.
-	}
-}
-
-// beforeTimeout ends while there is still time to clean up, since go test then dies at once.
-func beforeTimeout(t testing.TB) (context.Context, context.CancelFunc) {
-	if timed, ok := t.(*testing.T); ok {
-		if deadline, set := timed.Deadline(); set {
-			margin := min(15*time.Second, time.Until(deadline)/4)
-			return context.WithDeadlineCause(t.Context(), deadline.Add(-margin), fmt.Errorf("stopped %v before the -timeout of go test", margin.Round(time.Second)))
-		}
-	}
-	return context.WithCancel(t.Context())
 }

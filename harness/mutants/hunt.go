@@ -42,6 +42,7 @@ type hunt struct {
 	cpu    time.Duration
 }
 
+// swarm returns the arguments that run the mutant's sweep from a seed.
 func (m *mutant) swarm(seed uint64, more ...string) []string {
 	flags := []string{"--runtime", "sim", "--jobs", "1", "--shrink-budget", "0s", "--seed", strconv.FormatUint(seed, 10)}
 	return slices.Concat([]string{"run"}, m.scenario(), flags, more)

@@ -6,9 +6,11 @@ import (
 
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/internal/folder"
+	"github.com/faultline/faultline/harness/internal/shrink"
 	"github.com/faultline/faultline/harness/plan"
 )
 
+// check demands that the saved plan fails with its mutant, and not without.
 func check(m *mutant, mutated, sound program) error {
 	replay := []string{"replay", m.planFile(), "--runtime", "sim"}
 	with, _, err := mutated.run(replay...)
@@ -28,6 +30,7 @@ func check(m *mutant, mutated, sound program) error {
 	return nil
 }
 
+// refresh replaces a saved plan that fails the check with a new catch, shrunk.
 func (o *options) refresh(m *mutant, mutated, sound program) error {
 	if check(m, mutated, sound) == nil {
 		return nil
@@ -44,16 +47,12 @@ func (o *options) refresh(m *mutant, mutated, sound program) error {
 		if err != nil {
 			return err
 		}
-		rec, err := folder.LoadRecord(shrunk[0].Dir)
+		small, err := folder.LoadPlan(shrunk[0].Dir)
 		if err != nil {
 			return err
 		}
-		operations := 0
-		for _, client := range rec.Plan.Clients {
-			operations += len(client.Script)
-		}
-		fmt.Printf("%-30s shrunk to %d faults and %d operations in %v of CPU\n", m.name, len(rec.Plan.Faults), operations, cpu.Round(10*time.Millisecond))
-		text, err := plan.Marshal(rec.Plan)
+		fmt.Printf("%-30s shrunk to %v in %v of CPU\n", m.name, shrink.Measure(small), cpu.Round(10*time.Millisecond))
+		text, err := plan.Marshal(small)
 		if err == nil {
 			err = folder.WriteFile(m.planFile(), text)
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io/fs"
 	"os"
 	"slices"
@@ -107,23 +106,6 @@ func (b *Book) resume() error {
 	return b.removeUncounted()
 }
 
-// cutLog drops the lines of runs that do not count, as they will be made again.
-func (b *Book) cutLog() error {
-	info, err := b.log.Stat()
-	if err != nil {
-		return err
-	}
-	if info.Size() < b.Progress.LogSize {
-		whole := logPart{path: b.log.Name(), size: info.Size()}
-		b.Progress.LogSize = 0
-		err = whole.scan(func(text []byte) error {
-			b.Progress.LogSize += int64(len(text))
-			return nil
-		})
-	}
-	return cmp.Or(err, b.log.Truncate(b.Progress.LogSize))
-}
-
 // Seed is the campaign's first.
 func (b *Book) Seed() uint64 { return b.Shards[0].Seed }
 
@@ -153,23 +135,6 @@ func (b *Book) Add(r Result) error {
 		return nil
 	}
 	return b.save()
-}
-
-func (b *Book) appendToLog(r Result) error {
-	if b.broken != nil || b.Progress.LogDropped {
-		return b.broken
-	}
-	text, err := logLine(r)
-	if err == nil {
-		_, err = b.log.Write(text)
-	}
-	if err != nil {
-		b.broken = err
-		return errors.Join(err, b.cutLog())
-	}
-	b.Progress.LogSize += int64(len(text))
-	b.LogSum = crc32.Update(b.LogSum, crc32.IEEETable, text)
-	return nil
 }
 
 // AddShrunk takes note that a run which was added has since been shrunk.

@@ -5,7 +5,6 @@ import (
 	"io"
 	"math"
 	"path/filepath"
-	"slices"
 
 	"github.com/faultline/faultline/harness/internal/folder"
 )
@@ -37,8 +36,4 @@ func (s saved) checkLog(dir string, sealed bool) {
 	}
 }
 
-func (s *Summary) damage(sentence string) {
-	if !slices.Contains(s.Damage, sentence) {
-		s.Damage = append(s.Damage, sentence)
-	}
-}
+func (s *Summary) damage(sentence string) { s.Damage = appendOnce(s.Damage, sentence) }

@@ -10,9 +10,7 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/internal/folder"
-	"github.com/faultline/faultline/internal/nightly"
 )
 
 // The entries of a campaign folder.
@@ -41,34 +39,6 @@ type progress struct {
 	LogDropped bool  `json:"log_dropped,omitempty"`
 	// Kept lists the run folders, oldest first.
 	Kept []kept `json:"kept,omitempty"`
-}
-
-// line is one run in the log.
-type line struct {
-	Scenario  string          `json:"scenario"`
-	Runtime   string          `json:"runtime"`
-	Seed      uint64          `json:"seed"`
-	Timing    uint64          `json:"timing,omitempty"`
-	Verdict   finding.Verdict `json:"verdict"`
-	TraceHash string          `json:"trace_hash"`
-	Role      nightly.Role    `json:"role,omitempty"`
-	// Folder is the name that its run folder had, if any.
-	Folder string `json:"folder,omitempty"`
-	// Only a run that did not pass has the rest.
-	Cause   string `json:"cause,omitempty"`
-	Command string `json:"command,omitempty"`
-	Build   string `json:"build,omitempty"`
-}
-
-func logLine(r Result) ([]byte, error) {
-	l := line{Scenario: r.Name, Runtime: r.Runtime, Seed: r.Seed, Timing: r.Timing, Verdict: r.Verdict, TraceHash: r.TraceHash, Role: r.Role}
-	if r.Dir != "" {
-		l.Folder = filepath.Base(r.Dir)
-	}
-	if r.Standing() != finding.Pass {
-		l.Cause, l.Command, l.Build = causeOf(r.Run), r.Command, r.Build
-	}
-	return encode(l, "")
 }
 
 // encode leaves commands as they are typed.
@@ -105,8 +75,8 @@ func load(dir string) (saved, error) {
 	// A newer format may not parse, so its number comes first.
 	err = json.Unmarshal(text, &s)
 	switch {
-	case s.Format > Format:
-		return saved{}, fmt.Errorf("%s has format %d and this build reads up to %d; use a newer faultline", path, s.Format, Format)
+	case s.Format > format:
+		return saved{}, fmt.Errorf("%s has format %d and this build reads up to %d; use a newer faultline", path, s.Format, format)
 	case err != nil:
 		return saved{}, fmt.Errorf("%s is damaged: %w", path, err)
 	case !s.whole():

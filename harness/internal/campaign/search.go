@@ -33,7 +33,7 @@ func search(dirs []string, out string) (*results, error) {
 			return nil, err
 		}
 		if inner, err := filepath.Rel(found.out, dir); err == nil && filepath.IsLocal(inner) {
-			return nil, Refusal(out + " holds results that the report would replace; name another --out")
+			return nil, wouldReplace(out)
 		}
 		before := len(found.campaigns) + len(found.runs)
 		if err := found.search(dir, true); err != nil {

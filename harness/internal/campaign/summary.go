@@ -15,8 +15,8 @@ import (
 	"github.com/faultline/faultline/internal/nightly"
 )
 
-// Format is the version of the campaign folder that this build writes.
-const Format = 1
+// format is the version of the campaign folder that this build writes.
+const format = 1
 
 // Summary is a campaign's results, which runs and other summaries can be added to in any order.
 type Summary struct {
@@ -29,7 +29,7 @@ type Summary struct {
 
 func newSummary() *Summary {
 	return &Summary{Campaign: nightly.Campaign{
-		Format: Format, Shards: []nightly.Shard{}, Groups: []*nightly.Group{}, Rows: []*nightly.Row{},
+		Format: format, Shards: []nightly.Shard{}, Groups: []*nightly.Group{}, Rows: []*nightly.Row{},
 		Workloads: map[string]nightly.Counts{}, Faults: map[string]nightly.Counts{}, Reached: map[string]map[string]int{},
 	}}
 }
@@ -83,6 +83,7 @@ func (s *Summary) Add(r Result, protocols registry.List) {
 	}
 }
 
+// digest leaves out the trace of a container run, which no seed repeats.
 func digest(r Result) uint64 {
 	trace := r.TraceHash
 	if r.Runtime != runtime.Sim {
@@ -114,10 +115,13 @@ func (s *Summary) merge(other *Summary) {
 	addAll(s.Reached, other.Reached)
 }
 
-func (s *Summary) note(sentence string) {
-	if !slices.Contains(s.Notes, sentence) {
-		s.Notes = append(s.Notes, sentence)
+func (s *Summary) note(sentence string) { s.Notes = appendOnce(s.Notes, sentence) }
+
+func appendOnce(sentences []string, sentence string) []string {
+	if slices.Contains(sentences, sentence) {
+		return sentences
 	}
+	return append(sentences, sentence)
 }
 
 func (s *Summary) addRow(row nightly.Row) {

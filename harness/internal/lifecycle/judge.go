@@ -58,25 +58,29 @@ func (h *Harness) Judge(rec *record.Record, scrutiny Scrutiny) (finding.Run, err
 		}
 	}
 	if p.Expect != "" && !run.Tripped(p.Expect) {
-		missed := missedControl(rec)
+		missed := controlFinding(rec)
 		run.Findings, run.Verdict = append(run.Findings, missed), finding.Worse(run.Verdict, missed.Verdict)
 	}
 	run.SortFindings()
 	return run, nil
 }
 
-// missedControl is a violation, since the harness may have gone blind, unless the control never had its chance.
-func missedControl(rec *record.Record) finding.Finding {
-	f := finding.Finding{
-		Checker: "control", Verdict: finding.Violation, Cause: "missed",
-		Summary: fmt.Sprintf("This control must trip the %s checker, and did not.", rec.Plan.Expect),
-	}
+// controlFinding says that a control missed. That is a violation, since the harness may have gone blind,
+// unless the control never had its chance.
+func controlFinding(rec *record.Record) finding.Finding {
+	f := finding.Finding{Checker: "control", Verdict: finding.Violation, Cause: "missed", Summary: MissedControl(rec.Plan.Expect)}
 	if checker.Starved(rec, 0, rec.Healed) {
 		f.Verdict, f.Cause, f.Summary = finding.Inconclusive, finding.Starved, "The machine was too busy for this control to do its work."
 	}
 	return f
 }
 
+// MissedControl words the failure of a control to trip the checker that it expects to.
+func MissedControl(expect string) string {
+	return fmt.Sprintf("This control must trip the %s checker, and did not.", expect)
+}
+
+// reached returns the rare points that an honest node came to.
 func reached(rec *record.Record, rare []string) (names []string) {
 	hit := make([]bool, len(rare))
 	for i := range rec.Trace {

@@ -2,7 +2,11 @@ package registry
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
+	"time"
+
+	"github.com/faultline/faultline/impl/node"
 
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/protocol"
@@ -60,4 +64,39 @@ func (p *Entry) NoSteps() error {
 		return nil
 	}
 	return fmt.Errorf("%s is an unmodified server: it runs only in containers, and cannot be simulated, stepped through or shrunk", p.Name)
+}
+
+// withDefaults fills in what an Entry promises. A server is crash-only, and has a log only if it can be read.
+func withDefaults(p protocol.Protocol) protocol.Protocol {
+	if p.Server != nil {
+		if p.CrashOnly, p.Log = true, record.NoLog; p.Server.HasLog() {
+			p.Log = record.OwnLog
+		}
+		if len(p.Workloads) == 0 {
+			p.Workloads = []string{workloads.Register}
+		}
+	}
+	if maker := p.Node; p.Prepare == nil {
+		p.Prepare = func(run *plan.Plan) (node.Maker, error) { return maker, refuseSettings(run) }
+	}
+	if p.Complete == nil {
+		p.Complete = func(*plan.Plan) error { return nil }
+	}
+	if p.Describe == nil {
+		p.Describe = func(_ *plan.Plan, message []byte) string { return fmt.Sprintf("%#.300q", message) }
+	}
+	if p.ProgressBound == nil {
+		p.ProgressBound = func(*plan.Plan, time.Duration) time.Duration { return 30 * time.Second }
+	}
+	if p.Twins.Stage == nil {
+		p.Twins.Stage = func(*plan.Plan, []string, *rand.Rand) time.Duration { return 250 * time.Millisecond }
+	}
+	return p
+}
+
+func refuseSettings(p *plan.Plan) error {
+	if len(p.Settings) > 0 || slices.ContainsFunc(p.Nodes, func(n plan.Node) bool { return len(n.Settings) > 0 }) {
+		return fmt.Errorf("%s takes no settings", p.Protocol)
+	}
+	return nil
 }

@@ -42,6 +42,7 @@ func (w *work) pinFaults() {
 	}
 }
 
+// pinAim aims the fault at the nodes that it struck in the end.
 func pinAim(p *plan.Plan, f *plan.Fault, did *record.Fault) {
 	isRole := func(name string) bool {
 		_, isNode := p.Find(name)

@@ -1,14 +1,9 @@
 package shrink
 
 import (
-	"fmt"
-	"slices"
-	"strings"
-
 	"github.com/faultline/faultline/checker"
 	"github.com/faultline/faultline/checker/quorums"
 	"github.com/faultline/faultline/harness/plan"
-	"github.com/faultline/faultline/workloads"
 )
 
 // distance is how far a plan lies from the fault model. Anything can be made to
@@ -42,42 +37,9 @@ func (w *work) admits(p *plan.Plan) bool {
 	}
 	// A protocol need not work in a cluster that can lose no node, and its stall there would be another bug.
 	const fewestWithASpare = 3
-	if strings.HasPrefix(w.outcome.Cause, checker.Liveness.Name+":") && p.Members() < min(fewestWithASpare, w.best.Members()) {
+	if w.trips(checker.Liveness) && p.Members() < min(fewestWithASpare, w.best.Members()) {
 		return false
 	}
 	d, err := w.distanceOf(p)
 	return err == nil && d <= w.distance
-}
-
-// copyOf returns a plan whose lists may be changed. What their items point to is still shared.
-func copyOf(p *plan.Plan) *plan.Plan {
-	c := *p
-	c.Nodes, c.Clients, c.Faults = slices.Clone(p.Nodes), slices.Clone(p.Clients), slices.Clone(p.Faults)
-	return &c
-}
-
-// Size is what there is to read in a plan. Operations leaves out the final reads.
-type Size struct {
-	Faults, Operations, Clients, Nodes int
-	Duration                           plan.Duration
-}
-
-// Measure returns the size of a valid plan.
-func Measure(p *plan.Plan) Size {
-	size := Size{Faults: len(p.Faults), Clients: len(p.Clients), Nodes: len(p.Nodes), Duration: p.Duration}
-	for i := range p.Clients {
-		size.Operations += len(workloads.Script(p, plan.FirstClient+plan.ID(i)))
-	}
-	return size
-}
-
-func (s Size) String() string {
-	count := func(n int, noun string) string {
-		if n == 1 {
-			return "1 " + noun
-		}
-		return fmt.Sprintf("%d %ss", n, noun)
-	}
-	return fmt.Sprintf("%s, %s, %s, %s and %v",
-		count(s.Faults, "fault"), count(s.Operations, "operation"), count(s.Clients, "client"), count(s.Nodes, "node"), s.Duration)
 }

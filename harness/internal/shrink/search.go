@@ -3,6 +3,7 @@ package shrink
 import (
 	"bytes"
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -111,7 +112,7 @@ func (w *work) reproduce() error {
 		} else if tried > timings {
 			p.Crypto = plan.RealCrypto
 		}
-		const wrap = 1 << 63
+		const wrap = 1 << 63 // A plan file holds signed numbers.
 		return newAttempt(p, (p.Timing+(tried-1)%timings)%wrap, 0)
 	})
 	switch {
@@ -179,4 +180,11 @@ func (w *work) thin(length func(*plan.Plan) int, remove func(p *plan.Plan, from,
 			}
 		}
 	}
+}
+
+// copyOf returns a plan whose lists may be changed. What their items point to is still shared.
+func copyOf(p *plan.Plan) *plan.Plan {
+	c := *p
+	c.Nodes, c.Clients, c.Faults = slices.Clone(p.Nodes), slices.Clone(p.Clients), slices.Clone(p.Faults)
+	return &c
 }

@@ -105,7 +105,7 @@ type work struct {
 
 // passes lists first what makes every later run cheaper.
 func (w *work) passes() []func() {
-	if !w.missedExpectation() {
+	if !w.trips(checker.Expectation) {
 		return []func(){
 			w.dropExpectations, w.pinFaults, w.endEarlier, w.dropFaults, w.dropOperations, w.dropClients, w.dropNodes,
 			w.closeGaps, w.simplifyFaults, w.simplifyCluster, w.renumberWorkload, w.roundTimes,
@@ -120,15 +120,14 @@ func (w *work) passes() []func() {
 	return passes
 }
 
-func (w *work) missedExpectation() bool {
-	return strings.HasPrefix(w.outcome.Cause, checker.Expectation.Name+":")
-}
+// trips reports whether the failure that is being shrunk is one of that checker.
+func (w *work) trips(c checker.Checker) bool { return strings.HasPrefix(w.outcome.Cause, c.Name+":") }
 
 // lastResorts are worth many timings only while the plan is too long to take in at a glance.
 func (w *work) lastResorts() []func() {
 	const fewFaults, fewOperations = 3, 6
 	return []func(){func() {
-		if len(w.best.Faults) > fewFaults && !w.missedExpectation() {
+		if len(w.best.Faults) > fewFaults && !w.trips(checker.Expectation) {
 			w.dropFaults()
 		}
 		if Measure(w.best).Operations > fewOperations {

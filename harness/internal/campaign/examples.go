@@ -1,0 +1,71 @@
+package campaign
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	"github.com/faultline/faultline/harness/internal/folder"
+	"github.com/faultline/faultline/harness/internal/lifecycle"
+	"github.com/faultline/faultline/harness/internal/shrink"
+	"github.com/faultline/faultline/internal/nightly"
+	"github.com/faultline/faultline/workloads"
+)
+
+// exampleOf has no folder yet; see offer.
+func exampleOf(r Result) nightly.Example {
+	e := nightly.Example{
+		Member:   nightly.Member{Seed: r.Seed, Command: r.Command, Build: r.Build},
+		Scenario: r.Name, Runtime: r.Runtime, TraceHash: r.TraceHash,
+	}
+	if missedControl(r.Run) {
+		e.Summary = lifecycle.MissedControl(r.Expect)
+	} else {
+		e.Summary = root(r.Run).Summary
+	}
+	return e
+}
+
+// offer makes a counted run that has a folder the example of its group, if it is the best so far.
+// The example's folders are the run's, as place renames them.
+func (s *Summary) offer(r Result, place func(dir string) string) {
+	group := s.group(r.Protocol, causeOf(r.Run), r.Standing())
+	if group == nil || group.Runs == 0 {
+		return
+	}
+	e := exampleOf(r)
+	e.Dir = place(r.Dir)
+	if r.Shrunk != "" {
+		// The two folders may have moved together.
+		shrunk := filepath.Join(filepath.Dir(r.Dir), filepath.Base(r.Shrunk))
+		if size, err := measure(shrunk); err == nil {
+			e.Shrunk, e.Size = place(shrunk), size.String()
+			e.Weight = []int64{int64(size.Faults), int64(size.Operations), int64(size.Nodes), int64(size.Duration)}
+		}
+	}
+	if compareExamples(&e, &group.Example) < 0 {
+		group.Example = e
+	}
+}
+
+func measure(dir string) (shrink.Size, error) {
+	p, err := folder.LoadPlan(dir)
+	if err == nil {
+		err = workloads.Validate(p)
+	}
+	if err != nil {
+		return shrink.Size{}, err
+	}
+	return shrink.Measure(p), nil
+}
+
+// compareExamples puts the smallest shrunk one first, and one without a folder last.
+func compareExamples(a, b *nightly.Example) int {
+	rank := func(e *nightly.Example) int { return slices.Index([]bool{e.Shrunk != "", e.Dir != "", true}, true) }
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), slices.Compare(a.Weight, b.Weight), compareMembers(a.Member, b.Member))
+}
+
+// foldersOf points to the folders that a group's example has.
+func foldersOf(g *nightly.Group) []*string {
+	return slices.DeleteFunc([]*string{&g.Example.Dir, &g.Example.Shrunk}, func(dir *string) bool { return *dir == "" })
+}

@@ -1,0 +1,46 @@
+package registry
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/faultline/faultline/harness/protocol"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/internal/suggest"
+	"github.com/faultline/faultline/workloads"
+)
+
+var plainName = regexp.MustCompile(`^[a-z][a-z0-9_-]*$`)
+
+func validate(p *protocol.Protocol) error {
+	ways := slices.DeleteFunc([]bool{p.Node != nil, p.Prepare != nil, p.Server != nil}, func(given bool) bool { return !given })
+	switch {
+	case !plainName.MatchString(p.Name):
+		return errors.New("its Name must be a small letter followed by small letters, digits, - and _")
+	case len(ways) != 1:
+		return errors.New("it needs exactly one of Node, Prepare and Server")
+	case !slices.Contains([]record.LogKind{record.StoreLog, record.OwnLog, record.NoLog}, p.Log):
+		return fmt.Errorf("its Log is %q; it must be record.StoreLog, record.OwnLog or record.NoLog", p.Log)
+	}
+	for _, name := range p.Workloads {
+		if !slices.Contains(workloads.Names(), name) {
+			return suggest.Unknown("workload", name, workloads.Names())
+		}
+	}
+	for _, name := range slices.Concat(p.Roles, p.Rare) {
+		if !slices.Contains(p.Points, name) {
+			return fmt.Errorf("%q is among its Roles or Rare, so it must be among its Points", name)
+		}
+	}
+	for _, c := range p.Checkers {
+		if c.Name == "" || c.Check == nil {
+			return errors.New("each of its Checkers needs a Name and a Check")
+		}
+	}
+	if p.Server != nil {
+		return p.Server.Validate()
+	}
+	return nil
+}
