@@ -23,9 +23,9 @@ import (
 // ErrNoEngine is wrapped in the error of New and Clean when no engine answers.
 var ErrNoEngine = engine.ErrNoEngine
 
-// MaxNodes is the most containers that one plan may have. Beyond it their links
+// maxNodes is the most containers that one plan may have. Beyond it their links
 // outgrow the kernel's usual table of 1,024 neighbours, and packets vanish.
-const MaxNodes = 31
+const maxNodes = 31
 
 // ServerRun is an unmodified server, and what one plan asks of it.
 type ServerRun = servers.Run
@@ -74,8 +74,8 @@ func (r *Runtime) serverRun(p *plan.Plan) *ServerRun {
 
 // Start implements runtime.Runtime.
 func (r *Runtime) Start(ctx context.Context, p *plan.Plan, absent plan.Set) (runtime.Cluster, error) {
-	if len(p.Nodes) > MaxNodes {
-		return nil, fmt.Errorf("the plan has %d nodes and containers take at most %d; use --runtime sim", len(p.Nodes), MaxNodes)
+	if len(p.Nodes) > maxNodes {
+		return nil, fmt.Errorf("the plan has %d nodes and containers take at most %d; use --runtime sim", len(p.Nodes), maxNodes)
 	}
 	r.abandon()
 	if run := r.serverRun(p); run != nil {

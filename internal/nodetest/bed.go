@@ -123,9 +123,9 @@ func (b *Bed) Take(match func(record.Event) bool) []record.Event {
 	return taken
 }
 
-// Deliver delivers the queued messages that match, but those that a partition
+// deliver delivers the queued messages that match, but those that a partition
 // stops, and returns how many matched.
-func (b *Bed) Deliver(match func(record.Event) bool) int {
+func (b *Bed) deliver(match func(record.Event) bool) int {
 	taken := b.Take(match)
 	for _, e := range taken {
 		if b.linked(e.Actor, e.Peer) {
@@ -138,7 +138,7 @@ func (b *Bed) Deliver(match func(record.Event) bool) int {
 // Settle delivers until no queued message matches.
 func (b *Bed) Settle(match func(record.Event) bool) {
 	const mostRounds = 10_000
-	for round := 0; b.Deliver(match) > 0; round++ {
+	for round := 0; b.deliver(match) > 0; round++ {
 		if round == mostRounds {
 			panic(fmt.Sprintf("the cluster is still talking after %d rounds", mostRounds))
 		}

@@ -131,7 +131,7 @@ var commands = map[string]Command{
 		l.Bed.Step(id, record.Event{Kind: record.Configure, Data: []byte(l.Input)})
 	}),
 	"submit":    silent(submit),
-	"deliver":   silent(func(l Line) { l.Bed.Deliver(l.filter()) }),
+	"deliver":   silent(func(l Line) { l.Bed.deliver(l.filter()) }),
 	"settle":    silent(func(l Line) { l.Bed.Settle(l.filter()) }),
 	"drop":      func(l Line) string { return fmt.Sprintf("dropped %d\n", len(l.Bed.Take(l.filter()))) },
 	"queue":     queue,

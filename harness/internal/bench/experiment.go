@@ -29,7 +29,7 @@ func (s Setup) prepare() (*experiment, error) {
 		return nil, err
 	}
 	if s.Crashes+s.Byzantine > 0 {
-		s.Duration = cmp.Or(s.Duration, FaultyDuration)
+		s.Duration = cmp.Or(s.Duration, faultyDuration)
 	}
 	e := &experiment{Setup: s, estimate: s.model().Estimate(min(s.Fanout, s.Nodes-1), s.Stretch)}
 	stretch, latency := e.estimate.Stretch, e.estimate.Latency()

@@ -78,11 +78,11 @@ func (s *study) byzantine() figure.Section {
 			"takes its internal nodes from another bin, and the attackers become leaves. A silent leaf still makes its parent wait out the deadline, " +
 			"which lengthens the round once a quorum needs that parent. An attacker who spreads over all bins forces the star shown above."},
 	}
-	mean := compare(fmt.Sprintf("Committed throughput over %v", FaultyDuration), figure.Axis{Label: "Byzantine nodes"}, throughputAxis)
+	mean := compare(fmt.Sprintf("Committed throughput over %v", faultyDuration), figure.Axis{Label: "Byzantine nodes"}, throughputAxis)
 	course := compare("Four attackers", secondsAxis, throughputAxis)
 	for _, attack := range Attacks() {
 		setup := pipelined.on(global, usualNodes)
-		setup.Attack, setup.Duration = attack, FaultyDuration
+		setup.Attack, setup.Duration = attack, faultyDuration
 		for _, setup.Byzantine = range []int{0, 1, 2, 3, 4, 6, 8, 10} {
 			r := s.measure(setup)
 			mean.simulated(string(attack), float64(setup.Byzantine), r.CommittedTPS)

@@ -32,7 +32,7 @@ type Setup struct {
 	Byzantine int
 	Attack    plan.FaultKind
 	// Duration is the time to measure, from when the faults strike. Zero means
-	// FaultyDuration or, without faults, as long as a steady figure needs.
+	// faultyDuration or, without faults, as long as a steady figure needs.
 	Duration time.Duration
 	// ViewTimeout, if not zero, replaces the one that follows from the model.
 	ViewTimeout time.Duration
@@ -41,8 +41,8 @@ type Setup struct {
 const (
 	// TransactionBytes is the size of a transaction: a hash, as in Kauri's evaluation.
 	TransactionBytes = 32
-	// FaultyDuration is long enough for a few view changes.
-	FaultyDuration = 30 * time.Second
+	// faultyDuration is long enough for a few view changes.
+	faultyDuration = 30 * time.Second
 )
 
 // The attacks that an internal node can make on throughput.
