@@ -67,7 +67,7 @@ func (m *mutant) hunt(mutated, sound program, start uint64, budget time.Duration
 		return h, nil
 	}
 	control, _, err := sound.run(m.swarm(last.Seed)...)
-	if err == nil && control[0].Verdict == finding.Violation {
+	if err == nil && control[0].Verdict.Severity() >= finding.Error.Severity() {
 		err = fmt.Errorf("seed %d of %s-swarm fails without the mutant too: %s", last.Seed, m.Protocol, control[0].Findings[0].Summary)
 	}
 	h.caught = &last

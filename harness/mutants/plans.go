@@ -23,7 +23,7 @@ func check(m *mutant, mutated, sound program) error {
 		return err
 	case with[0].Verdict != finding.Violation:
 		return fmt.Errorf("%s no longer catches its mutant; run make mutants-refresh", m.planFile())
-	case without[0].Verdict == finding.Violation:
+	case without[0].Verdict.Severity() >= finding.Error.Severity():
 		return fmt.Errorf("%s fails without its mutant: %s", m.planFile(), without[0].Findings[0].Summary)
 	}
 	fmt.Printf("%-30s caught by %s\n", m.name, with[0].Findings[0].Checker)
