@@ -11,6 +11,7 @@ import (
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
 	"github.com/faultline/faultline/impl/host"
+	"github.com/faultline/faultline/internal/intern"
 	"github.com/faultline/faultline/internal/process"
 )
 
@@ -31,7 +32,7 @@ type cluster struct {
 	rules []runtime.LinkRule
 	// decoded is scratch space for a piece of a journal.
 	decoded  []record.Event
-	contents contents
+	contents intern.Table
 }
 
 func newCluster(s *pool.Site, cast *process.Cast) (*cluster, error) {

@@ -32,7 +32,7 @@ func (c *cluster) follow(m *member, piece []byte) (err error) {
 		return err
 	}
 	for _, e := range c.decoded {
-		e.Data = c.contents.keep(e.Data)
+		e.Data = c.contents.Keep(e.Data)
 		if e.Actor != m.id {
 			return fmt.Errorf("it holds an event of %v", e.Actor)
 		}

@@ -30,24 +30,22 @@ func AppendEvents(b []byte, events []Event) []byte {
 
 // DecodeEvents appends the events in b, which they go on sharing, to events.
 func DecodeEvents(events []Event, b []byte) ([]Event, error) {
-	for r := wire.NewReader(b); len(r.Rest()) > 0; {
-		e := readEvent(&r)
-		if r.Failed() {
-			return events, fmt.Errorf("event %d: %w", len(events), wire.ErrMalformed)
-		}
-		events = append(events, e)
+	if rest := ScanEvents(b, func(e Event) { events = append(events, e) }); len(rest) > 0 {
+		return events, fmt.Errorf("event %d: %w", len(events), wire.ErrMalformed)
 	}
 	return events, nil
 }
 
-// CountEvents returns how many events DecodeEvents would append, and takes no memory for them.
-func CountEvents(b []byte) (count int) {
-	for r := wire.NewReader(b); len(r.Rest()) > 0; count++ {
-		if readEvent(&r); r.Failed() {
+// ScanEvents visits the events at the start of b, and returns b from the first that is cut short or malformed.
+func ScanEvents(b []byte, visit func(Event)) (rest []byte) {
+	for r := wire.NewReader(b); len(b) > 0; b = r.Rest() {
+		e := readEvent(&r)
+		if r.Failed() {
 			break
 		}
+		visit(e)
 	}
-	return count
+	return b
 }
 
 func readEvent(r *wire.Reader) Event {

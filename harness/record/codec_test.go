@@ -19,7 +19,7 @@ func FuzzEvents(f *testing.F) {
 	f.Fuzz(func(t *testing.T, encoded []byte) {
 		events, err := DecodeEvents(nil, encoded)
 		again := AppendEvents(nil, events)
-		if !bytes.HasPrefix(encoded, again) || (err == nil) != (len(again) == len(encoded)) || CountEvents(encoded) != len(events) {
+		if !bytes.HasPrefix(encoded, again) || (err == nil) != (len(again) == len(encoded)) {
 			t.Fatalf("%d events, with the error %v, encode as %x", len(events), err, again)
 		}
 		for i := range events {

@@ -38,6 +38,7 @@ type Store struct {
 // Open rebuilds the store by replaying the log on disk, so that state, replies
 // and height cannot disagree after a crash. batchOf finds the batch in a Proof.
 // With a snapshot the replay starts late, but it always takes in the last entry.
+// Plans longer than a minute have snapshots, so keep no state of your own by way of batchOf.
 func Open(env node.Env, batchOf func(proof []byte) command.Batch) *Store {
 	s := &Store{env: env, state: state{cells: map[int64]cell{}}, sessions: make([]session, len(env.Plan.Clients))}
 	s.loadSnapshot()

@@ -80,10 +80,7 @@ func FuzzTrace(f *testing.F) {
 		}
 		encoded := record.AppendEvents(nil, rec.Trace[at:at+1])
 		copy(encoded[int(offset)%len(encoded):], patch)
-		events, err := record.DecodeEvents(nil, encoded)
-		if count := record.CountEvents(encoded); count != len(events) {
-			t.Fatalf("%d events were counted and %d decoded, with the error %v", count, len(events), err)
-		}
+		events, _ := record.DecodeEvents(nil, encoded) // Losing the event is damage too.
 		rec.Trace = slices.Concat(rec.Trace[:at], events, rec.Trace[at+1:])
 		if loaded, err := reloaded(t, &rec); err == nil {
 			useRecord(t, loaded)

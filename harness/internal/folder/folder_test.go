@@ -2,6 +2,7 @@ package folder
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -110,6 +111,24 @@ func TestATraceThatSwellsIsRefused(t *testing.T) {
 		if _, err := loadTrace(path); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestALongTraceComesBackWholeAndSharesItsRepeats(t *testing.T) {
+	large := bytes.Repeat([]byte("ab"), 1<<20)
+	trace := []record.Event{{Kind: record.Send, Data: large}}
+	for i := range uint64(100_000) {
+		trace = append(trace, record.Event{Kind: record.Write, Num: i, Data: fmt.Append(nil, i%50)})
+	}
+	trace = append(trace, record.Event{Kind: record.Receive, Data: large})
+	packed, err := compress(trace)
+	must(t, err)
+	path := filepath.Join(t.TempDir(), traceFile)
+	must(t, WriteFile(path, packed))
+	loaded, err := loadTrace(path)
+	must(t, err)
+	if record.HashTrace(loaded) != record.HashTrace(trace) || &loaded[0].Data[0] != &loaded[len(loaded)-1].Data[0] {
+		t.Errorf("%d events came back as %d, or with a second copy of the large message", len(trace), len(loaded))
 	}
 }
 

@@ -1,7 +1,9 @@
 package folder
 
 import (
+	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -9,6 +11,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/internal/intern"
+	"github.com/faultline/faultline/internal/wire"
 )
 
 // A trace may take this much, and this much more for each byte of its file.
@@ -17,6 +21,7 @@ const (
 	freeBytes, bytesForAByte   = 1 << 30, 1000
 	freeEvents, eventsForAByte = 16 << 20, 20
 	mostTraceBytes             = 16 << 30
+	mostEventBytes             = 256 << 20
 	mostWindowBytes            = 128 << 20
 )
 
@@ -47,31 +52,51 @@ func loadTrace(path string) ([]record.Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	encoded, err := expand(packed, min(freeBytes+bytesForAByte*int64(len(packed)), mostTraceBytes))
-	if err != nil {
+	// The first pass only counts, so that a refusal takes little memory and a trace no more than its own.
+	count := 0
+	if err := unpack(packed, func(record.Event) { count++ }); err != nil {
 		return nil, err
-	}
-	count := record.CountEvents(encoded)
-	if most := freeEvents + eventsForAByte*len(packed); count > most {
+	} else if most := freeEvents + eventsForAByte*len(packed); count > most {
 		return nil, fmt.Errorf("it holds %d events, and a file of its size may hold %d", count, most)
 	}
-	return record.DecodeEvents(make([]record.Event, 0, count), encoded)
+	trace, contents := make([]record.Event, 0, count), new(intern.Table)
+	err = unpack(packed, func(e record.Event) {
+		if contents.Size <= mostTraceBytes {
+			e.Data = contents.Keep(e.Data)
+			trace = append(trace, e)
+		}
+	})
+	if len(trace) < count {
+		return nil, fmt.Errorf("it holds more than %d GiB of different messages and writes", mostTraceBytes>>30)
+	}
+	return trace, err
 }
 
-// expand unpacks twice. The first time only measures, so that a refusal takes little memory and a trace no more than its own.
-func expand(packed []byte, mostBytes int64) ([]byte, error) {
+// unpack visits each event, whose Data lasts only for the call. With its repeats a large cluster's trace would not fit in memory.
+func unpack(packed []byte, visit func(record.Event)) error {
 	r, err := zstd.NewReader(bytes.NewReader(packed), zstd.WithDecoderMaxWindow(mostWindowBytes), zstd.WithDecoderConcurrency(1))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer r.Close()
-	size, err := io.Copy(io.Discard, io.LimitReader(r, mostBytes+1))
-	if err != nil {
-		return nil, err
-	} else if size > mostBytes {
-		return nil, fmt.Errorf("it unpacks to more than the %d MiB that a file of its size may hold", mostBytes>>20)
+	mostBytes := freeBytes + bytesForAByte*int64(len(packed))
+	limited := &io.LimitedReader{R: r, N: mostBytes + 1}
+	scanner := bufio.NewScanner(limited)
+	scanner.Buffer(make([]byte, 256<<10), mostEventBytes)
+	scanner.Split(func(data []byte, atEnd bool) (int, []byte, error) {
+		rest := record.ScanEvents(data, visit)
+		if atEnd && len(rest) > 0 {
+			return 0, nil, wire.ErrMalformed
+		}
+		return len(data) - len(rest), nil, nil
+	})
+	// It yields no token, so one call reads all.
+	scanner.Scan()
+	switch {
+	case limited.N == 0:
+		return fmt.Errorf("it unpacks to more than the %d MiB that a file of its size may hold", mostBytes>>20)
+	case errors.Is(scanner.Err(), bufio.ErrTooLong):
+		return fmt.Errorf("an event is malformed, or larger than %d MiB", mostEventBytes>>20)
 	}
-	// The decoder wants room for a block more than it writes.
-	const spare = 1 << 18
-	return r.DecodeAll(packed, make([]byte, 0, size+spare))
+	return scanner.Err()
 }

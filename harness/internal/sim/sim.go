@@ -21,7 +21,7 @@ type Runtime struct {
 	Forget func(record.Event) bool
 
 	program process.Program
-	// mostEvents keeps a run within a few gigabytes.
+	// mostEvents stops a run that would outgrow any machine. So many take some 25 GB.
 	mostEvents int
 	spare      spare
 }
@@ -34,7 +34,7 @@ type spare struct {
 
 // New returns a simulator for the program's nodes.
 func New(program process.Program) *Runtime {
-	return &Runtime{Patience: 2 * time.Second, program: program, mostEvents: 50_000_000}
+	return &Runtime{Patience: 2 * time.Second, program: program, mostEvents: 200_000_000}
 }
 
 // Traits implements runtime.Runtime.
