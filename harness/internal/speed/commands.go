@@ -48,9 +48,9 @@ var protocols = []struct{ name, title string }{{"kauri", "Kauri"}, {"scp", "SCP"
 
 func (b *bench) twins() ([]row, error) {
 	const shape = "twins --nodes 4 --twins 1 --partitions 2 --rounds 7 --protocol "
-	m, err := b.medians(b.peerTwins,
+	m, err := b.medians(b.peerTwins(500, nil),
 		b.cpuEach(20_000, shape+"kauri --scenarios"), b.cpuEach(20, shape+"kauri --crypto real --scenarios"),
-		b.cpuEach(10_000, shape+"scp --scenarios"), b.cpuEach(200, shape+"scp --crypto real --scenarios"))
+		b.cpuEach(10_000, shape+"scp --scenarios"), b.cpuEach(200, shape+"scp --crypto real --scenarios"), b.peerTwins(30, b.shuffles()...))
 	if err != nil {
 		return nil, err
 	}
@@ -59,22 +59,39 @@ func (b *bench) twins() ([]row, error) {
 	}
 	return []row{
 		{"A Twins scenario of Kauri, with modelled signatures; the peer signs with ECDSA", m[1], m[0], "s", goal{must: 25, aim: 50}},
+		{"The same, against a sample of the peer's whole space", m[1], m[5], "s", goal{}},
 		{"The same with `--crypto real` (BLS)", m[2], m[0], "s", goal{within: true}},
 		{"A Twins scenario of SCP, with modelled signatures", m[3], m[0], "s", goal{}},
 		{"The same with `--crypto real` (Ed25519)", m[4], m[0], "s", goal{within: true}},
 	}, nil
 }
 
-func (b *bench) peerTwins() (float64, error) {
-	const scenarios = 500
-	if b.peer == "" {
-		return 0, nil
+// peerTwins measures the CPU time a scenario over one command for each list of flags.
+func (b *bench) peerTwins(scenarios int, commands ...[]string) func() (float64, error) {
+	return func() (cpu float64, _ error) {
+		if b.peer == "" {
+			return 0, nil
+		}
+		shape := strings.Fields("twins run --replicas 4 --twins 1 --partitions 2 --views 7 --concurrency 1 --log-level error")
+		for _, flags := range commands {
+			cmd := exec.Command(b.peer, slices.Concat(shape, flags, []string{"--scenarios", fmt.Sprint(scenarios), "--output", filepath.Join(b.scratch, "peer.json")})...)
+			cmd.Env = append(os.Environ(), "GOMAXPROCS=1")
+			c, err := timeCommand(cmd)
+			if err != nil {
+				return 0, err
+			}
+			cpu += c.cpu
+		}
+		return cpu / float64(scenarios*len(commands)), nil
 	}
-	cmd := exec.Command(b.peer, "twins", "run", "--replicas", "4", "--twins", "1", "--partitions", "2", "--views", "7", "--concurrency", "1",
-		"--shuffle", "--seed", fmt.Sprint(b.seed), "--scenarios", fmt.Sprint(scenarios), "--log-level", "error", "--output", filepath.Join(b.scratch, "peer.json"))
-	cmd.Env = append(os.Environ(), "GOMAXPROCS=1")
-	c, err := timeCommand(cmd)
-	return c.cpu / scenarios, err
+}
+
+// shuffles sample the peer's space. One would not: its scenarios share their first views, and are cheap if those stall.
+func (b *bench) shuffles() (commands [][]string) {
+	for n := range uint64(40) {
+		commands = append(commands, []string{"--shuffle", "--seed", fmt.Sprint(b.seed + n)})
+	}
+	return commands
 }
 
 func (b *bench) standardRuns() (rows []row, _ error) {

@@ -69,6 +69,15 @@ func delivered(rec *record.Record) (messages int) {
 // looseDisk can be cut off from a node, and with it the simulator and the trace.
 type looseDisk struct{ node.Disk }
 
+// looseNode keeps the simulator's effects from a node, which may hold on to those of its last step.
+type looseNode struct{ node.Node }
+
+func (n looseNode) Step(in node.Event, out *node.Effects) {
+	var own node.Effects
+	n.Node.Step(in, &own)
+	out.List, own.List = append(out.List, own.List...), nil
+}
+
 // nodeMemory returns the heap that only the nodes keep alive after a run with no restart, in bytes a node.
 func (b *bench) nodeMemory(protocol string, duration time.Duration) (float64, error) {
 	var nodes []node.Node
@@ -86,7 +95,7 @@ func (b *bench) nodeMemory(protocol string, duration time.Duration) (float64, er
 			disks = append(disks, &looseDisk{env.Disk})
 			env.Disk = disks[len(disks)-1]
 			nodes = append(nodes, build(env))
-			return nodes[len(nodes)-1]
+			return looseNode{nodes[len(nodes)-1]}
 		}
 		return cast, nil
 	})
