@@ -23,7 +23,8 @@ func checkActivity(rec *record.Record) finding.Finding {
 	if !slices.ContainsFunc(rec.History, func(op record.Operation) bool { return op.Result.Outcome == record.OK }) {
 		return idle("no operation", "No client operation succeeded, so the run shows nothing.")
 	}
-	if rec.Promise.Log == record.NoLog && noWriteSucceeded(rec) {
+	// Writes stand in for a count of commits: reads of a store that never changes are always right.
+	if rec.Promise.Log == record.NoLog && !slices.ContainsFunc(rec.History, wrote) {
 		return idle("no write", "No write succeeded, so the run shows nothing.")
 	}
 	if Stalled(rec) {
@@ -61,7 +62,7 @@ const manyTries = 20
 
 // neverAnswered returns the kind of operation that was tried most often among those that never had a known outcome.
 func neverAnswered(rec *record.Record) (kind plan.OpKind, tries int) {
-	var counts [1 << 8]struct{ tried, known int }
+	var counts [plan.OpKinds]struct{ tried, known int }
 	for i := range rec.History {
 		op := &rec.History[i]
 		if counts[op.Op.Kind].tried++; op.Result.Outcome != record.Unknown {
@@ -76,9 +77,9 @@ func neverAnswered(rec *record.Record) (kind plan.OpKind, tries int) {
 	return kind, tries
 }
 
-// noWriteSucceeded stands in for a count of commits: reads of a store that never changes are always right.
-func noWriteSucceeded(rec *record.Record) bool {
-	return !slices.ContainsFunc(rec.History, func(op record.Operation) bool { return op.Op.Kind != plan.Read && op.Result.Outcome == record.OK })
+// wrote reports whether the operation is known to have changed the store.
+func wrote(op record.Operation) bool {
+	return op.Op.Kind != plan.Read && op.Result.Outcome == record.OK
 }
 
 // Stalled reports whether no operation succeeded before the heal. Reads count only where they pass through the log.

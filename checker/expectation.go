@@ -63,7 +63,7 @@ func judgeStep(rec *record.Record, i int, growth []*record.Decision) finding.Fin
 func logGrowth(rec *record.Record) (growth []*record.Decision) {
 	if rec.Promise.Log == record.NoLog || rec.Promise.Polled {
 		for i := range rec.History {
-			if op := &rec.History[i]; op.Op.Kind != plan.Read && op.Result.Outcome == record.OK {
+			if op := &rec.History[i]; wrote(*op) {
 				growth = append(growth, &record.Decision{Node: op.Client, At: op.End, Event: op.Return})
 			}
 		}

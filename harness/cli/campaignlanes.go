@@ -153,8 +153,7 @@ func (n *night) addControls(l *lane) error {
 
 // addSeeds lets the protocols take turns, so that they share any budget.
 func (n *night) addSeeds(l *lane) (err error) {
-	protocols := l.protocols
-	addEach := func(suffix string, every uint64, flags ...string) {
+	addEach := func(protocols []string, suffix string, every uint64, flags ...string) {
 		for _, name := range protocols {
 			s, _, loadErr := n.builtinSource(name+suffix, flags...)
 			err = errors.Join(err, loadErr)
@@ -162,18 +161,18 @@ func (n *night) addSeeds(l *lane) (err error) {
 		}
 	}
 	if l.Runtime == runtime.Sim {
-		addEach(scenario.SwarmSuffix, 1)
-		addEach("", standardEvery)
+		addEach(l.protocols, scenario.SwarmSuffix, 1)
+		addEach(l.protocols, "", standardEvery)
 		return err
 	}
 	// Containers get too few seeds to leave the workload to chance.
 	for _, workload := range workloads.Names() {
-		protocols = slices.DeleteFunc(slices.Clone(l.protocols), func(name string) bool {
+		serving := slices.DeleteFunc(slices.Clone(l.protocols), func(name string) bool {
 			proto, err := n.harness.Protocols.Find(name)
 			return err != nil || !slices.Contains(proto.Served(), workload)
 		})
-		addEach(scenario.SwarmSuffix, 1, "--workload", workload, "--duration", containerSwarmDuration)
-		addEach("", 1, "--workload", workload, "--duration", containerDuration)
+		addEach(serving, scenario.SwarmSuffix, 1, "--workload", workload, "--duration", containerSwarmDuration)
+		addEach(serving, "", 1, "--workload", workload, "--duration", containerDuration)
 	}
 	return err
 }

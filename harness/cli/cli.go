@@ -17,6 +17,7 @@ import (
 	"github.com/faultline/faultline/harness/internal/registry"
 	"github.com/faultline/faultline/harness/internal/scenario"
 	"github.com/faultline/faultline/harness/protocol"
+	"github.com/faultline/faultline/internal/abandon"
 )
 
 const exitUsage = 2
@@ -88,18 +89,10 @@ func newApp(protocols []protocol.Protocol) (*app, error) {
 }
 
 // interruptibly abandons work that cannot be cancelled and leaves nothing to clean up, such as reading from a pipe.
-func interruptibly[T any](ctx context.Context, work func() (T, error)) (result T, err error) {
-	var finished T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		finished, err = work()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return finished, err
-	case <-ctx.Done():
-		return result, errInterrupted
+func interruptibly[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	result, err := abandon.OnDone(ctx, work)
+	if err != nil && errors.Is(err, context.Cause(ctx)) {
+		err = errInterrupted
 	}
+	return result, err
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/faultline/faultline/harness/internal/lifecycle"
+	"github.com/faultline/faultline/harness/internal/registry"
 	"github.com/faultline/faultline/harness/internal/scenario"
 	"github.com/faultline/faultline/harness/internal/sweep"
 	"github.com/faultline/faultline/harness/plan"
@@ -55,10 +56,10 @@ func (s *source) parse(h *lifecycle.Harness) (planner, error) {
 }
 
 // command repeats one job of the batch.
-func (b *batch) command(job sweep.Job) string {
+func (b *batch) command(protocols registry.List, job sweep.Job) string {
 	args := slices.Clone(b.Sources[job.Source].Args)
 	if b.CheckBudget > 0 {
 		args = append(args, "--check-budget", strconv.Itoa(b.CheckBudget))
 	}
-	return commandLine(append(args, "--runtime", b.Runtime, "--seed", strconv.FormatUint(job.Seed, 10))...)
+	return serverVariables(protocols) + commandLine(append(args, "--runtime", b.Runtime, "--seed", strconv.FormatUint(job.Seed, 10))...)
 }

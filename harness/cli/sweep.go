@@ -120,7 +120,7 @@ func (a *app) collect(ctx context.Context, workers []sweep.Worker, b *batch, o *
 func (a *app) failedRun(b *batch, sample *plan.Plan, outcome sweep.Outcome) finding.Run {
 	run := finding.Run{
 		Scenario: sample.Scenario, Protocol: sample.Protocol, Runtime: b.Runtime, Seed: outcome.Job.Seed, Faults: map[string]int{},
-		Build: a.harness.Build, Command: serverVariables(a.harness.Protocols) + b.command(outcome.Job),
+		Build: a.harness.Build, Command: b.command(a.harness.Protocols, outcome.Job),
 	}
 	if b.Sources[outcome.Job.Source].Plan != "" {
 		run.Seed, run.Timing = sample.Seed, outcome.Job.Seed

@@ -131,7 +131,7 @@ func (w *worker) judge(ctx context.Context, rec *record.Record, job sweep.Job, t
 		}
 	}
 	run, err := w.harness.Judge(rec, lifecycle.Scrutiny{Independent: thorough, Budget: w.CheckBudget})
-	run.Notes, run.Command = w.Notes, serverVariables(w.harness.Protocols)+w.command(job)
+	run.Notes, run.Command = w.Notes, w.command(w.harness.Protocols, job)
 	if run.Tripped(checker.Determinism.Name) {
 		run.Command += " --thorough"
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/server"
+	"github.com/faultline/faultline/internal/abandon"
 	"github.com/faultline/faultline/internal/mailbox"
 )
 
@@ -37,21 +38,13 @@ func limited(ctx context.Context, limit time.Duration) (context.Context, context
 }
 
 // within calls the adapter's code, and leaves it behind if the context ends first.
-func within[T any](ctx context.Context, a adapter, call func() (T, error)) (none T, _ error) {
-	var value T
-	returned := make(chan error, 1)
-	go func() {
+func within[T any](ctx context.Context, a adapter, call func() (T, error)) (T, error) {
+	return abandon.OnDone(ctx, func() (_ T, err error) {
+		// A call that panics must not look as if it had succeeded.
+		err = errors.New("the adapter panicked")
 		defer a.survive()
-		var err error
-		value, err = call()
-		returned <- err
-	}()
-	select {
-	case err := <-returned:
-		return value, err
-	case <-ctx.Done():
-		return none, context.Cause(ctx)
-	}
+		return call()
+	})
 }
 
 // vet keeps the server from being blamed for a result that only its adapter can have got wrong.

@@ -21,13 +21,6 @@ import (
 
 var protocols = testbed.Protocols
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func check(t *testing.T, errs ...error) {
 	t.Helper()
 	if err := errors.Join(errs...); err != nil {
@@ -111,7 +104,7 @@ func TestTheVerdict(t *testing.T) {
 }
 
 func open(t *testing.T, dir string, maxDisk int64) *Book {
-	b := must(Open(dir, Options{Protocols: protocols, Shard: nightly.Shard{Selection: nightly.Selection{Of: 1}}, Resume: true, MaxDisk: maxDisk}))
+	b := testbed.Must(Open(dir, Options{Protocols: protocols, Shard: nightly.Shard{Selection: nightly.Selection{Of: 1}}, Resume: true, MaxDisk: maxDisk}))
 	t.Cleanup(func() { _ = b.Close() })
 	return b
 }
@@ -126,7 +119,7 @@ func inFolder(t *testing.T, dir string, r Result) Result {
 func wantFolders(t *testing.T, dir, want string) {
 	t.Helper()
 	var names []string
-	for _, entry := range must(os.ReadDir(filepath.Join(dir, RunsFolder))) {
+	for _, entry := range testbed.Must(os.ReadDir(filepath.Join(dir, RunsFolder))) {
 		names = append(names, entry.Name())
 	}
 	if got := strings.Join(names, " "); got != want {
@@ -148,7 +141,7 @@ func TestTheCapDropsPassesFirstAndNeverAnOnlyExample(t *testing.T) {
 		check(t, b.Add(inFolder(t, dir, r)))
 		wantFolders(t, dir, step.folders)
 	}
-	if s := must(load(dir)); s.Runs != 8 || len(s.Notes) != 2 || len(must(os.ReadFile(filepath.Join(dir, logFile)))) > 0 {
+	if s := testbed.Must(load(dir)); s.Runs != 8 || len(s.Notes) != 2 || len(testbed.Must(os.ReadFile(filepath.Join(dir, logFile)))) > 0 {
 		t.Errorf("all runs should count, the log should go, and the notes should say so: %+v", s.Campaign)
 	}
 }
@@ -162,13 +155,13 @@ func TestAGroupKeepsItsSmallestShrunkExample(t *testing.T) {
 		// The cap leaves no room for a second example, so shrinking finds its folder gone.
 		r = inFolder(t, dir, r)
 		r.Shrunk = r.Dir + "-shrunk"
-		p := must((&scenario.Scenario{Protocol: "scp", Nodes: &nodes}).Plan(protocols, 1))
-		check(t, os.Mkdir(r.Shrunk, 0o777), os.WriteFile(filepath.Join(r.Shrunk, folder.PlanFile), must(plan.Marshal(p)), 0o666), b.AddShrunk(r))
+		p := testbed.Must((&scenario.Scenario{Protocol: "scp", Nodes: &nodes}).Plan(protocols, 1))
+		check(t, os.Mkdir(r.Shrunk, 0o777), os.WriteFile(filepath.Join(r.Shrunk, folder.PlanFile), testbed.Must(plan.Marshal(p)), 0o666), b.AddShrunk(r))
 	}
 	report := t.TempDir()
-	check(t, must(Merge([]string{dir}, "", protocols)).Write(report))
+	check(t, testbed.Must(Merge([]string{dir}, "", protocols)).Write(report))
 	wantFolders(t, report, "2 2-shrunk")
-	if e := must(load(report)).Groups[0].Example; e.Shrunk != "runs/2-shrunk" || !strings.Contains(e.Size, "4 nodes") {
+	if e := testbed.Must(load(report)).Groups[0].Example; e.Shrunk != "runs/2-shrunk" || !strings.Contains(e.Size, "4 nodes") {
 		t.Errorf("the example is %+v", e)
 	}
 }
@@ -177,19 +170,19 @@ func TestResumingForgetsWhatWasNotSavedButAViolationInContainers(t *testing.T) {
 	dir := t.TempDir()
 	b := open(t, dir, 1<<30)
 	check(t, b.Add(inFolder(t, dir, result(1, "state: a"))))
-	saved := must(os.ReadFile(filepath.Join(dir, logFile)))
+	saved := testbed.Must(os.ReadFile(filepath.Join(dir, logFile)))
 	inContainers := result(3, "state: a")
 	inContainers.Runtime = "docker"
 	inFolder(t, dir, result(2, "state: a"))
 	inFolder(t, dir, inContainers)
-	must(b.log.WriteString(`{"scenario":"s","se`))
+	testbed.Must(b.log.WriteString(`{"scenario":"s","se`))
 	check(t, b.Close())
 
 	if done := open(t, dir, 1<<30).Done("sim"); done != 1 {
 		t.Errorf("it resumes after %d runs", done)
 	}
 	wantFolders(t, dir, "1 3")
-	if diff := cmp.Diff(string(saved), string(must(os.ReadFile(filepath.Join(dir, logFile))))); diff != "" {
+	if diff := cmp.Diff(string(saved), string(testbed.Must(os.ReadFile(filepath.Join(dir, logFile))))); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -38,10 +38,7 @@ func (p *Entry) Served() []string {
 
 // DescribeMessage renders the Data of a Send, Receive or Drop event, whoever sent it.
 func (p *Entry) DescribeMessage(run *plan.Plan, e record.Event) string {
-	from, to := e.Actor, e.Peer
-	if e.Kind == record.Receive {
-		from, to = to, from
-	}
+	from, to := e.Ends()
 	if from.IsClient() {
 		if c, err := command.Decode(e.Data); err == nil {
 			return fmt.Sprintf("request #%d %v", c.Seq, c.Op)
