@@ -25,10 +25,11 @@ func (a adapter) blame(format string, args ...any) {
 	a.failures.Put(fmt.Errorf("the server's adapter "+format, args...))
 }
 
-// survive is to be deferred.
-func (a adapter) survive() {
+// survive is to be deferred. It sets the error, so that a call that panics does not look as if it had succeeded.
+func (a adapter) survive(err *error) {
 	if cause := recover(); cause != nil {
 		a.blame("panicked: %v\n%s", cause, debug.Stack())
+		*err = errors.New("the adapter panicked")
 	}
 }
 
@@ -40,9 +41,7 @@ func limited(ctx context.Context, limit time.Duration) (context.Context, context
 // within calls the adapter's code, and leaves it behind if the context ends first.
 func within[T any](ctx context.Context, a adapter, call func() (T, error)) (T, error) {
 	return abandon.OnDone(ctx, func() (_ T, err error) {
-		// A call that panics must not look as if it had succeeded.
-		err = errors.New("the adapter panicked")
-		defer a.survive()
+		defer a.survive(&err)
 		return call()
 	})
 }

@@ -42,7 +42,7 @@ func (c *Cluster) Start(ctx context.Context, absent plan.Set) error {
 
 func (c *Cluster) composeCommands(ctx context.Context) (err error) {
 	defer func() { err = cmp.Or(c.Check(ctx), err) }()
-	defer c.adapter.survive()
+	defer c.adapter.survive(&err)
 	var all []server.Member
 	for _, m := range c.members {
 		all = append(all, server.Member{ID: m.id, Name: m.endpoint.Name, IP: m.agent.Address})
