@@ -70,7 +70,7 @@ func (c *caller) do(ctx context.Context, m *member, op plan.Op) (record.Result, 
 				return answer{}, err
 			}
 			context.AfterFunc(open, func() {
-				defer c.adapter.survive(&err)
+				defer c.adapter.survive(new(error))
 				_ = client.Close() // Nothing more is wanted of it.
 			})
 		}
