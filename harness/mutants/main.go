@@ -17,12 +17,15 @@ const usage = `usage: mutants [flags] COMMAND [NAME...]
   sweep NAME   print the scenario and flags of the sweep that is to catch it
   table        sweep each mutant from several starting seeds, and print a table
   refresh      find and shrink a new plan for each mutant whose saved one no longer catches it
-  check        see that each saved plan catches its mutant, and spares the sound program`
+  check        see that each saved plan catches its mutant, and spares the sound program
+A NAME may be a pattern, such as 'scp-*'.`
 
 type options struct {
 	output, commit string
 	starts         int
 	budget         time.Duration
+	// checkers is "all", "general" or "both", and flags goes to each sweep.
+	checkers, flags string
 }
 
 func main() {
@@ -31,6 +34,8 @@ func main() {
 	flag.StringVar(&o.commit, "commit", "unknown", "the commit that the program reports")
 	flag.IntVar(&o.starts, "starts", 5, "starting seeds for each mutant")
 	flag.DurationVar(&o.budget, "budget", time.Minute, "time for each sweep")
+	flag.StringVar(&o.checkers, "checkers", "both", "the table's columns: all, general or both")
+	flag.StringVar(&o.flags, "flags", "", "more flags for each sweep, such as '--search guided'")
 	flag.Parse()
 	if err := o.run(flag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, "mutants:", err)
@@ -47,9 +52,9 @@ func (o *options) run(args []string) error {
 		return err
 	}
 	switch {
-	case args[0] == "build" && len(args) == 2:
+	case args[0] == "build" && len(mutants) == 1:
 		return mutants[0].build(o.output, o.commit)
-	case args[0] == "sweep" && len(args) == 2:
+	case args[0] == "sweep" && len(mutants) == 1:
 		fmt.Println(strings.Join(mutants[0].scenario(), " "))
 		return nil
 	case args[0] == "table":

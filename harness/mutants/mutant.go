@@ -31,8 +31,10 @@ type mutant struct {
 	Summary string `toml:"summary"`
 	// Replaces says which known fault it stands in for, and why that one cannot show here.
 	Replaces string `toml:"replaces"`
-	Crypto   string `toml:"crypto"`
-	Edits    []edit `toml:"edit"`
+	// Invisible says why the bug can cause no fork, stall, crash or wrong answer, so that only a protocol's own checkers see it.
+	Invisible string `toml:"invisible"`
+	Crypto    string `toml:"crypto"`
+	Edits     []edit `toml:"edit"`
 }
 
 type edit struct {
@@ -41,8 +43,8 @@ type edit struct {
 	New  string `toml:"new"`
 }
 
-// load reads the named mutants, or without names all of them.
-func load(names []string) ([]mutant, error) {
+// load reads the mutants that match the patterns, or without any all of them.
+func load(patterns []string) ([]mutant, error) {
 	files, err := os.ReadDir(catalogDir)
 	if err != nil {
 		return nil, fmt.Errorf("run this from the root of the repository: %w", err)
@@ -51,14 +53,12 @@ func load(names []string) ([]mutant, error) {
 	for _, file := range files {
 		known = append(known, strings.TrimSuffix(file.Name(), extension))
 	}
-	if len(names) == 0 {
-		names = known
+	names, err := matching(known, patterns)
+	if err != nil {
+		return nil, err
 	}
 	mutants := make([]mutant, len(names))
 	for i, name := range names {
-		if !slices.Contains(known, name) {
-			return nil, suggest.Unknown("mutant", name, known)
-		}
 		text, err := os.ReadFile(filepath.Join(catalogDir, name+extension))
 		if err == nil {
 			err = tomlfile.Decode(text, &mutants[i])
@@ -69,6 +69,23 @@ func load(names []string) ([]mutant, error) {
 		mutants[i].name = name
 	}
 	return mutants, nil
+}
+
+func matching(known, patterns []string) (names []string, err error) {
+	if len(patterns) == 0 {
+		return known, nil
+	}
+	for _, pattern := range patterns {
+		matches := slices.DeleteFunc(slices.Clone(known), func(name string) bool {
+			matched, _ := filepath.Match(pattern, name) // A malformed pattern matches nothing.
+			return !matched
+		})
+		if len(matches) == 0 {
+			return nil, suggest.Unknown("mutant", pattern, known)
+		}
+		names = append(names, matches...)
+	}
+	return names, nil
 }
 
 func (m *mutant) planFile() string { return filepath.Join(plansDir, m.name+extension) }

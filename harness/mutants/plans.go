@@ -36,9 +36,9 @@ func (o *options) refresh(m *mutant, mutated, sound program) error {
 		return nil
 	}
 	for n := range o.starts {
-		h, err := m.search(mutated, sound, startingSeed(n), o.budget)
+		h, err := o.search(m, mutated, sound, startingSeed(n))
 		if err != nil {
-			return fmt.Errorf("mutant %s: %w", m.name, err)
+			return err
 		}
 		if h.caught == nil {
 			continue

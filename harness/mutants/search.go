@@ -5,11 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/internal/folder"
 )
 
 // program is a built Faultline, and a folder for its output.
@@ -42,12 +45,6 @@ type search struct {
 	cpu    time.Duration
 }
 
-// swarm returns the arguments that run the mutant's sweep from a seed.
-func (m *mutant) swarm(seed uint64, more ...string) []string {
-	flags := []string{"--runtime", "sim", "--jobs", "1", "--shrink-budget", "0s", "--seed", strconv.FormatUint(seed, 10)}
-	return slices.Concat([]string{"run"}, m.scenario(), flags, more)
-}
-
 func (m *mutant) scenario() []string {
 	if m.Crypto != "" {
 		return []string{m.Protocol + "-swarm", "--crypto", m.Crypto}
@@ -56,20 +53,24 @@ func (m *mutant) scenario() []string {
 }
 
 // search runs the ordinary sweep on the mutated program. A catch counts only if
-// the sound program has no violation on the same seed.
-func (m *mutant) search(mutated, sound program, start uint64, budget time.Duration) (search, error) {
-	runs, cpu, err := mutated.run(m.swarm(start, "--fail-fast", "--time-budget", budget.String())...)
+// the sound program has no violation on the same plan, under all its checkers.
+func (o *options) search(m *mutant, mutated, sound program, start uint64, more ...string) (search, error) {
+	flags := []string{
+		"--runtime", "sim", "--jobs", "1", "--shrink-budget", "0s", "--fail-fast",
+		"--seed", strconv.FormatUint(start, 10), "--time-budget", o.budget.String(),
+	}
+	runs, cpu, err := mutated.run(slices.Concat([]string{"run"}, m.scenario(), flags, more, strings.Fields(o.flags))...)
 	if err != nil {
-		return search{}, err
+		return search{}, fmt.Errorf("mutant %s: %w", m.name, err)
 	}
 	h := search{seeds: len(runs), cpu: cpu}
 	last := runs[len(runs)-1]
 	if last.Verdict != finding.Violation {
 		return h, nil
 	}
-	control, _, err := sound.run(m.swarm(last.Seed)...)
+	control, _, err := sound.run("replay", filepath.Join(last.Dir, folder.PlanFile), "--runtime", "sim")
 	if err == nil && control[0].Verdict.Severity() >= finding.Error.Severity() {
-		err = fmt.Errorf("seed %d of %s-swarm fails without the mutant too: %s", last.Seed, m.Protocol, control[0].Findings[0].Summary)
+		err = fmt.Errorf("seed %d of %s-swarm fails without the mutant %s too: %s", last.Seed, m.Protocol, m.name, control[0].Findings[0].Summary)
 	}
 	h.caught = &last
 	return h, err

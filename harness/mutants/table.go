@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,43 +14,90 @@ func startingSeed(n int) uint64 { return 1 + uint64(n)*1_000_000 }
 
 func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
+// column is one choice of checkers, and four columns of the table.
+type column struct {
+	title   string
+	general bool
+	// medians holds the median time of each mutant so far.
+	medians []time.Duration
+}
+
+func (o *options) columns() ([]*column, error) {
+	all := &column{title: "Any checker"}
+	general := &column{title: "General checker", general: true}
+	columns := map[string][]*column{"all": {all}, "general": {general}, "both": {all, general}}[o.checkers]
+	if columns == nil {
+		return nil, fmt.Errorf("-checkers is %q; it must be all, general or both", o.checkers)
+	}
+	return columns, nil
+}
+
+const (
+	nameFormat  = "| %-30s |"
+	cellsFormat = " %-30s | %6s | %6s | %6s |"
+)
+
 // table prints Markdown, which reads well enough in a terminal and goes into the docs as it is.
 func (o *options) table(mutants []mutant) error {
-	const row = "| %-30s | %-30s | %6s | %10s | %6s | %6s |\n"
-	fmt.Printf(row, "Mutant", "Checker", "Caught", "First seed", "Seeds", "CPU s")
-	fmt.Printf(row, "---", "---", "---:", "---:", "---:", "---:")
-	var medians []time.Duration
-	err := o.forEach(mutants, func(m *mutant, mutated, sound program) error {
-		var checkers []string
-		var seeds []int
-		var cpu []time.Duration
-		first := "none"
-		for n := range o.starts {
-			h, err := m.search(mutated, sound, startingSeed(n), o.budget)
-			if err != nil {
-				return fmt.Errorf("mutant %s: %w", m.name, err)
-			}
-			seeds = append(seeds, h.seeds)
-			cpu = append(cpu, h.cpu)
-			if h.caught != nil {
-				checkers = append(checkers, h.caught.Findings[0].Checker)
-				if len(checkers) == 1 {
-					first = fmt.Sprint(h.caught.Seed)
-				}
-			}
+	columns, err := o.columns()
+	if err != nil {
+		return err
+	}
+	titles := fmt.Sprintf(nameFormat, "Mutant")
+	rule := fmt.Sprintf(nameFormat, "---")
+	for _, c := range columns {
+		titles += fmt.Sprintf(cellsFormat, c.title, "Caught", "Seeds", "CPU s")
+		rule += fmt.Sprintf(cellsFormat, "---", "---:", "---:", "---:")
+	}
+	fmt.Printf("%s\n%s\n", titles, rule)
+	err = o.forEach(mutants, func(m *mutant, mutated, sound program) (failures error) {
+		row := fmt.Sprintf(nameFormat, m.name)
+		for _, c := range columns {
+			cells, err := o.measure(c, m, mutated, sound)
+			row += cells
+			failures = errors.Join(failures, err)
 		}
-		caught := len(checkers)
-		medians = append(medians, median(cpu))
-		slices.Sort(checkers)
-		fmt.Printf(row, m.name, strings.Join(slices.Compact(checkers), ", "), fmt.Sprint(caught, "/", o.starts), first,
-			fmt.Sprint(median(seeds)), fmt.Sprintf("%.2f", median(cpu).Seconds()))
-		if caught < o.starts {
-			return fmt.Errorf("mutant %s escaped %d of %d sweeps", m.name, o.starts-caught, o.starts)
-		}
-		return nil
+		fmt.Println(row)
+		return failures
 	})
-	if len(medians) > 0 {
-		fmt.Printf("\nThe median of these %d mutants falls after %.2f CPU seconds.\n", len(medians), median(medians).Seconds())
+	for _, c := range columns {
+		if len(c.medians) > 0 {
+			fmt.Printf("\n%s: the median of %d mutants falls after %.2f CPU seconds.\n", c.title, len(c.medians), median(c.medians).Seconds())
+		}
 	}
 	return err
+}
+
+// measure sweeps a mutant from each starting seed, and returns its cells in the column.
+func (o *options) measure(c *column, m *mutant, mutated, sound program) (string, error) {
+	var flags []string
+	if c.general {
+		if m.Invisible != "" {
+			return fmt.Sprintf(cellsFormat, "no visible effect", "", "", ""), nil
+		}
+		flags = []string{"--checkers", "general"}
+	}
+	var checkers []string
+	var seeds []int
+	var cpu []time.Duration
+	for n := range o.starts {
+		h, err := o.search(m, mutated, sound, startingSeed(n), flags...)
+		if err != nil {
+			return fmt.Sprintf(cellsFormat, "error", "", "", ""), err
+		}
+		seeds = append(seeds, h.seeds)
+		cpu = append(cpu, h.cpu)
+		if h.caught != nil {
+			checkers = append(checkers, h.caught.Findings[0].Checker)
+		}
+	}
+	caught := len(checkers)
+	c.medians = append(c.medians, median(cpu))
+	slices.Sort(checkers)
+	cells := fmt.Sprintf(cellsFormat, strings.Join(slices.Compact(checkers), ", "), fmt.Sprint(caught, "/", o.starts),
+		fmt.Sprint(median(seeds)), fmt.Sprintf("%.2f", median(cpu).Seconds()))
+	if caught < o.starts {
+		return cells, fmt.Errorf("mutant %s escaped %d of %d sweeps (%s)", m.name, o.starts-caught, o.starts, strings.ToLower(c.title))
+	}
+	return cells, nil
 }
