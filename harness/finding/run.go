@@ -11,6 +11,8 @@ type Run struct {
 	Seed     uint64 `json:"seed"`
 	// Timing is the plan's, which a replay may vary.
 	Timing uint64 `json:"timing,omitempty"`
+	// Branch says that the guided search made the plan from another, so that the seed alone does not give it.
+	Branch bool `json:"branch,omitempty"`
 	// Verdict is the worst of the findings'. See Standing for a control.
 	Verdict Verdict `json:"verdict"`
 	// Dir is the run folder; a passing seed of a sweep has none.

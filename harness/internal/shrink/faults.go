@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/faultline/faultline/harness/internal/planedit"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/nemesis"
@@ -53,7 +54,7 @@ func pinTargets(p *plan.Plan, f *plan.Fault, did *record.Fault) {
 		return !isNode && name != nemesis.RoleAll
 	}
 	if did.Moved != nil {
-		*f, _ = renamedFault(*f, renamer(func(name string) string {
+		*f, _ = planedit.RenamedFault(*f, planedit.Renamer(func(name string) string {
 			id, isNode := p.Find(name)
 			if isNode {
 				return p.Name(did.Moved[id])

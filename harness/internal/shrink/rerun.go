@@ -14,6 +14,7 @@ import (
 
 	"github.com/faultline/faultline/checker"
 	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/internal/planedit"
 	"github.com/faultline/faultline/harness/plan"
 )
 
@@ -112,7 +113,7 @@ func (s *shrinking) firstByRerunning(candidates int, edit func(p *plan.Plan, can
 	const failuresToAdopt = 2
 	unchanged := newAttempt(*s.best, s.best.Timing, 0).file
 	for candidate := 0; candidate < candidates && s.ctx.Err() == nil; candidate++ {
-		p := copyOf(s.best)
+		p := planedit.Copy(s.best)
 		edit(p, candidate)
 		file := newAttempt(*p, p.Timing, candidate).file
 		if bytes.Equal(file, unchanged) || s.passing[xxh3.Hash(file)] || !s.admits(p) {
@@ -149,7 +150,7 @@ func (s *shrinking) endAfterFailure() {
 	}
 	end := max(shortestRun, roundDown(last+s.best.Duration/10, 2))
 	if end < s.best.Duration*4/5 {
-		s.try(func(p *plan.Plan) { endAt(p, end) })
+		s.try(func(p *plan.Plan) { planedit.EndAt(p, end) })
 	}
 }
 

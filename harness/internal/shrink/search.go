@@ -3,12 +3,12 @@ package shrink
 import (
 	"bytes"
 	"context"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/faultline/faultline/harness/internal/planedit"
 	"github.com/faultline/faultline/harness/plan"
 )
 
@@ -157,7 +157,7 @@ func (s *shrinking) first(candidates int, edit func(p *plan.Plan, candidate int)
 		}
 		for candidate+1 < candidates && s.ctx.Err() == nil {
 			candidate++
-			p = copyOf(s.best)
+			p = planedit.Copy(s.best)
 			edit(p, candidate)
 			a := newAttempt(*p, p.Timing, candidate)
 			if !bytes.Equal(a.file, unchanged) && s.admits(p) {
@@ -200,13 +200,4 @@ func (s *shrinking) thin(length func(*plan.Plan) int, remove func(p *plan.Plan, 
 			}
 		}
 	}
-}
-
-// copyOf returns a plan whose lists may be changed. What their items point to is still shared.
-func copyOf(p *plan.Plan) *plan.Plan {
-	c := *p
-	c.Nodes = slices.Clone(p.Nodes)
-	c.Clients = slices.Clone(p.Clients)
-	c.Faults = slices.Clone(p.Faults)
-	return &c
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/faultline/faultline/harness/internal/planedit"
 	"github.com/faultline/faultline/harness/plan"
 )
 
@@ -32,23 +33,9 @@ func (s *shrinking) endEarlier() {
 		_, found = s.first(len(ends), func(p *plan.Plan, i int) {
 			end := max(shortestRun, roundDown(ends[i], 2))
 			if end < d {
-				endAt(p, end)
+				planedit.EndAt(p, end)
 			}
 		})
-	}
-}
-
-func endAt(p *plan.Plan, end plan.Duration) {
-	p.Duration = end
-	p.Faults = slices.DeleteFunc(p.Faults, func(f plan.Fault) bool { return f.At >= end })
-	for i := range p.Faults {
-		f := &p.Faults[i]
-		if f.Deadline >= end {
-			f.Deadline = 0
-		}
-	}
-	for i := range p.Clients {
-		p.Clients[i].Script = slices.DeleteFunc(slices.Clone(p.Clients[i].Script), func(op plan.ScriptedOp) bool { return op.At >= end })
 	}
 }
 
@@ -57,7 +44,7 @@ func (s *shrinking) closeGaps() {
 	type gap struct{ from, length plan.Duration }
 	for found := true; found; {
 		moments := []plan.Duration{0}
-		s.retime(copyOf(s.best), func(t plan.Duration) plan.Duration {
+		s.retime(planedit.Copy(s.best), func(t plan.Duration) plan.Duration {
 			moments = append(moments, min(t, s.best.Duration))
 			return t
 		})
