@@ -76,7 +76,11 @@ func startOn(t *testing.T, rt *Runtime, p *plan.Plan, absent ...plan.ID) testClu
 	return testCluster{t, c.(*cluster.Cluster)}
 }
 
-func (s testCluster) journal(id plan.ID) []record.Event { return s.System.(*nodes.System).Journal(id) }
+func (s testCluster) journal(id plan.ID) []record.Event {
+	events, err := s.System.(*nodes.System).Journal(id)
+	must(s, err)
+	return events
+}
 
 func (s testCluster) apply(actions ...runtime.Action) {
 	s.Helper()

@@ -89,7 +89,7 @@ type Hangable interface {
 	// Watch runs on another goroutine until done is closed or a step hangs. Then
 	// it returns the trace, which ends in a Hang event. That goroutine spins
 	// until the process exits.
-	Watch(done <-chan struct{}) (trace []record.Event, hung bool)
+	Watch(done <-chan struct{}) (trace []record.Event, hung bool, err error)
 	// Release closes the nodes, however the run ended. It runs their code, so Watch must still be running.
 	Release()
 }

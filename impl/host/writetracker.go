@@ -1,6 +1,7 @@
 package host
 
 import (
+	"bytes"
 	"fmt"
 
 	"github.com/faultline/faultline/harness/record"
@@ -20,7 +21,8 @@ type WriteTracker struct {
 func (t *WriteTracker) Track(e *record.Event) error {
 	switch e.Kind {
 	case record.Write:
-		t.unsynced = append(t.unsynced, process.Write{Key: node.Key(e.Num), Value: e.Data})
+		// A copy, since the Data may be a small part of a block that could otherwise be freed.
+		t.unsynced = append(t.unsynced, process.Write{Key: node.Key(e.Num), Value: bytes.Clone(e.Data)})
 	case record.Synced:
 		if e.Num > uint64(len(t.unsynced)) {
 			return fmt.Errorf("%d writes are synced, of %d", e.Num, len(t.unsynced))

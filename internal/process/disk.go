@@ -94,6 +94,14 @@ type MemoryDisk map[node.Key][]byte
 // Read implements node.Disk.
 func (m MemoryDisk) Read(key node.Key) []byte { return m[key] }
 
+// Size returns the bytes of all values.
+func (m MemoryDisk) Size() (size int64) {
+	for _, value := range m {
+		size += int64(len(value))
+	}
+	return size
+}
+
 // Store applies the writes in order.
 func (m MemoryDisk) Store(writes []Write) {
 	for _, w := range writes {

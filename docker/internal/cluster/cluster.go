@@ -14,6 +14,7 @@ import (
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
 	"github.com/faultline/faultline/impl/host"
+	"github.com/faultline/faultline/internal/spill"
 )
 
 // System is what runs in the members' containers during one plan, with its clients.
@@ -29,8 +30,10 @@ type System interface {
 	Apply(ctx context.Context, action runtime.Action) error
 	// Handle takes a report of a member's agent. It is called during the waits of Env.
 	Handle(member plan.ID, report *control.Report) error
-	// Stop ends the members and the clients, and returns the trace.
-	Stop(ctx context.Context) ([]record.Event, error)
+	// CheckSize returns a runtime.OutgrownError if the run should be stopped before it outgrows the machine.
+	CheckSize() error
+	// Stop ends the members and the clients, and returns the trace, which lasts until Close.
+	Stop(ctx context.Context) (*spill.Trace, error)
 	// Close ends the system's goroutines, whether or not it was started or stopped.
 	Close()
 }
@@ -131,6 +134,9 @@ func (c *Cluster) Next(ctx context.Context, deadline time.Duration) (record.Even
 			c.unread = c.unread[1:]
 			return next, true, nil
 		}
+		if err := c.System.CheckSize(); err != nil {
+			return record.Event{}, false, err
+		}
 		wait := deadline - c.Now()
 		if wait <= 0 {
 			return record.Event{}, false, nil
@@ -171,7 +177,7 @@ func (c *Cluster) countEvidence(ctx context.Context) error {
 // Stop implements runtime.Cluster. It fails if anything went wrong that the trace would not show.
 func (c *Cluster) Stop(ctx context.Context) ([]record.Event, error) {
 	c.begin()
-	trace, err := c.System.Stop(ctx)
+	whole, err := c.System.Stop(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -181,6 +187,11 @@ func (c *Cluster) Stop(ctx context.Context) ([]record.Event, error) {
 	if err := c.countEvidence(ctx); err != nil {
 		return nil, err
 	}
+	c.Evidence.addTo(whole, c.Now())
+	trace, err := whole.Events()
+	if err != nil {
+		return nil, err
+	}
 	if err := c.checkDisksUsed(trace); err != nil {
 		return nil, err
 	}
@@ -188,5 +199,5 @@ func (c *Cluster) Stop(ctx context.Context) ([]record.Event, error) {
 	if err := c.pool.Engine.Check(ctx); err != nil {
 		return nil, fmt.Errorf("the engine died during the run: %w", err)
 	}
-	return c.Evidence.appendTo(trace, c.Now()), nil
+	return trace, nil
 }

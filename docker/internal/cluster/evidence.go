@@ -10,6 +10,7 @@ import (
 	"github.com/faultline/faultline/docker/internal/control"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/internal/spill"
 )
 
 // Evidence counts what the faults have done. Any goroutine may add to it.
@@ -54,18 +55,15 @@ func (e *Evidence) hasActed(fault plan.FaultID) bool {
 	return e.acted[fault]
 }
 
-// appendTo ends a trace with the counts.
-func (e *Evidence) appendTo(trace []record.Event, at time.Duration) []record.Event {
+// addTo ends a trace with the counts.
+func (e *Evidence) addTo(trace *spill.Trace, at time.Duration) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if len(trace) > 0 {
-		at = max(at, trace[len(trace)-1].At)
-	}
+	at = max(at, trace.LastAt())
 	kinds := slices.SortedFunc(maps.Keys(e.counts), func(a, b control.Evidence) int {
 		return cmp.Or(cmp.Compare(a.Fault, b.Fault), cmp.Compare(a.What, b.What))
 	})
 	for _, kind := range kinds {
-		trace = append(trace, record.Event{Kind: record.Tally, At: at, Fault: kind.Fault, Num: e.counts[kind], Data: []byte(kind.What)})
+		trace.Add(record.Event{Kind: record.Tally, At: at, Fault: kind.Fault, Num: e.counts[kind], Data: []byte(kind.What)})
 	}
-	return trace
 }

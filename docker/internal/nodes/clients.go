@@ -2,7 +2,6 @@ package nodes
 
 import (
 	"errors"
-	"slices"
 	"sync"
 
 	"github.com/faultline/faultline/docker/internal/cluster"
@@ -11,13 +10,14 @@ import (
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/host"
 	"github.com/faultline/faultline/internal/mailbox"
+	"github.com/faultline/faultline/internal/spill"
 )
 
 // clients runs a plan's clients in this process. They share one clock, whose
 // stamps put their steps in the one true order.
 type clients struct {
 	hosts    []*host.Host
-	journals [][]record.Event
+	journals []spill.Trace
 	running  sync.WaitGroup
 }
 
@@ -27,7 +27,7 @@ func (cs *clients) start(s *System) {
 		addresses[i] = m.agent.Published[control.Port]
 	}
 	rules := s.rules
-	cs.journals = make([][]record.Event, len(s.Plan.Clients))
+	cs.journals = make([]spill.Trace, len(s.Plan.Clients))
 	for i := range cs.journals {
 		id := plan.FirstClient + plan.ID(i)
 		h := &host.Host{
@@ -56,18 +56,17 @@ func (cs *clients) journal(client int, env *cluster.Env) host.Journal {
 	return func(events []record.Event) error {
 		for _, e := range events {
 			if announce(env, e) {
-				cs.journals[client] = append(cs.journals[client], e)
+				cs.journals[client].Add(e)
 			}
 		}
 		return nil
 	}
 }
 
-// stop returns each client's journal.
-func (cs *clients) stop() [][]record.Event {
+// stop returns once no client adds to its journal.
+func (cs *clients) stop() {
 	for _, h := range cs.hosts {
 		h.Commands.Put(host.Command{Kind: host.Stop})
 	}
 	cs.running.Wait()
-	return slices.Clone(cs.journals)
 }

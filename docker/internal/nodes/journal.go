@@ -77,7 +77,8 @@ func (proc *incarnation) lagWithoutPause(lag record.Event) uint64 {
 
 func (s *System) note(m *member, e record.Event) {
 	if announce(s.Env, e) {
-		m.events = append(m.events, e)
+		m.events.Add(e)
+		s.noted++
 	}
 }
 

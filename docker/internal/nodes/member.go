@@ -11,6 +11,7 @@ import (
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/host"
 	"github.com/faultline/faultline/internal/process"
+	"github.com/faultline/faultline/internal/spill"
 )
 
 // member is one node, as the harness knows it from its journal.
@@ -18,7 +19,7 @@ type member struct {
 	id    plan.ID
 	agent *cluster.Agent
 	// events joins the journals of all its processes.
-	events []record.Event
+	events spill.Trace
 	boots  uint64
 	writes host.WriteTracker
 	// repairs bring the store, before the next boot, to what the last crash left.
@@ -59,9 +60,4 @@ func send[T host.Setup | host.Launch | host.Command](m *member, instruction T) {
 	m.encoded.Reset()
 }
 
-func (m *member) lastStamp() time.Duration {
-	if len(m.events) == 0 {
-		return 0
-	}
-	return m.events[len(m.events)-1].At
-}
+func (m *member) lastStamp() time.Duration { return m.events.LastAt() }

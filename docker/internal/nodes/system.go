@@ -17,6 +17,7 @@ import (
 	"github.com/faultline/faultline/impl/host"
 	"github.com/faultline/faultline/internal/eventcodec"
 	"github.com/faultline/faultline/internal/process"
+	"github.com/faultline/faultline/internal/spill"
 )
 
 // System implements cluster.System. Its trace is the journals of the hosts.
@@ -37,6 +38,10 @@ type System struct {
 	// decoded is scratch space for a piece of a journal.
 	decoded  []record.Event
 	contents eventcodec.Interner
+	// noted counts the events of all members.
+	noted int64
+	// merged is the journals in one order, and whole is that with the lost messages.
+	merged, whole spill.Trace
 }
 
 // New returns a system that runs the program's nodes.
@@ -90,12 +95,14 @@ func (s *System) Begin() {
 }
 
 // Journal returns the member's events so far.
-func (s *System) Journal(member plan.ID) []record.Event { return s.members[member].events }
+func (s *System) Journal(member plan.ID) ([]record.Event, error) {
+	return s.members[member].events.Events()
+}
 
 // Stop implements cluster.System.
-func (s *System) Stop(ctx context.Context) ([]record.Event, error) {
+func (s *System) Stop(ctx context.Context) (*spill.Trace, error) {
 	ended := s.Now()
-	journals := s.clients.stop()
+	s.clients.stop()
 	for _, m := range s.members {
 		if m.up() {
 			m.stopping = true
@@ -106,11 +113,63 @@ func (s *System) Stop(ctx context.Context) ([]record.Event, error) {
 	if err := s.awaitNone(ctx, (*member).up); err != nil {
 		return nil, err
 	}
-	for _, m := range s.members {
-		journals = append(journals, s.Journal(m.id))
+	return &s.whole, s.joinJournals(ended)
+}
+
+func (s *System) joinJournals(ended time.Duration) error {
+	if err := merge(&s.merged, s.journals()); err != nil {
+		return err
 	}
-	return withLosses(s.Plan, merge(journals), ended), nil
+	merged, err := s.merged.Events()
+	if err != nil {
+		return err
+	}
+	addWithLosses(&s.whole, s.Plan, merged, ended)
+	// Once the whole trace is in files, it shares nothing with its sources.
+	if _, err := s.whole.Events(); err != nil || !s.whole.InUse() {
+		return err
+	}
+	s.freeSources()
+	return nil
+}
+
+func (s *System) freeSources() {
+	for _, journal := range s.journals() {
+		journal.Free()
+	}
+	s.merged.Free()
+}
+
+// CheckSize implements cluster.System.
+func (s *System) CheckSize() error {
+	size := s.noted*spill.EventBytes + s.contents.Size
+	var limit int64
+	for _, m := range s.members {
+		limit = max(limit, m.events.Limit(spill.Affordable()))
+		// Stop copies the journals twice.
+		if err := m.events.CheckDisk(2 * size); err != nil {
+			return err
+		}
+	}
+	if size > limit {
+		return spill.TooLarge("its trace", limit)
+	}
+	return nil
+}
+
+func (s *System) journals() (journals []*spill.Trace) {
+	for i := range s.clients.journals {
+		journals = append(journals, &s.clients.journals[i])
+	}
+	for _, m := range s.members {
+		journals = append(journals, &m.events)
+	}
+	return journals
 }
 
 // Close implements cluster.System.
-func (s *System) Close() { s.clients.stop() }
+func (s *System) Close() {
+	s.clients.stop()
+	s.freeSources()
+	s.whole.Free()
+}

@@ -17,6 +17,7 @@ import (
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/server"
+	"github.com/faultline/faultline/internal/spill"
 )
 
 // System implements cluster.System. Its trace holds only what can be seen from outside.
@@ -129,8 +130,11 @@ func (s *System) Close() {
 	}
 }
 
+// CheckSize implements cluster.System. The trace holds no messages, and a bounded part of each log.
+func (*System) CheckSize() error { return nil }
+
 // Stop implements cluster.System.
-func (s *System) Stop(ctx context.Context) ([]record.Event, error) {
+func (s *System) Stop(ctx context.Context) (*spill.Trace, error) {
 	s.Close()
 	unread := s.rereadLogs(ctx)
 	var survivors []*member
@@ -150,7 +154,7 @@ func (s *System) Stop(ctx context.Context) ([]record.Event, error) {
 		}
 		s.note(record.Event{Kind: record.Dump, Actor: m.id, Data: []byte(m.describe())})
 	}
-	return withHeldLines(s.trace, s.members), nil
+	return spill.TraceOf(withHeldLines(s.trace, s.members)), nil
 }
 
 func (s *System) crashed(m *member) bool {

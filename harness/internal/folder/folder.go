@@ -42,17 +42,21 @@ type header struct {
 func SaveRecord(dir string, rec *record.Record) error {
 	planText, planErr := plan.Marshal(rec.Plan)
 	headerText, headerErr := json.MarshalIndent(header{Format, rec.Header}, "", "  ")
-	trace, traceErr := compress(rec.Trace)
-	if err := errors.Join(planErr, headerErr, traceErr); err != nil {
+	if err := errors.Join(planErr, headerErr); err != nil {
 		return err
 	}
 	var manifest []byte
-	for i, content := range [][]byte{planText, headerText, trace} {
+	for i, content := range [][]byte{planText, headerText} {
 		if err := WriteFile(filepath.Join(dir, recordFiles[i]), content); err != nil {
 			return err
 		}
 		manifest = append(manifest, manifestLine(recordFiles[i], sha256.Sum256(content))...)
 	}
+	traceSum, err := saveTrace(filepath.Join(dir, traceFile), rec.Trace)
+	if err != nil {
+		return err
+	}
+	manifest = append(manifest, manifestLine(traceFile, traceSum)...)
 	if err := WriteFile(filepath.Join(dir, manifestFile), manifest); err != nil {
 		return err
 	}

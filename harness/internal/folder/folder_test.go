@@ -127,7 +127,9 @@ func TestALongTraceComesBackWholeAndSharesItsRepeats(t *testing.T) {
 		trace = append(trace, record.Event{Kind: record.Write, Num: i, Data: fmt.Append(nil, i%50)})
 	}
 	trace = append(trace, record.Event{Kind: record.Receive, Data: large})
-	packed, err := compress(trace)
+	var buffer bytes.Buffer
+	err := compress(&buffer, trace)
+	packed := buffer.Bytes()
 	must(t, err)
 	path := filepath.Join(t.TempDir(), traceFile)
 	must(t, WriteFile(path, packed))

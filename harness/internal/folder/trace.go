@@ -2,16 +2,19 @@ package folder
 
 import (
 	"bufio"
-	"bytes"
+	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/internal/eventcodec"
+	"github.com/faultline/faultline/internal/spill"
 	"github.com/faultline/faultline/internal/wire"
 )
 
@@ -27,21 +30,33 @@ const (
 	maxWindowBytes = 128 << 20
 )
 
-func compress(trace []record.Event) ([]byte, error) {
-	var packed bytes.Buffer
-	w, err := zstd.NewWriter(&packed, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1))
+func compress(packed io.Writer, trace []record.Event) error {
+	w, err := zstd.NewWriter(packed, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var chunk []byte
 	for events := range slices.Chunk(trace, 1024) {
 		chunk = eventcodec.Append(chunk[:0], events)
 		if _, err := w.Write(chunk); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	err = w.Close()
-	return packed.Bytes(), err
+	return w.Close()
+}
+
+// saveTrace returns the file's checksum.
+func saveTrace(path string, trace []record.Event) ([sha256.Size]byte, error) {
+	hash := sha256.New()
+	err := replace(path, func(draft string) error {
+		file, err := os.Create(draft)
+		if err != nil {
+			return err
+		}
+		err = compress(io.MultiWriter(file, hash), trace)
+		return cmp.Or(err, file.Close())
+	})
+	return [sha256.Size]byte(hash.Sum(nil)), err
 }
 
 func loadTrace(path string) ([]record.Event, error) {
@@ -50,41 +65,46 @@ func loadTrace(path string) ([]record.Event, error) {
 		return nil, err
 	}
 	defer file.Close()
-	packed, err := io.ReadAll(io.LimitReader(file, maxTraceBytes))
+	info, err := file.Stat()
 	if err != nil {
 		return nil, err
 	}
-	// The first pass only counts, so that a refusal takes little memory and a trace no more than its own.
-	count := 0
-	if err := unpack(packed, func(record.Event) { count++ }); err != nil {
+	size := info.Size()
+	// The first pass only counts, so that a refusal takes little memory or disk.
+	var count int64
+	if err := unpack(file, size, func(record.Event) { count++ }); err != nil {
 		return nil, err
 	}
-	limit := freeEvents + eventsPerByte*len(packed)
+	limit := freeEvents + eventsPerByte*size
 	if count > limit {
 		return nil, fmt.Errorf("it holds %d events, and a file of its size may hold %d", count, limit)
 	}
-	trace := make([]record.Event, 0, count)
+	var trace spill.Trace
 	contents := new(eventcodec.Interner)
-	err = unpack(packed, func(e record.Event) {
+	err = unpack(file, size, func(e record.Event) {
 		if contents.Size <= maxTraceBytes {
 			e.Data = contents.Keep(e.Data)
-			trace = append(trace, e)
+			trace.Add(e)
 		}
 	})
-	if len(trace) < count {
-		return nil, fmt.Errorf("it holds more than %d GiB of different messages and writes", maxTraceBytes>>30)
+	if contents.Size > maxTraceBytes {
+		err = fmt.Errorf("it holds more than %d GiB of different messages and writes", maxTraceBytes>>30)
 	}
-	return trace, err
+	if err != nil {
+		trace.Free()
+		return nil, err
+	}
+	return trace.Events()
 }
 
 // unpack visits each event, whose Data lasts only for the call. With its repeats a large cluster's trace would not fit in memory.
-func unpack(packed []byte, visit func(record.Event)) error {
-	r, err := zstd.NewReader(bytes.NewReader(packed), zstd.WithDecoderMaxWindow(maxWindowBytes), zstd.WithDecoderConcurrency(1))
+func unpack(packed io.ReaderAt, size int64, visit func(record.Event)) error {
+	r, err := zstd.NewReader(bufio.NewReader(io.NewSectionReader(packed, 0, size)), zstd.WithDecoderMaxWindow(maxWindowBytes), zstd.WithDecoderConcurrency(1))
 	if err != nil {
 		return err
 	}
 	defer r.Close()
-	maxBytes := freeBytes + bytesPerByte*int64(len(packed))
+	maxBytes := freeBytes + bytesPerByte*size
 	limited := &io.LimitedReader{R: r, N: maxBytes + 1}
 	scanner := bufio.NewScanner(limited)
 	scanner.Buffer(make([]byte, 256<<10), maxEventBytes)

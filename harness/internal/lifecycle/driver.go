@@ -47,7 +47,11 @@ func (d *driver) runWatched(ctx context.Context) (trace []record.Event, ended ti
 		runErr = d.run(ctx)
 	}()
 	if canHang {
-		if trace, hung := hangable.Watch(done); hung {
+		trace, hung, err := hangable.Watch(done)
+		if err != nil {
+			return nil, 0, err
+		}
+		if hung {
 			return trace, trace[len(trace)-1].At, nil
 		}
 	}

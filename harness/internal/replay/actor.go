@@ -121,7 +121,7 @@ func (f *feeder) closeProcess() {
 func breakpoint(p *process.Process, in record.Event) { p.Step(in) }
 
 func (f *feeder) recorded(outputs []record.Event, s step) []record.Event {
-	return appendOutputs(outputs, f.Record.Trace[s.place:s.end], f.actor)
+	return appendOutputs(outputs, f.Record.Trace[s.place:s.end()], f.actor)
 }
 
 // Read implements node.Disk with what the disk gave in the recorded step.

@@ -36,5 +36,5 @@ func (p *Player) DiedOtherwise(place int, cause string) *Divergence {
 func (p *Player) CauseOfDeath(place int) string {
 	steps := p.journals()[p.Record.Trace[place].Actor]
 	i := slices.IndexFunc(steps, func(s step) bool { return s.place == place })
-	return string(p.Record.Trace[steps[i].end-1].Data)
+	return string(p.Record.Trace[steps[i].end()-1].Data)
 }

@@ -68,42 +68,59 @@ func (p *Player) State(ctx context.Context, actor plan.ID, until int) (string, *
 		return "", nil, errors.New("the plan has no such node or client")
 	}
 	var steps []step
-	death := 0
 	for _, s := range p.journals()[actor] {
-		if s.place <= until {
-			death = s.death
-		}
 		if s.place == until || s.place < until && !s.fatal {
 			steps = append(steps, s)
 		}
 	}
 	end, err := (&worker{Player: p}).play(ctx, actor, steps, true)
-	if end.divergence == nil && 0 < death && death <= until {
+	if end.divergence == nil && p.isDown(actor, until) {
 		end.state = "down; before it went down:\n" + end.state
 	}
 	return end.state, end.divergence, err
 }
 
-// step is an input of one actor, with what the record says of it.
+// isDown reports whether the actor died after its last step, and at or before that place.
+func (p *Player) isDown(actor plan.ID, place int) bool {
+	trace := p.Record.Trace
+	for _, e := range slices.Backward(trace[:max(0, min(place, len(trace)-1)+1)]) {
+		if e.Actor == actor && (e.Kind == record.Down || e.Kind.IsInput()) {
+			return e.Kind == record.Down
+		}
+	}
+	return false
+}
+
+// step is an input of one actor, with what the record says of it. It is small, since an hour has millions.
 type step struct {
-	// The input is at place in the trace, and its outputs lie before end.
-	place, end int
-	hung       bool
+	// The input is at place in the trace, and its outputs are among so many events after it.
+	place   int
+	outputs uint32
+	hung    bool
 	// fatal says that the node's whole process died in it.
 	fatal bool
-	// death is the place of the Down event that follows it, or zero.
-	death int
 }
+
+func (s step) end() int { return s.place + 1 + int(s.outputs) }
 
 // journals splits the trace into the steps of each actor.
 func (p *Player) journals() map[plan.ID][]step {
 	trace := p.Record.Trace
-	journals := map[plan.ID][]step{}
+	counts := map[plan.ID]int{}
+	for i := range trace {
+		if trace[i].Kind.IsInput() {
+			counts[trace[i].Actor]++
+		}
+	}
+	journals := make(map[plan.ID][]step, len(counts))
+	for actor, count := range counts {
+		journals[actor] = make([]step, 0, count)
+	}
 	for i := range trace {
 		e := &trace[i]
 		steps := journals[e.Actor]
 		if e.Kind.IsInput() {
-			journals[e.Actor] = append(steps, step{place: i, end: i + 1})
+			journals[e.Actor] = append(steps, step{place: i})
 			continue
 		}
 		if len(steps) == 0 {
@@ -111,15 +128,13 @@ func (p *Player) journals() map[plan.ID][]step {
 		}
 		last := &steps[len(steps)-1]
 		switch {
-		case e.Kind == record.Down:
-			last.death = i
 		// A Panic with a time of its own marks a process that died outside any journalled step.
 		case e.Kind == record.Panic && e.At != trace[last.place].At:
 		case e.Kind.IsOutput():
-			last.end = i + 1
+			last.outputs = uint32(i - last.place)
 			last.fatal = e.Kind == record.Panic && e.Num == record.FatalPanic
 		case e.Kind == record.Hang:
-			last.hung = last.end == last.place+1 && e.At == trace[last.place].At
+			last.hung = last.outputs == 0 && e.At == trace[last.place].At
 		}
 	}
 	return journals

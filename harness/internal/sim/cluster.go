@@ -12,6 +12,7 @@ import (
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
 	"github.com/faultline/faultline/internal/process"
+	"github.com/faultline/faultline/internal/spill"
 )
 
 type cluster struct {
@@ -33,7 +34,9 @@ type cluster struct {
 	evidence map[effect]uint64
 	// acted says, by fault, whether a link rule of it has disturbed a message.
 	acted []bool
-	trace []record.Event
+	// trace holds the events that came after those in spilled.
+	trace   []record.Event
+	spilled spill.Files
 	// searched is how much of the trace Next has searched for live events, and filtered how much Forget has seen.
 	searched, filtered int
 	size               traceSize
@@ -102,8 +105,10 @@ func (c *cluster) Next(ctx context.Context, deadline time.Duration) (record.Even
 		if c.overloaded {
 			return record.Event{}, false, runtime.ErrOverloaded
 		}
-		if err := c.checkSize(); err != nil {
-			return record.Event{}, false, err
+		if c.size.isDue() || c.tasks.len() > mostTasks {
+			if err := c.makeRoom(); err != nil {
+				return record.Event{}, false, err
+			}
 		}
 		var next task
 		at := c.tasks.pop(&next)
@@ -213,8 +218,9 @@ func (c *cluster) Stop(context.Context) ([]record.Event, error) {
 	for _, dump := range c.dumps {
 		c.observe(dump)
 	}
-	c.runtime.spare = spare{trace: c.trace, tasks: c.tasks.emptied()}
-	return c.trace, nil
+	trace, err := c.spilled.Join(c.trace)
+	c.runtime.spare = spare{trace: c.trace, tasks: c.tasks.emptied(), files: c.spilled}
+	return trace, err
 }
 
 // Release implements runtime.Hangable.

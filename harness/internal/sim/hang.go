@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"math"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -13,7 +14,7 @@ import (
 
 // runningStep lets another goroutine see a step that never returns.
 type runningStep struct {
-	// counter is odd during a step. Raising it publishes before and input.
+	// counter is odd during a step. Raising it publishes before and input. It is negative once Watch has given up on a step.
 	counter atomic.Int64
 	before  []record.Event
 	input   record.Event
@@ -31,6 +32,8 @@ func (s *runningStep) enter(trace []record.Event, id plan.ID, in *record.Event) 
 
 func (s *runningStep) leave() { s.counter.Add(1) }
 
+func (s *runningStep) isAbandoned() bool { return s.counter.Load() < 0 }
+
 // isLivelocked catches the hangs in which steps do return: timers that refire
 // with no time passing, and messages that multiply without end.
 func (c *cluster) isLivelocked() bool {
@@ -43,7 +46,7 @@ func (c *cluster) isLivelocked() bool {
 
 // Watch implements runtime.Hangable. A busy or suspended machine is no hang: the
 // step must use CPU time, or lie asleep, as in a deadlock.
-func (c *cluster) Watch(done <-chan struct{}) ([]record.Event, bool) {
+func (c *cluster) Watch(done <-chan struct{}) ([]record.Event, bool, error) {
 	interval := c.runtime.HangLimit / 10
 	longestSleep := 5 * c.runtime.HangLimit
 	longestWork := c.runtime.HangLimit + process.StepAllowance(c.plan, c.plan.Crypto)
@@ -54,7 +57,7 @@ func (c *cluster) Watch(done <-chan struct{}) ([]record.Event, bool) {
 	for {
 		select {
 		case <-done:
-			return nil, false
+			return nil, false, nil
 		case <-ticker.C:
 		}
 		counter := c.running.counter.Load()
@@ -66,10 +69,12 @@ func (c *cluster) Watch(done <-chan struct{}) ([]record.Event, bool) {
 		step.Tick(interval)
 		// A restart replays the log, so a step may take longer the longer the run has been.
 		forReplay := time.Duration(counter/2) * 10 * time.Microsecond
-		if step.Worked > longestWork+forReplay || step.Slept > longestSleep {
+		isLate := step.Worked > longestWork+forReplay || step.Slept > longestSleep
+		if isLate && c.running.counter.CompareAndSwap(counter, math.MinInt64) {
 			in := c.running.input
 			hang := record.Event{Kind: record.Hang, At: in.At, Actor: in.Actor}
-			return append(slices.Clone(c.running.before), in, hang), true
+			trace, err := c.spilled.Join(append(slices.Clone(c.running.before), in, hang))
+			return trace, true, err
 		}
 	}
 }

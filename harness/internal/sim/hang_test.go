@@ -19,7 +19,7 @@ func (b toyCluster) hangsDuring(work func()) bool {
 		defer close(done)
 		work()
 	}()
-	_, hung := b.Cluster.(runtime.Hangable).Watch(done)
+	_, hung, _ := b.Cluster.(runtime.Hangable).Watch(done)
 	<-done
 	return hung
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
 	"github.com/faultline/faultline/internal/process"
+	"github.com/faultline/faultline/internal/spill"
 )
 
 // Runtime simulates plans, one after another.
@@ -22,8 +23,10 @@ type Runtime struct {
 	// AllowOverload lifts the bounds on what waits for an uplink or a processor, for a
 	// benchmark that keeps them busy on purpose and bounds its own size.
 	AllowOverload bool
-	// A trace may hold BaseBytes more than its plan explains, and MostBytes in all. What Forget picks does not count.
-	BaseBytes, MostBytes int64
+	// A trace may hold BaseBytes more than its plan explains. What Forget picks does not count.
+	BaseBytes int64
+	// MostBytes bounds what a run keeps in memory: its nodes' disks, and its trace unless that is in files.
+	MostBytes int64
 
 	program process.Program
 	spare   spare
@@ -33,11 +36,13 @@ type Runtime struct {
 type spare struct {
 	trace []record.Event
 	tasks queue[task]
+	// files holds the last trace, if that was long.
+	files spill.Files
 }
 
 // New returns a simulator for the program's nodes.
 func New(program process.Program) *Runtime {
-	return &Runtime{HangLimit: 2 * time.Second, program: program, BaseBytes: 256 << 20, MostBytes: affordableBytes()}
+	return &Runtime{HangLimit: 2 * time.Second, program: program, BaseBytes: 256 << 20, MostBytes: spill.Affordable()}
 }
 
 // Traits implements runtime.Runtime.
@@ -63,6 +68,7 @@ func (r *Runtime) Start(_ context.Context, p *plan.Plan, absent plan.Set) (runti
 		evidence: map[effect]uint64{},
 		acted:    make([]bool, len(p.Faults)+1),
 	}
+	r.spare.files.Free()
 	r.spare = spare{}
 	for i := range c.machines {
 		m := &c.machines[i]

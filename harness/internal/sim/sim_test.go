@@ -235,7 +235,7 @@ func TestAStepThatNeverReturnsIsAHang(t *testing.T) {
 				defer close(done)
 				b.at(time.Second)
 			}()
-			trace, hung := b.Cluster.(runtime.Hangable).Watch(done)
+			trace, hung, _ := b.Cluster.(runtime.Hangable).Watch(done)
 			release()
 			<-done
 			last := trace[len(trace)-1]
