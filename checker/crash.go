@@ -33,8 +33,7 @@ func crashes(rec *record.Record, fatalLines []*regexp.Regexp) iter.Seq[finding.F
 	return func(yield func(finding.Finding) bool) {
 		// diskFailed holds the nodes whose running process got an I/O error from a fault, and so may rightly give up.
 		var diskFailed plan.Set
-		for i := range rec.Trace {
-			e := &rec.Trace[i]
+		for i, e := range rec.Each(record.Hang, record.Panic, record.Point, record.Down, record.Log) {
 			more := true
 			switch {
 			case e.Kind == record.Hang:
@@ -62,10 +61,8 @@ func checkCrash(rec *record.Record, fatalLines []*regexp.Regexp) finding.Finding
 		return f
 	}
 	excused := 0
-	for i := range rec.Trace {
-		if rec.Trace[i].Kind == record.Panic {
-			excused++
-		}
+	for range rec.Each(record.Panic) {
+		excused++
 	}
 	switch {
 	case excused > 0:

@@ -30,8 +30,7 @@ func firstViolation(rec *record.Record, crashed bool, stopsAt func(finding.Findi
 	// A point is not held back for a sync, so it may come some decisions before the one that it announces.
 	restores := make([][]uint64, len(rec.Plan.Nodes))
 	decisions := rec.Decisions
-	for i := range rec.Trace {
-		e := &rec.Trace[i]
+	for _, e := range rec.Each(record.Decide, record.Down, record.Point) {
 		if e.Kind == record.Down && !e.Actor.IsClient() {
 			latest[e.Actor].crashed = true
 			restores[e.Actor] = nil

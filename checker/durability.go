@@ -57,8 +57,7 @@ func changedEntry(rec *record.Record) *finding.Finding {
 	lastDown := make([]int, len(rec.Plan.Nodes))
 	first := make(map[place]*record.Decision, len(rec.Decisions))
 	decisions := rec.Decisions
-	for i := range rec.Trace {
-		e := &rec.Trace[i]
+	for i, e := range rec.Each(record.Decide, record.Down) {
 		if e.Kind == record.Down && !e.Actor.IsClient() {
 			lastDown[e.Actor] = i
 		}

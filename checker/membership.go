@@ -24,9 +24,8 @@ type reportedConfiguration struct {
 
 func checkMembership(rec *record.Record, stopsAt func(finding.Finding) bool) finding.Finding {
 	var reports []reportedConfiguration
-	for i := range rec.Trace {
-		e := &rec.Trace[i]
-		if e.Kind != record.Membership || !rec.Honest(e.Actor) {
+	for i, e := range rec.Each(record.Membership) {
+		if !rec.Honest(e.Actor) {
 			continue
 		}
 		c, err := record.DecodeConfiguration(rec.Plan, e)

@@ -24,8 +24,7 @@ func unlessStarved(rec *record.Record, f finding.Finding, from, to time.Duration
 // promisedNodeCrashed reports whether a node that owes progress lies dead of its own accord at that time. No faster machine would bring it back.
 func promisedNodeCrashed(rec *record.Record, at time.Duration) bool {
 	var crashed plan.Set
-	for i := range rec.Trace {
-		e := &rec.Trace[i]
+	for _, e := range rec.Each(record.Panic, record.Boot) {
 		switch {
 		case e.At > at || e.Actor.IsClient():
 		case e.Kind == record.Panic:
@@ -63,9 +62,8 @@ func describeOverload(rec *record.Record) string {
 // Starved reports whether the machine kept an actor waiting for a tenth of the span.
 func Starved(rec *record.Record, from, to time.Duration) bool {
 	lags := map[plan.ID]time.Duration{}
-	for i := range rec.Trace {
-		e := &rec.Trace[i]
-		if e.Kind == record.Lag && e.At >= from && e.At-time.Duration(e.Num) <= to && excuses(rec, e) {
+	for _, e := range rec.Each(record.Lag) {
+		if e.At >= from && e.At-time.Duration(e.Num) <= to && excuses(rec, e) {
 			lags[e.Actor] += time.Duration(e.Num)
 			if lags[e.Actor] > (to-from)/10 {
 				return true

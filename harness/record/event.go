@@ -81,10 +81,9 @@ func (k Kind) IsOutput() bool { return k >= Read && k < Down }
 func (k Kind) IsRemark() bool { return k >= Log }
 
 // IsLive reports whether the harness receives the event while the run goes on.
-func (k Kind) IsLive() bool {
-	return k == Decide || k == Point || k == Complete || k == Panic || k == Down || k == Hang || k == Membership ||
-		k == Action || k == Tally
-}
+func (k Kind) IsLive() bool { return liveKinds.has(k) }
+
+var liveKinds = setOf(Decide, Point, Complete, Panic, Down, Hang, Membership, Action, Tally)
 
 var kindNames = [math.MaxUint8 + 1]string{
 	Boot: "boot", Receive: "receive", Wake: "wake", Synced: "synced", Activate: "activate",

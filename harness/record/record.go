@@ -22,6 +22,8 @@ type Record struct {
 	// History and Decisions are drawn from Trace by Index, in its order.
 	History   []Operation
 	Decisions []Decision
+
+	shortlist shortlist
 }
 
 // Header is what the harness knows of a run beside its plan and its trace.
@@ -140,19 +142,27 @@ func (r *Record) Index() error {
 	r.History = r.History[:0]
 	r.Decisions = r.Decisions[:0]
 	open := map[plan.ID]int{}
+	r.shortlist = shortlist{entries: make([]uint64, 0, len(r.Trace)/6)}
+	p := r.Plan
 	for i := range r.Trace {
-		if err := r.index(i, open); err != nil {
-			return fmt.Errorf("trace event %d (%v): %w", i, r.Trace[i].Kind, err)
+		e := &r.Trace[i]
+		var err error
+		if !p.Has(e.Actor) || !p.Has(e.Peer) || int(e.Fault) > len(p.Faults) {
+			err = errors.New("it names an actor or a fault that the plan lacks")
+		} else if !bulkKinds.has(e.Kind) {
+			r.shortlist.add(i, e.Kind)
+			err = r.index(i, open)
+		}
+		if err != nil {
+			return fmt.Errorf("trace event %d (%v): %w", i, e.Kind, err)
 		}
 	}
+	r.shortlist.covered = len(r.Trace)
 	return nil
 }
 
 func (r *Record) index(i int, open map[plan.ID]int) (err error) {
 	e := &r.Trace[i]
-	if !r.Plan.Has(e.Actor) || !r.Plan.Has(e.Peer) || int(e.Fault) > len(r.Plan.Faults) {
-		return errors.New("it names an actor or a fault that the plan lacks")
-	}
 	switch e.Kind {
 	case Decide:
 		entry, err := DecodeEntry(*e)

@@ -2,8 +2,11 @@
 package eventcodec
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -15,17 +18,34 @@ import (
 
 // Append appends the encoding that journals and saved traces use.
 func Append(b []byte, events []record.Event) []byte {
+	// Hashing the trace is a twentieth of a run, so this shuns append, and encodes a step's time only once.
+	const longestHeader = 1 + 6*binary.MaxVarintLen64
+	var at [16]byte
+	atLength := 0
 	for i := range events {
 		e := &events[i]
-		b = wire.AppendUint(append(b, byte(e.Kind)), uint64(e.At))
-		// Hashing the trace is a twentieth of a run, and in most events these fit a byte each.
-		if uint64(e.Actor)|uint64(e.Peer)|uint64(e.Fault)|e.Num < 0x80 {
-			b = append(b, byte(e.Actor), byte(e.Peer), byte(e.Fault), byte(e.Num))
-		} else {
-			b = wire.AppendUint(wire.AppendUint(b, uint64(e.Actor)), uint64(e.Peer))
-			b = wire.AppendUint(wire.AppendUint(b, uint64(e.Fault)), e.Num)
+		if i == 0 || e.At != events[i-1].At {
+			atLength = binary.PutUvarint(at[:], uint64(e.At))
 		}
-		b = wire.AppendBytes(b, e.Data)
+		b = slices.Grow(b, longestHeader+len(e.Data))
+		out := b[len(b):cap(b)]
+		out[0] = byte(e.Kind)
+		*(*[16]byte)(out[1:]) = at
+		n := 1 + atLength
+		if uint64(e.Actor)|uint64(e.Peer)|uint64(e.Fault) < 0x80 {
+			binary.LittleEndian.PutUint32(out[n:], uint32(e.Actor)|uint32(e.Peer)<<8|uint32(e.Fault)<<16)
+			n += 3
+		} else {
+			n += binary.PutUvarint(out[n:], uint64(e.Actor))
+			n += binary.PutUvarint(out[n:], uint64(e.Peer))
+			n += binary.PutUvarint(out[n:], uint64(e.Fault))
+		}
+		n += binary.PutUvarint(out[n:], e.Num)
+		n += binary.PutUvarint(out[n:], uint64(len(e.Data)))
+		if len(e.Data) > 0 {
+			n += copy(out[n:], e.Data)
+		}
+		b = b[:len(b)+n]
 	}
 	return b
 }
@@ -67,18 +87,21 @@ func readEvent(r *wire.Reader) record.Event {
 	return e
 }
 
+var hashBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
 // Hash names a trace by all its events but the remarks.
 func Hash(trace []record.Event) string {
 	const mostAtOnce = 128
 	h := xxh3.New()
-	b := make([]byte, 0, 16<<10)
+	buffer := hashBuffers.Get().(*[]byte)
+	defer hashBuffers.Put(buffer)
 	for len(trace) > 0 {
 		n := 0
 		for n < min(len(trace), mostAtOnce) && !trace[n].Kind.IsRemark() {
 			n++
 		}
-		b = Append(b[:0], trace[:n])
-		_, _ = h.Write(b) // A hash never fails to write.
+		*buffer = Append((*buffer)[:0], trace[:n])
+		_, _ = h.Write(*buffer) // A hash never fails to write.
 		trace = trace[max(n, 1):]
 	}
 	return fmt.Sprintf("%016x", h.Sum64())

@@ -109,6 +109,9 @@ func (b *batch) collect(events []record.Event) {
 func (f *Files) write(events []record.Event) error {
 	f.batch.collect(events)
 	mapped, err := f.data.appendMapped(f.batch.data)
+	if int64(cap(f.batch.data)) > 2*f.Room() {
+		f.batch.data = nil
+	}
 	if err != nil {
 		return err
 	}

@@ -43,6 +43,7 @@ func (t *Trace) Events() ([]record.Event, error) {
 	events, err := t.Join(t.tail)
 	if t.InUse() {
 		t.tail = nil
+		t.tailBytes = 0
 	}
 	return events, err
 }

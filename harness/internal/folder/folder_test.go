@@ -49,7 +49,7 @@ func TestARecordReadsBack(t *testing.T) {
 	want, dir := saved(t)
 	got, err := LoadRecord(dir)
 	must(t, err)
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(record.Record{})); diff != "" {
 		t.Error(diff)
 	}
 }

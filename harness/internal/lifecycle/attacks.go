@@ -13,9 +13,8 @@ import (
 // crash, but such a panic is a mistake in the test, whichever checkers judge the run.
 func attackPanics(rec *record.Record) (errors []finding.Finding) {
 	reported := map[plan.FaultID]bool{}
-	for i := range rec.Trace {
-		e := &rec.Trace[i]
-		if e.Kind != record.Panic || e.Fault == 0 || int(e.Fault) > len(rec.Plan.Faults) || reported[e.Fault] {
+	for i, e := range rec.Each(record.Panic) {
+		if e.Fault == 0 || int(e.Fault) > len(rec.Plan.Faults) || reported[e.Fault] {
 			continue
 		}
 		reported[e.Fault] = true

@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"context"
-	"slices"
 
 	"github.com/faultline/faultline/harness/internal/replay"
 	"github.com/faultline/faultline/harness/plan"
@@ -31,7 +30,7 @@ func (h *Harness) CheckDeterminism(ctx context.Context, rec *record.Record) erro
 		return nil
 	}
 	// A step that hung would hang again, and take seconds to say so.
-	if slices.ContainsFunc(rec.Trace, func(e record.Event) bool { return e.Kind == record.Hang }) {
+	for range rec.Each(record.Hang) {
 		return nil
 	}
 	player, err := h.Player(rec)

@@ -104,8 +104,8 @@ func MissedControl(expect string) string {
 // reached returns the rare points that an honest node came to.
 func reached(rec *record.Record, rare []string) (names []string) {
 	hit := make([]bool, len(rare))
-	for i := range rec.Trace {
-		if e := &rec.Trace[i]; e.Kind == record.Point && rec.Honest(e.Actor) {
+	for _, e := range rec.Each(record.Point) {
+		if rec.Honest(e.Actor) {
 			for j, name := range rare {
 				hit[j] = hit[j] || name == string(e.Data)
 			}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"syscall"
 	"time"
@@ -40,7 +41,8 @@ type Handler[Job, Result any] struct {
 // Serve is the child's end of a Child. It returns when its input ends, even in
 // mid-run, so that no worker outlives a parent that was killed.
 func Serve[Setup, Job, Result any](open func(Setup) Handler[Job, Result]) error {
-	paceCollector(0)
+	runtime.MemProfileRate = 0 // Nobody reads the samples.
+	go paceCollector()
 	debug.SetMaxStack(maxStack)
 	// The parent waits for these to close, so a program that a node starts must not inherit them.
 	syscall.CloseOnExec(replyFile)

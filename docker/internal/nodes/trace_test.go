@@ -1,0 +1,39 @@
+package nodes
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/internal/spill"
+)
+
+func TestJournalsAreMergedByTimeWithADropBehindTheStepOfALostMessage(t *testing.T) {
+	s := &System{members: []*member{{}, {}, {}}}
+	for _, e := range []record.Event{
+		{At: 1, Kind: record.Boot}, {At: 1, Kind: record.Send, Peer: 1, Data: []byte("lost")},
+		{At: 1, Kind: record.Send, Peer: 1, Data: []byte("heard")}, {At: 4, Kind: record.Wake},
+		{At: time.Second, Kind: record.Send, Peer: 1, Data: []byte("under way")},
+		{At: 1, Actor: 1, Kind: record.Boot}, {At: 3, Actor: 1, Kind: record.Receive, Data: []byte("heard")},
+	} {
+		s.members[e.Actor].events.Add(e)
+	}
+	var merged, whole spill.Trace
+	if err := merge(&merged, s.journals()); err != nil {
+		t.Fatal(err)
+	}
+	events, _ := merged.Events()
+	addWithLosses(&whole, &plan.Plan{Nodes: make([]plan.Node, 3)}, events, time.Second)
+	events, _ = whole.Events()
+	var got []string
+	for _, e := range events {
+		got = append(got, fmt.Sprintf("%d %v %s", e.Actor, e.Kind, e.Data))
+	}
+	want := []string{"0 boot ", "0 send lost", "0 send heard", "0 drop lost", "1 boot ", "1 receive heard", "0 wake ", "0 send under way"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
