@@ -19,6 +19,7 @@ import (
 const (
 	staleQCKind  plan.FaultKind = "stale-qc"
 	rogueKeyKind plan.FaultKind = "rogue-key"
+	rivalsKind   plan.FaultKind = "rival-branches"
 )
 
 // All returns the attacks by name.
@@ -32,10 +33,18 @@ func All() map[plan.FaultKind]byzantine.Attack {
 		staleQCKind:          staleQC,
 		"censor":             censor,
 		rogueKeyKind:         rogueKey,
+		rivalsKind:           rivalBranches,
+		"forge-chain":        forgeChain,
+		"usurp":              usurp,
 	}
 }
 
-// strategy is what sets one attack apart. onReceive and onSend may be nil.
+const (
+	tickTimer node.Timer = iota
+	alarmTimer
+)
+
+// strategy is what sets one attack apart. All but tick may be nil.
 type strategy struct {
 	// onReceive gets each message from a replica before the inner node, and reports whether to keep it from that node.
 	onReceive func(from plan.ID, m message.Message) (swallow bool)
@@ -43,6 +52,8 @@ type strategy struct {
 	onSend func(to plan.ID, m message.Message) (withhold bool)
 	// tick runs at the start, and then twice in each view timeout.
 	tick func()
+	// onAlarm runs when the attack's alarmTimer fires.
+	onAlarm func()
 }
 
 // attacker is what every attack starts from.
@@ -62,8 +73,8 @@ type attacker struct {
 	out *node.Effects
 	// recent holds the latest proposed blocks, oldest first, and is never empty.
 	recent []*message.Block
-	// request is the latest command of any client.
-	request []byte
+	// requests holds the latest commands of clients, oldest first.
+	requests [][]byte
 }
 
 func newAttacker(s byzantine.Setup) *attacker {
@@ -98,18 +109,22 @@ func (a *attacker) run(t strategy) byzantine.Step {
 	}
 	return func(in node.Event, out *node.Effects) {
 		a.out = out
-		_, ownTimer := a.Owns(in.Timer)
+		timer, ownTimer := a.Owns(in.Timer)
 		switch {
+		case ownTimer && timer == alarmTimer:
+			t.onAlarm()
+			return
 		case ownTimer || in.Fault == a.ID:
 			const forgeriesPerBlockAndPeer = 4
 			period := a.config.ViewTimeout / 2
 			a.budget = forgeriesPerBlockAndPeer * a.config.Members * int(1+period/a.config.BlockInterval)
-			out.SetTimer(a.Timer(0), period)
+			out.SetTimer(a.Timer(tickTimer), period)
 			t.tick()
 			return
 		case in.Kind != node.Message:
 		case in.From.IsClient():
-			a.request = in.Data
+			const mostRequests = 16
+			a.requests = keepLast(append(a.requests, in.Data), mostRequests)
 		default:
 			m := a.observe(in.Data)
 			if m != nil && t.onReceive != nil && t.onReceive(in.From, m) {
@@ -126,17 +141,14 @@ func (a *attacker) observe(data []byte) message.Message {
 	p, isProposal := m.(message.Proposal)
 	if isProposal && p.Block.View > 0 && p.Block.Hash != a.latest().Hash {
 		// Enough to reach back past the lock and the last commit.
-		if len(a.recent) > 3*a.config.Stretch+2 {
-			a.recent = slices.Delete(a.recent, 0, 1)
-		}
-		a.recent = append(a.recent, p.Block)
+		a.recent = keepLast(append(a.recent, p.Block), 3*a.config.Stretch+3)
 	}
 	return m
 }
 
 func (a *attacker) latest() *message.Block { return a.recent[len(a.recent)-1] }
 
-func (a *attacker) anyRecent() *message.Block { return a.recent[a.Rand.IntN(len(a.recent))] }
+func (a *attacker) anyRecent() *message.Block { return oneOf(a, a.recent...) }
 
 func (a *attacker) forge(to plan.Set, m message.Message) {
 	if a.budget <= 0 {
@@ -178,6 +190,10 @@ func (a *attacker) merge(sum *message.QC, votes message.Votes) {
 }
 
 func (a *attacker) oneIn(n int) bool { return a.Rand.IntN(n) == 0 }
+
+func oneOf[T any](a *attacker, values ...T) T { return values[a.Rand.IntN(len(values))] }
+
+func keepLast[T any](list []T, most int) []T { return list[max(0, len(list)-most):] }
 
 func (a *attacker) actsNow() bool { return a.oneIn(a.odds) }
 

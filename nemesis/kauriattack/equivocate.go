@@ -87,7 +87,7 @@ func (e *equivocator) extendRival(p message.Proposal) bool {
 		draft.Payload = nil
 		e.forkedAt = b.Height
 	default:
-		draft.Payload = e.request
+		draft.Payload = e.latestRequest()
 		e.forkedAt = b.Height
 	}
 	e.truth = p

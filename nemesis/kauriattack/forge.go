@@ -80,13 +80,18 @@ func (f *forger) spread() {
 	default:
 		forged.HighQC = f.qcFor(block)
 	}
+	f.announce(f.others, block.View, forged)
+}
+
+// announce sends certificates in any of the messages that carry them.
+func (f *forger) announce(to plan.Set, view uint64, forged message.Certificates) {
 	switch f.Rand.IntN(4) {
 	case 0:
-		f.forge(f.others, message.NewView{View: block.View, Certificates: forged})
+		f.forge(to, message.NewView{View: view, Certificates: forged})
 	case 1:
-		f.forge(f.others, message.Timeout{View: block.View, Share: f.signer.TimeOut(block.View), Certificates: forged})
+		f.forge(to, message.Timeout{View: view, Share: f.signer.TimeOut(view), Certificates: forged})
 	default:
-		f.forge(f.others, message.Update{Certificates: forged})
+		f.forge(to, message.Update{Certificates: forged})
 	}
 }
 

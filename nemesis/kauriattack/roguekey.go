@@ -15,9 +15,12 @@ import (
 // verify, unless replicas refuse a key that comes with no proof of possession.
 func rogueKey(s byzantine.Setup) byzantine.Step {
 	f := &forger{attacker: newAttacker(s)}
-	signers := victims(s.Plan).Union(plan.SetOf(s.Self))
-	f.pad = func(share []byte) message.Aggregate { return message.Aggregate{Signers: signers, Signature: share} }
+	f.pad = f.padWithVictims
 	return f.run(strategy{onReceive: f.onReceive, tick: f.spread})
+}
+
+func (f *forger) padWithVictims(share []byte) message.Aggregate {
+	return message.Aggregate{Signers: victims(f.Plan).Union(plan.SetOf(f.Self)), Signature: share}
 }
 
 // Register gives each target of the plan's rogue-key faults a hostile key, for the
