@@ -55,7 +55,7 @@ func (r *replica) openCollector(block message.Ref) *collector {
 	if open != nil {
 		return open
 	}
-	if len(g.collectors) == r.config.window() {
+	if len(g.collectors) == r.config.Window {
 		oldest := g.collectors[0]
 		r.closeCollectors(func(c *collector) bool { return c == oldest })
 	}
@@ -122,7 +122,7 @@ func (r *replica) bufferEarly(votes earlyVotes) {
 			oldest = i
 		}
 	}
-	if held == r.config.window() {
+	if held == r.config.Window {
 		r.aggregation.early = slices.Delete(early, oldest, oldest+1)
 	}
 	r.aggregation.early = append(r.aggregation.early, votes)

@@ -33,6 +33,10 @@ type Config struct {
 	Stretch int
 	// BlockBytes limits a block's payload.
 	BlockBytes int
+	// Window bounds each buffer that holds something for every block in flight.
+	Window int
+	// FetchBlocks and FetchBytes each end an answer to a fetch.
+	FetchBlocks, FetchBytes int
 	// Leaders lead the first views.
 	Leaders []plan.ID
 	// BlocksPerView ends each of those views once so many of its blocks are certified;
@@ -62,6 +66,9 @@ func Configure(p *plan.Plan) (*Config, error) {
 	c.BlockBytes = settings.Int("block_bytes", 128<<10, minBlockBytes, maxBlockBytes)
 	c.BlockInterval = settings.Duration("block_interval", 50*time.Millisecond, ShortestWait, longestWait)
 	c.readShape(settings, p.Machine)
+	c.Window = settings.Int("window", 2*c.Stretch+4, c.Stretch, 4*MaxStretch)
+	c.FetchBlocks = settings.Int("fetch_blocks", message.MaxRange, 1, message.MaxRange)
+	c.FetchBytes = settings.Int("fetch_bytes", maxFetchBytes, 1, maxFetchBytes)
 	c.BlocksPerView = settings.Int("blocks_per_view", 0, 0, 1<<30)
 	for _, name := range strings.Fields(strings.ReplaceAll(settings.Text("leaders", ""), ",", " ")) {
 		id, found := p.Find(name)
@@ -143,6 +150,3 @@ func Complete(p *plan.Plan) error {
 	p.Settings = settings
 	return nil
 }
-
-// window bounds each buffer that holds something for every block in flight.
-func (c *Config) window() int { return 2*c.Stretch + 4 }

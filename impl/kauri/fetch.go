@@ -7,18 +7,25 @@ import (
 	"github.com/faultline/faultline/impl/kauri/message"
 )
 
-// rangeBytes ends an answer to a fetch early.
-const rangeBytes = 1 << 20
+const maxFetchBytes = 1 << 20
 
 // largestMessage is more than the longest answer to a fetch. A block keeps the
 // whole message that it came in alive, so a peer must not be free to pad that.
 func (c *Config) largestMessage() int {
 	const framing = 1 << 10
-	return rangeBytes + c.BlockBytes + framing
+	return maxFetchBytes + c.BlockBytes + framing
 }
 
 // FetchRetry is how long a replica waits for blocks before it asks the next peer.
 func (c *Config) FetchRetry() time.Duration { return 3 * c.ChildWait }
+
+// FetchRange is how many blocks an answer to a fetch is taken to hold. Under a lowered FetchBytes that may be one.
+func (c *Config) FetchRange() int {
+	if c.FetchBytes < maxFetchBytes {
+		return 1
+	}
+	return c.FetchBlocks
+}
 
 // fetcher asks for missing blocks, one range at a time. Ranges come lowest first
 // and commit as they come, so a long gap takes no more memory than a short one.
@@ -99,7 +106,7 @@ func (r *replica) serve(f message.Fetch, to plan.ID) {
 	branch := r.chain.branch(tip)
 	var blocks message.Blocks
 	size := 0
-	for height := max(f.From, 1); height <= tip.Height && len(blocks) < message.MaxRange && size < rangeBytes; height++ {
+	for height := max(f.From, 1); height <= tip.Height && len(blocks) < r.config.FetchBlocks && size < r.config.FetchBytes; height++ {
 		var b *block
 		if height <= top {
 			b = r.chain.logged(height)
@@ -132,7 +139,7 @@ func (r *replica) onBlocks(blocks message.Blocks, from plan.ID) {
 	if r.halted || from != r.fetcher.peer || last < r.fetcher.from {
 		return
 	}
-	if last-r.fetcher.from < message.MaxRange/2 {
+	if last-r.fetcher.from < uint64(r.config.FetchBlocks/2) {
 		from = r.nextSource(from)
 	}
 	r.ask(from, last+1)

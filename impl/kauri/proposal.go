@@ -62,7 +62,7 @@ func (r *replica) park(p parkedProposal) {
 		at--
 	}
 	r.parked = slices.Insert(r.parked, at, p)
-	if len(r.parked) > r.config.window() {
+	if len(r.parked) > r.config.Window {
 		r.parked = slices.Delete(r.parked, 0, 1)
 	}
 }

@@ -78,7 +78,7 @@ func (r *replica) Step(in node.Event, out *node.Effects) {
 	}
 	r.out = out
 	in.Now = r.clock.advance(in.Now, r.config.ViewTimeout)
-	r.chain.prune(r.config.window())
+	r.chain.prune(r.config.Window)
 	switch {
 	case in.Kind == node.Start:
 		r.start()

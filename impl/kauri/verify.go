@@ -66,7 +66,7 @@ func (v *verifier) validQC(qc message.QC) bool {
 }
 
 func (v *verifier) remember(qc message.QC) {
-	keep := v.config.window()
+	keep := v.config.Window
 	if len(v.known) == 2*keep {
 		v.known = slices.Delete(v.known, 0, keep)
 	}

@@ -63,7 +63,7 @@ func keepFaultyLeader(d *nemesis.Dice) []plan.Fault {
 	faults := []plan.Fault{{Kind: rivalsKind, Target: slices.Clone(d.Corrupt)}}
 	switch d.IntN(4) {
 	case 0:
-		return append(faults, quickCrashes(d, 10+d.IntN(30))...)
+		return append(faults, jointCrashes(d)...)
 	case 1:
 		return append(faults, plan.Fault{Kind: nemesis.RollingRestart, At: d.Share(2, 10), Every: d.Between(2*ms, 20*ms), For: d.Share(50, 80)})
 	}
@@ -95,6 +95,17 @@ func quickCrashes(d *nemesis.Dice, count int) (faults []plan.Fault) {
 		f.Point = nemesis.OneOf(d, kauri.PointVote, kauri.PointVote, kauri.PointPropose, kauri.PointTimeout, kauri.PointView, kauri.PointCommit)
 		f.Deadline = f.At + d.Share(10, 10)
 		faults = append(faults, f)
+	}
+	return faults
+}
+
+// jointCrashes has every replica die at the same point, so that whatever one can forget there, a quorum forgets.
+func jointCrashes(d *nemesis.Dice) (faults []plan.Fault) {
+	for _, crash := range quickCrashes(d, 4+d.IntN(12)) {
+		for _, name := range d.Plan.Names(plan.FirstN(d.Plan.Members()).Without(d.Plan.SetOf(d.Corrupt))) {
+			crash.Target = plan.Names{name}
+			faults = append(faults, crash)
+		}
 	}
 	return faults
 }

@@ -67,18 +67,27 @@ func kauriProgressBound(p *plan.Plan, delay time.Duration) time.Duration {
 	// The view that the faults left open, the schedule, and a cycle, which holds a star with a correct leader.
 	views := time.Duration(1 + len(c.Leaders) + c.Cycle())
 	// A laggard may have to ask every faulty replica before each range.
-	ranges := p.Duration.Std()/c.BlockInterval/message.MaxRange + 2
+	ranges := p.Duration.Std()/c.BlockInterval/time.Duration(c.FetchRange()) + 2
 	return views*view + ranges*(time.Duration(c.Faults)*c.FetchRetry()+2*delay)
 }
 
 // leaderAndInternalFirst puts the first leader first, and then the internal nodes of its tree.
+// In half of a swarm's seeds it takes one internal node from each bin, so that no tree is sound.
 func leaderAndInternalFirst(p *plan.Plan, chance *rand.Rand) []plan.ID {
 	members := plan.FirstN(p.Members()).IDs()
 	chance.Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
 	c, err := kauri.Configure(p)
-	if err == nil {
-		first := c.Shape(1)
-		slices.SortStableFunc(members, func(a, b plan.ID) int { return first.Height(b) - first.Height(a) })
+	if err != nil {
+		return members
+	}
+	first := c.Shape(1)
+	slices.SortStableFunc(members, func(a, b plan.ID) int { return first.Height(b) - first.Height(a) })
+	if p.MayStall && chance.IntN(2) == 0 {
+		for bin := range c.Bins() {
+			tree := c.Shape(uint64(len(c.Leaders) + 1 + bin))
+			at := slices.IndexFunc(members, func(id plan.ID) bool { return tree.Height(id) > 0 })
+			members[bin], members[at] = members[at], members[bin]
+		}
 	}
 	return members
 }

@@ -51,6 +51,20 @@ func varyKauri(p *plan.Plan, chance *rand.Rand) {
 	if d.IntN(2) == 0 {
 		d.schedule(max(interval, levels*hop))
 	}
+	d.smallLimits(shape.Stretch)
+}
+
+// smallLimits lets a short run fill the buffers and ranges that a long one would.
+func (d kauriDraw) smallLimits(stretch int) {
+	if d.IntN(3) == 0 {
+		d.number("window", stretch+d.IntN(2))
+	}
+	switch d.IntN(6) {
+	case 0, 1:
+		d.number("fetch_blocks", d.oneOf(1, 2, 4, 8))
+	case 2:
+		d.number("fetch_bytes", d.oneOf(200, 1000))
+	}
 }
 
 // schedule hands the lead round for up to the whole run, so that faulty nodes get it too.
