@@ -14,7 +14,7 @@ func setOf(kinds ...Kind) (set kindSet) {
 
 func (s *kindSet) has(k Kind) bool { return s[k/64]>>(k%64)&1 != 0 }
 
-// bulkKinds are nine in ten events of a trace.
+// bulkKinds are most events of a trace.
 var bulkKinds = setOf(Receive, Wake, Synced, Read, Write, Send, SetTimer, Drop)
 
 // shortlist holds the events of all other kinds, which are those that most checkers look for.

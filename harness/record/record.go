@@ -142,7 +142,7 @@ func (r *Record) Index() error {
 	r.History = r.History[:0]
 	r.Decisions = r.Decisions[:0]
 	open := map[plan.ID]int{}
-	r.shortlist = shortlist{entries: make([]uint64, 0, len(r.Trace)/6)}
+	r.shortlist = shortlist{entries: make([]uint64, 0, len(r.Trace)/4)}
 	p := r.Plan
 	for i := range r.Trace {
 		e := &r.Trace[i]

@@ -3,6 +3,7 @@ package node
 import (
 	"fmt"
 	"time"
+	"unsafe"
 
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
@@ -86,7 +87,10 @@ func (e *Effects) TurnAway(request []byte) {
 // Point marks a named place in the protocol. Faults can trigger on it, and
 // sweeps count the rare ones. A point also serves as a role: the target "leader"
 // means the nodes that reached the point "leader" with the greatest value so far.
-func (e *Effects) Point(name string, value uint64) { e.add(record.Point, value, []byte(name)) }
+func (e *Effects) Point(name string, value uint64) {
+	// An event's Data never changes, so it can share the name's bytes.
+	e.add(record.Point, value, unsafe.Slice(unsafe.StringData(name), len(name)))
+}
 
 // Evidence counts one effect of the fault that sent an Action, in words such as
 // "snapshots taken". A run in which a fault left no evidence is inconclusive.

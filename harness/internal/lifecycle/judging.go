@@ -49,7 +49,7 @@ func (j *Judging) Picks(name string, own []checker.Checker) bool {
 // Add adds what the checkers concluded to the run, one finding of each cause, and sets aside what is known.
 // A control keeps all its findings, since it passes by tripping a checker.
 func (j *Judging) Add(run *finding.Run, findings ...finding.Finding) {
-	for _, f := range findings {
+	for i, f := range findings {
 		if run.Expect == "" && f.Verdict.Severity() > 0 {
 			f.Known = j.Known.Covering(run.Protocol, f, findings)
 		}
@@ -61,7 +61,7 @@ func (j *Judging) Add(run *finding.Run, findings ...finding.Finding) {
 		case f.Known != "":
 			run.Known = append(run.Known, f)
 		case f.Verdict == finding.Pass:
-			run.Passed = append(run.Passed, f)
+			run.Passed = append(slices.Grow(run.Passed, len(findings)-i), f)
 		case f.Verdict == finding.NotJudged:
 			run.NotJudged = append(run.NotJudged, f)
 		default:

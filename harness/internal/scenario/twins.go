@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
+	"sync/atomic"
 
 	"github.com/faultline/faultline/harness/internal/registry"
 	"github.com/faultline/faultline/harness/plan"
@@ -65,20 +66,20 @@ func (t *Twins) Count(members int, staging protocol.Staging) (*big.Int, error) {
 func (t *Twins) addTo(p *plan.Plan, proto *registry.Entry, setDuration bool) error {
 	members := len(p.Nodes)
 	staging := proto.Twins
-	count, err := t.Count(members, staging)
+	space, err := t.space(members, staging)
 	if err != nil {
 		return err
 	}
 	nemesis.AddTwins(p, p.Names(plan.FirstN(t.Twins)))
 	names := p.Names(plan.FirstN(len(p.Nodes)))
-	ways := stirling(len(names), t.Partitions)
-	index := scatter(p.Seed, count)
+	ways := space.ways
+	index := space.scatter(p.Seed)
 	digit := new(big.Int)
 	var leaders []string
 	splits := make([]string, t.Rounds)
 	for round := 1; round <= t.Rounds; round++ {
 		if t.Static {
-			index = scatter(p.Seed, count)
+			index = space.scatter(p.Seed)
 		}
 		if staging.Leaders {
 			index.DivMod(index, big.NewInt(int64(members)), digit)
@@ -100,10 +101,47 @@ func (t *Twins) addTo(p *plan.Plan, proto *registry.Entry, setDuration bool) err
 	return nil
 }
 
+// twinsSpace is what the plans of all seeds share. Nothing changes its numbers.
+type twinsSpace struct {
+	of            twinsShape
+	count, stride *big.Int
+	ways          [][]*big.Int
+}
+
+// twinsShape is all that a space depends on.
+type twinsShape struct {
+	Twins
+	members int
+	leaders bool
+}
+
+// lastSpace spares a sweep from working out the same space for each seed.
+var lastSpace atomic.Pointer[twinsSpace]
+
+func (t *Twins) space(members int, staging protocol.Staging) (*twinsSpace, error) {
+	shape := twinsShape{*t, members, staging.Leaders}
+	space := lastSpace.Load()
+	if space != nil && space.of == shape {
+		return space, nil
+	}
+	count, err := t.Count(members, staging)
+	if err != nil {
+		return nil, err
+	}
+	space = &twinsSpace{of: shape, count: count, stride: strideFor(count), ways: stirling(members+t.Twins, t.Partitions)}
+	lastSpace.Store(space)
+	return space, nil
+}
+
 // scatter maps any count consecutive seeds onto all of 0 to count-1, in long
 // strides. A few seeds are therefore a sample, and enough of them an enumeration.
-func scatter(seed uint64, count *big.Int) *big.Int {
-	// This is count over the golden ratio, whose multiples spread most evenly.
+func (s *twinsSpace) scatter(seed uint64) *big.Int {
+	index := new(big.Int).SetUint64(seed)
+	return index.Mod(index.Mul(index, s.stride), s.count)
+}
+
+// strideFor returns about count over the golden ratio, whose multiples spread most evenly.
+func strideFor(count *big.Int) *big.Int {
 	stride := new(big.Int).Mul(count, count)
 	stride.Mul(stride, big.NewInt(5))
 	stride.Sqrt(stride)
@@ -112,7 +150,7 @@ func scatter(seed uint64, count *big.Int) *big.Int {
 	for one := big.NewInt(1); new(big.Int).GCD(nil, nil, stride, count).Cmp(one) != 0; {
 		stride.Add(stride, one)
 	}
-	return stride.Mod(stride.Mul(stride, new(big.Int).SetUint64(seed)), count)
+	return stride
 }
 
 // stirling returns, by n and k, the number of ways to part n things into k groups.

@@ -27,9 +27,11 @@ type cluster struct {
 	diskRules []runtime.DiskRule
 	// ruleChanges tells a link that its share of the rules is out of date.
 	ruleChanges int
-	lastRound   messageRound
-	lastLabel   labelled
-	held        runtime.HeldMessages[task]
+	// linkRules holds those shares one after another.
+	linkRules []*runtime.LinkRule
+	lastRound messageRound
+	lastLabel labelled
+	held      runtime.HeldMessages[task]
 	// evidence counts what each fault did.
 	evidence map[effect]uint64
 	// acted says, by fault, whether a link rule of it has disturbed a message.
@@ -171,6 +173,7 @@ func (c *cluster) Apply(_ context.Context, action runtime.Action) error {
 	case runtime.SetLinks:
 		c.rules = action.Rules
 		c.ruleChanges++
+		c.linkRules = c.linkRules[:0]
 		c.releaseHeld()
 	case runtime.SetDisks:
 		c.diskRules = action.Rules

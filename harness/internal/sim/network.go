@@ -100,14 +100,15 @@ func (c *cluster) transmit(from, to *machine, data []byte) {
 }
 
 func (c *cluster) refreshRules(l *link, from, to plan.ID) {
-	l.rules = l.rules[:0]
 	l.ruleChanges = c.ruleChanges
+	start := len(c.linkRules)
 	for i := range c.rules {
 		rule := &c.rules[i]
 		if rule.Covers(from, to) {
-			l.rules = append(l.rules, rule)
+			c.linkRules = append(c.linkRules, rule)
 		}
 	}
+	l.rules = c.linkRules[start:]
 }
 
 // messageRound is a message and its protocol round, if it has one.
