@@ -15,6 +15,14 @@ const (
 	RoleTrigger = "trigger"
 )
 
+// The points that every protocol has. A step's When may name them, and a point of the protocol's own with that name comes first.
+const (
+	// PointNewHeight is reached by the first honest node to decide a height.
+	PointNewHeight = "new-height"
+	// PointAnswer is reached by the nodes whose replies make a client's operation succeed.
+	PointAnswer = "answer"
+)
+
 // Active is a step of the plan while it is in force, with its names and roles turned into nodes.
 type Active struct {
 	*plan.Fault

@@ -87,6 +87,7 @@ const (
 	Restart        plan.FaultKind = "restart"
 	RollingRestart plan.FaultKind = "rolling-restart"
 	Crash          plan.FaultKind = "crash"
+	CrashAfterSend plan.FaultKind = "crash-after-send"
 	Wipe           plan.FaultKind = "wipe"
 	ClockSkew      plan.FaultKind = "clock-skew"
 	ClockJump      plan.FaultKind = "clock-jump"
@@ -104,7 +105,7 @@ func Builtin() []Kind {
 		partition, bridge, ring, oneWay, flap, roundPartition,
 		delay, loss, duplicate, reorder, bandwidth, reset,
 		clientPartition, clientLoss, clientDelay, clientDuplicate,
-		kill, pause, restart, rollingRestart, crash, wipe, clockSkew, clockJump,
+		kill, pause, restart, rollingRestart, crash, crashAfterSend, wipe, clockSkew, clockJump,
 		powerLoss, diskCrash, slowSync, failSync, truncateFile, flipBits,
 		join, leave, quorumChange, sybil, twin,
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
 )
 
 // kill ends its targets' processes, and starts them from their disks when it is over.
@@ -89,7 +90,7 @@ var rollingRestart = Kind{
 var crash = Kind{
 	Name:  Crash,
 	Needs: plan.Processes | plan.Disk | plan.Points,
-	Keys:  []string{"target", "point", "keep", "deadline"},
+	Keys:  []string{"target", "point", "keep", "deadline", "again"},
 	Demand: func(f *Active) Demands {
 		if f.Victims == nil {
 			return Demands{Trapped: f.TargetsOrAll()}
@@ -103,6 +104,9 @@ var crash = Kind{
 		if f.TrapMissed {
 			return fmt.Sprintf("%s, as none reached the point %s", describeKill(f, f.Victims), f.Point)
 		}
+		if f.Again {
+			return fmt.Sprintf("%s, each time at the point %s", describeKill(f, f.Victims), f.Point)
+		}
 		return fmt.Sprintf("%s, at the point %s", describeKill(f, f.Victims), f.Point)
 	},
 	Check: func(_ *plan.Plan, f *plan.Fault) error {
@@ -112,15 +116,45 @@ var crash = Kind{
 		return nil
 	},
 	Draw: func(d *Dice, f *plan.Fault) error {
-		f.Point = OneOf(d, d.Points...)
-		f.Keep = d.keep()
-		f.Deadline = min(f.At+d.Share(20, 20), d.Share(95, 95))
-		f.Target = d.someTargetsOrAll()
-		f.For = OneOf(d, f.For, d.Between(ms, 20*ms))
+		drawCrash(d, f, OneOf(d, d.Points...))
 		return nil
 	},
 	Weight: 3,
 	Counts: []int{1, 2, 3, 4},
+}
+
+func drawCrash(d *Dice, f *plan.Fault, point string) {
+	f.Point = point
+	f.Keep = d.keep()
+	f.Deadline = min(f.At+d.Share(20, 20), d.Share(95, 95))
+	f.Target = d.someTargetsOrAll()
+	f.For = OneOf(d, f.For, d.Between(ms, 20*ms))
+}
+
+// crashAfterSend is a crash that needs no point of the protocol's. It strikes when a message has left
+// ahead of some of its sender's writes, so that others know what the node itself forgets.
+var crashAfterSend = Kind{
+	Name:     CrashAfterSend,
+	Needs:    plan.Processes | plan.Disk | plan.Messages,
+	Keys:     crash.Keys,
+	Points:   []string{record.EarlySendPoint},
+	Demand:   crash.Demand,
+	Describe: crash.Describe,
+	Check: func(_ *plan.Plan, f *plan.Fault) error {
+		if f.Point == "" {
+			return fmt.Errorf("in a plan it needs point = %q", record.EarlySendPoint)
+		}
+		return nil
+	},
+	Draw: func(d *Dice, f *plan.Fault) error {
+		drawCrash(d, f, record.EarlySendPoint)
+		return nil
+	},
+	Fill: func(_ *Dice, f *plan.Fault) error {
+		f.Point = record.EarlySendPoint
+		return nil
+	},
+	Counts: crash.Counts,
 }
 
 // wipe is a kill after which the disk is empty. A node that has forgotten its

@@ -43,6 +43,8 @@ type Fault struct {
 	Jump Duration `toml:"jump,omitempty"`
 	// Point is where in the protocol a crash strikes.
 	Point string `toml:"point,omitempty"`
+	// Again sets the crash again after each restart, until its Deadline.
+	Again bool `toml:"again,omitempty"`
 	// Keep is the percentage of a dying node's unsynced writes that survive, oldest first.
 	Keep int `toml:"keep,omitempty"`
 	// Insist makes a fault that hits nothing, such as a cut of idle links, start again on other nodes.

@@ -41,6 +41,9 @@ type Plan struct {
 	// MayStall says that the faults may keep the cluster from all work until the
 	// heal. Such a run still tests the nodes' rules and the recovery.
 	MayStall bool `toml:"may_stall,omitempty"`
+	// WidenIdleFaults makes an insisting fault that has still hit nothing in the last quarter of the run cover all
+	// traffic of its kind. If there is none, the heal waits for some, at most for half of Duration.
+	WidenIdleFaults bool `toml:"widen_idle_faults,omitempty"`
 	// Expect names the checker that a control must trip.
 	Expect string `toml:"expect,omitempty"`
 	// Quorum is the quorum set of every client, and of each node without its own.
@@ -90,6 +93,8 @@ type Machine struct {
 	// Latency is one way; up to Jitter is added to each message.
 	Latency Duration `toml:"latency"`
 	Jitter  Duration `toml:"jitter"`
+	// Unexpected is the part of Latency that Plan.Hop leaves out, so that the nodes' timers are too short for the network.
+	Unexpected Duration `toml:"unexpected,omitempty"`
 	// Uplink is shared fairly among a node's concurrent transfers; zero is unlimited.
 	Uplink Bandwidth `toml:"uplink,omitempty"`
 	// Sync is the time that a disk takes to make writes durable.
@@ -98,7 +103,7 @@ type Machine struct {
 	CPU CPUCosts `toml:"cpu,omitempty"`
 }
 
-// Hop is the time that one message and the sync before it may take, to which protocols scale their timers.
+// Hop is the time that one message and the sync before it may take.
 func (m Machine) Hop() time.Duration { return (m.Latency + m.Jitter + m.Sync).Std() }
 
 // CPUCosts is the time that each signature operation keeps a simulated node busy.

@@ -32,6 +32,8 @@ func (p *Plan) Validate() error {
 		return suggest.Unknown("crypto", p.Crypto, []Crypto{ModelCrypto, RealCrypto})
 	case p.Workload.Keys < 1 || p.Workload.Keys > 1_000_000:
 		return fmt.Errorf("keys is %d; it must be from 1 to 1000000", p.Workload.Keys)
+	case p.Workload.SnapshotEvery < 0:
+		return fmt.Errorf("snapshot_every is %d; it must not be negative", p.Workload.SnapshotEvery)
 	}
 	const ms = Duration(time.Millisecond)
 	return cmp.Or(
@@ -45,6 +47,7 @@ func (m *Machine) validate() error {
 	const slowest, slowestCPU = Duration(time.Hour), Duration(time.Second)
 	return cmp.Or(
 		m.Latency.within("latency", 1, slowest), m.Jitter.within("jitter", 0, slowest), m.Sync.within("sync", 0, slowest),
+		m.Unexpected.within("unexpected", 0, m.Latency-1),
 		m.CPU.Sign.within("sign", 0, slowestCPU), m.CPU.Verify.within("verify", 0, slowestCPU),
 		m.CPU.Share.within("share", 0, slowestCPU), m.CPU.Add.within("add", 0, slowestCPU),
 		m.CPU.VerifyAggregate.within("verify_aggregate", 0, slowestCPU), m.CPU.PerSigner.within("per_signer", 0, slowestCPU),

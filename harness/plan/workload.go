@@ -20,6 +20,11 @@ type Workload struct {
 	LocalReads bool `toml:"local_reads,omitempty"`
 	// Snapshots makes the store save its state now and then, so that a restart need not replay the whole log.
 	Snapshots bool `toml:"snapshots,omitempty"`
+	// SnapshotEvery is the least number of entries from one of those to the next; 64 by default.
+	SnapshotEvery int `toml:"snapshot_every,omitempty"`
+	// OrderRetries makes the store offer a command for ordering again if a retry of it arrives
+	// after it was applied, as in a system that finds duplicates only when it applies them.
+	OrderRetries bool `toml:"order_retries,omitempty"`
 }
 
 // Client has one operation open at a time. It runs Script, or without one

@@ -60,6 +60,9 @@ type Protocol struct {
 	// may take to commit a new command on every node that owes progress, given a bound on
 	// one message's delay and that faults lasted for the plan's duration. The default is 30 s.
 	ProgressBound func(p *plan.Plan, delay time.Duration) time.Duration
+	// SlowestHop is for a protocol whose timeouts back off. It returns the longest that one message and a sync may take
+	// if ProgressBound is still to hold. Some swarm seeds then run on a network slower than plan.Plan.Hop, also after the heal.
+	SlowestHop func(p *plan.Plan) time.Duration
 
 	// Operator lists the operator's requests that the system understands. Each becomes a fault of
 	// that name. Package operator says how a node gets one, and what it reports.

@@ -26,6 +26,8 @@ type request struct {
 	since time.Duration
 	// readSeq numbers the latest read that was answered at an index.
 	readSeq uint64
+	// repeat is a retry of the applied command, which Workload.OrderRetries offers until the log next has one of this client's.
+	repeat []byte
 }
 
 func (c *session) waiting() bool { return c.newest.Seq > c.applied }
@@ -34,7 +36,16 @@ func (c *session) waiting() bool { return c.newest.Seq > c.applied }
 // command waiting to be ordered.
 func (s *Store) Request(in node.Event, out *node.Effects) bool {
 	c, ok := s.decodeRequest(in)
-	return ok && s.accept(c, in, out)
+	return ok && (s.accept(c, in, out) || s.acceptRepeat(c))
+}
+
+func (s *Store) acceptRepeat(c command.Command) bool {
+	client := s.session(c.Client)
+	if !s.env.Plan.Workload.OrderRetries || c.Seq != client.applied || client.waiting() || client.repeat != nil {
+		return false
+	}
+	client.repeat = c.Raw
+	return true
 }
 
 func (s *Store) decodeRequest(in node.Event) (command.Command, bool) {
@@ -60,13 +71,17 @@ func (s *Store) accept(c command.Command, in node.Event, out *node.Effects) bool
 }
 
 // Pending returns the waiting commands, by client, but those that skip names.
-// Skip may be nil.
+// Skip may be nil. With Workload.OrderRetries, a command may be one that was applied before.
 func (s *Store) Pending(skip func(command.ID) bool) command.Batch {
 	var batch command.Batch
 	for i := range s.sessions {
 		client := &s.sessions[i]
-		if client.waiting() && (skip == nil || !skip(client.newest.ID)) {
-			batch = append(batch, client.newest.Raw...)
+		id, raw := client.newest.ID, client.newest.Raw
+		if !client.waiting() {
+			id, raw = command.ID{Client: plan.FirstClient + plan.ID(i), Seq: client.applied}, client.repeat
+		}
+		if raw != nil && (skip == nil || !skip(id)) {
+			batch = append(batch, raw...)
 		}
 	}
 	return batch

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,12 +13,13 @@ import (
 const snapshotTable node.Table = 1
 
 // A large state is saved less often, so that snapshots cost each entry a bounded number of bytes.
-const fewestEntriesBetweenSnapshots, snapshotBytesForAnEntry = 64, 256
+const usualSnapshotEvery, snapshotBytesForAnEntry = 64, 256
 
 // saveSnapshotIfDue must follow the write of the next entry. No crash then
 // keeps a snapshot without an entry after it, so Open always shows the protocol the last.
 func (s *Store) saveSnapshotIfDue(out *node.Effects) {
-	if !s.env.Plan.Workload.Snapshots || s.height < s.snapshotCountsFrom+fewestEntriesBetweenSnapshots {
+	workload := &s.env.Plan.Workload
+	if !workload.Snapshots || s.height < s.snapshotCountsFrom+uint64(cmp.Or(workload.SnapshotEvery, usualSnapshotEvery)) {
 		return
 	}
 	b := s.appendSnapshot(nil)

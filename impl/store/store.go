@@ -39,7 +39,7 @@ type Store struct {
 // Open rebuilds the store by replaying the log on disk, so that state, replies
 // and height cannot disagree after a crash. batchOf finds the batch in a Proof.
 // With a snapshot the replay starts late, but it always takes in the last entry.
-// Plans longer than a minute have snapshots, so keep no state of your own by way of batchOf.
+// Long plans and some swarm seeds have snapshots, so keep no state of your own by way of batchOf.
 func Open(env node.Env, batchOf func(proof []byte) command.Batch) *Store {
 	s := newStore(env)
 	s.loadSnapshot()
@@ -88,6 +88,7 @@ func (s *Store) execute(batch command.Batch, answer func(plan.ID, command.Reply)
 			continue
 		}
 		client := s.session(c.Client)
+		client.repeat = nil
 		if c.Seq <= client.applied {
 			continue
 		}

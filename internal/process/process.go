@@ -117,9 +117,19 @@ func (p *Process) run(in node.Event) {
 	p.node.Step(in, &p.effects)
 	effects := p.effects.List
 	p.effects.List = effects[:0]
+	start := len(*p.trace)
 	for i := range effects {
 		p.applyEffect(&effects[i])
 	}
+	if string(p.trap.Data) == record.EarlySendPoint && len(p.disk.unsynced) > 0 && slices.ContainsFunc((*p.trace)[start:], isSend) {
+		p.springTrap()
+	}
+}
+
+func isSend(e record.Event) bool { return e.Kind == record.Send }
+
+func (p *Process) springTrap() {
+	p.death = &record.Event{Kind: record.Down, Actor: p.actor, Fault: p.trap.Fault, Num: p.trap.Num}
 }
 
 // release lets go of an effect that waited for a sync.
@@ -154,7 +164,7 @@ func (p *Process) applyEffect(effect *record.Event) {
 		p.timers.apply(effect, p.clock.steady(p.now))
 	case record.Point:
 		if len(p.trap.Data) > 0 && string(effect.Data) == string(p.trap.Data) {
-			p.death = &record.Event{Kind: record.Down, Actor: p.actor, Fault: p.trap.Fault, Num: p.trap.Num}
+			p.springTrap()
 		}
 	}
 	p.emit(effect)

@@ -25,6 +25,10 @@ func (x *Executor) Outcomes(trace []record.Event, ended time.Duration) []record.
 		if f.phase == inForce {
 			f.end = ended
 		}
+		if f.earlierVictims != nil {
+			f.start = f.firstCrash
+			f.Victims = f.Victims.Union(f.earlierVictims)
+		}
 		if f.Kind == nemesis.Sybil {
 			f.countStrangerMessages(trace)
 		}

@@ -17,6 +17,11 @@ type Executor struct {
 	faults []*fault
 	state  clusterState
 	roles  map[string]*role
+	// ownPoints are the protocol's.
+	ownPoints []string
+	// height is the greatest that a node has decided, the corrupt aside.
+	height  uint64
+	corrupt plan.Set
 	// commands holds the faults' own actions, until their nodes can take them.
 	commands []command
 	operator operatorState
@@ -27,7 +32,8 @@ type Executor struct {
 
 // Start returns the executor of a valid plan.
 func (n *Nemesis) Start(p *plan.Plan) *Executor {
-	x := &Executor{plan: p, state: newClusterState(p), roles: map[string]*role{}}
+	x := &Executor{plan: p, state: newClusterState(p), roles: map[string]*role{}, ownPoints: n.Points}
+	x.corrupt, _ = n.Faulty(p)
 	for _, name := range n.Roles {
 		x.roles[name] = new(role)
 	}
@@ -71,6 +77,10 @@ func (x *Executor) Observe(e *record.Event) {
 	switch {
 	case e.Kind == record.Point && !e.Actor.IsClient():
 		x.hearPoint(e)
+	case e.Kind == record.Decide && !e.Actor.IsClient():
+		x.hearDecision(e)
+	case e.Kind == record.Complete:
+		x.hearCompletion(e)
 	case e.Kind == record.Down && e.Fault != 0:
 		x.noteDown(e.Actor)
 		x.observeDown(e, x.faults[e.Fault-1])
@@ -81,23 +91,6 @@ func (x *Executor) noteDown(node plan.ID) {
 	for _, f := range x.faults {
 		if f.phase == inForce && f.UntilBackAt != "" {
 			f.wentDown.Add(node)
-		}
-	}
-}
-
-func (x *Executor) hearPoint(e *record.Event) {
-	r := x.roles[string(e.Data)]
-	if r != nil {
-		r.claim(e.Actor, e.Num)
-	}
-	for _, f := range x.faults {
-		if f.phase == waiting && f.trigger == nil && f.When == string(e.Data) && e.At >= f.At.Std() {
-			f.trigger = plan.SetOf(e.Actor)
-			x.due = 0
-		}
-		if f.phase == inForce && f.wentDown.Has(e.Actor) && f.UntilBackAt == string(e.Data) {
-			f.isBack = true
-			x.due = 0
 		}
 	}
 }
@@ -151,13 +144,18 @@ func (x *Executor) advance(f *fault, now time.Duration) {
 	case f.phase != inForce:
 	case now >= f.retriesAt():
 		f.attempts++
+		f.widened = now >= x.plan.Duration.Std()*3/4 && f.mayWiden()
 		f.wentDown = nil
 		f.isBack = false
 		x.begin(f, now)
+	case f.awaitsTrap() && now >= f.deadline() && f.earlierVictims != nil:
+		x.end(f, now)
 	case f.awaitsTrap() && now >= f.deadline():
 		f.Victims = x.anyRunning(f, f.TargetsOrAll())
 		f.TrapMissed = true
 		f.start = now
+	case now >= f.endsAt() && f.Again && now < f.deadline():
+		f.setTrapAgain()
 	case now >= f.endsAt():
 		x.end(f, now)
 	case now >= f.nextTurn():
@@ -179,13 +177,17 @@ func (x *Executor) Heal(now time.Duration) []runtime.Action {
 	x.due = never
 	x.healed = true
 	for _, f := range x.faults {
-		if f.phase == inForce && !f.Permanent && f.verb == "" {
-			x.end(f, now)
-		}
+		x.lift(f, now)
 		f.tries = 0
 		f.nextTry = 0
 	}
 	return append(x.reconcile(), x.operate(now)...)
+}
+
+func (x *Executor) lift(f *fault, now time.Duration) {
+	if f.phase == inForce && !f.Permanent && f.verb == "" {
+		x.end(f, now)
+	}
 }
 
 // reconcile adds up the demands of the faults in force, and returns the actions that meet them.
@@ -196,6 +198,9 @@ func (x *Executor) reconcile() []runtime.Action {
 			continue
 		}
 		demands := f.kind.Demand(&f.Active)
+		if f.widened {
+			demands.Links = f.widen(demands.Links)
+		}
 		next.add(f, &demands)
 		if f.newTurn {
 			f.newTurn = false

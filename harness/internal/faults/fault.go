@@ -27,6 +27,11 @@ type fault struct {
 	// attempts counts the times that it started again, and moved is how the last made the nodes change places.
 	attempts int
 	moved    []plan.ID
+	// widened says that this attempt covers all traffic.
+	widened bool
+	// earlierVictims died, from firstCrash on, before the trap was last set again.
+	earlierVictims plan.Set
+	firstCrash     time.Duration
 	// newTurn says that the actions of this turn are yet to be queued.
 	newTurn bool
 	undo    []nemesis.Action
@@ -79,6 +84,18 @@ func (f *fault) deadline() time.Duration {
 	return f.Deadline.Std()
 }
 
+func (f *fault) awaitsPoint(now time.Duration) bool {
+	return f.phase == waiting && f.trigger == nil && now >= f.At.Std()
+}
+
+func (f *fault) setTrapAgain() {
+	if f.earlierVictims == nil {
+		f.firstCrash = f.start
+	}
+	f.earlierVictims = f.earlierVictims.Union(f.Victims)
+	f.Victims = nil
+}
+
 // awaitsTrap reports whether the fault is a crash that still waits for a victim.
 func (f *fault) awaitsTrap() bool { return f.Point != "" && f.Victims == nil }
 
@@ -126,6 +143,9 @@ func (f *fault) summary() string {
 		return string(f.Kind) + ", which never started"
 	}
 	text := f.kind.Describe(&f.Active) + f.describeLoss()
+	if f.widened {
+		text += ", widened to all traffic"
+	}
 	if f.Permanent {
 		text += ", for good"
 	} else if f.killed && f.keepsWrites && !f.kind.Needs.Has(plan.DiskFaults) {

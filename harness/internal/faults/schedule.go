@@ -27,6 +27,8 @@ type Mix struct {
 	Kinds []plan.FaultKind
 	// Swarm also widens the range of each kind.
 	Swarm bool
+	// Span, if not zero, is the time in which each kind is drawn anew, in place of ten seconds.
+	Span plan.Duration
 	// TryAll has a swarm report the kinds that cannot act even if it did not switch them on.
 	TryAll bool
 	// Byzantine is the number of nodes that attack. Without it there is one if the
@@ -85,6 +87,7 @@ func (n *Nemesis) Schedule(p *plan.Plan, mix Mix) ([]LeftOut, error) {
 	if len(kinds) > 0 && (p.Members() < 2 || p.Duration < shortestWithFaults) {
 		return nil, fmt.Errorf("random faults need at least 2 nodes and a duration of %v; for a run without them, set faults to none", shortestWithFaults)
 	}
+	p.WidenIdleFaults = mix.Swarm
 	var leftOut []LeftOut
 	if mix.TryAll && p.Members() >= 2 {
 		leftOut = s.tryOthers(kinds)
@@ -150,6 +153,10 @@ func (s *scheduler) addRandom(kinds []plan.FaultKind, tactic nemesis.Tactic) (le
 		}
 	}
 	s.strandReader()
+	if s.Swarm && s.Capabilities.Has(plan.Simulation) {
+		s.varyLeaving(p.Faults[scripted:])
+		s.awaitFirstAnswer(p.Faults[scripted:])
+	}
 	byStart := func(a, b plan.Fault) int { return cmp.Compare(a.At, b.At) }
 	slices.SortStableFunc(p.Faults[scripted:], byStart)
 	leftOut = append(leftOut, s.aimRequests(scripted)...)
@@ -220,7 +227,7 @@ func (s *scheduler) rankMembers() []plan.ID {
 	return members
 }
 
-// addKind draws a kind about once for every ten seconds of the plan. If it adds no fault, it says why.
+// addKind draws a kind about once in each span of the plan. If it adds no fault, it says why.
 func (s *scheduler) addKind(name plan.FaultKind, kindsInPlan int) error {
 	if s.nemesis.needsCorrupt(name) && len(s.Corrupt) == 0 {
 		if s.mix.Byzantine != nil {
@@ -230,7 +237,7 @@ func (s *scheduler) addKind(name plan.FaultKind, kindsInPlan int) error {
 	}
 	s.reseed("fault", string(name))
 	k := s.nemesis.kinds[name]
-	spans := max(1, s.Plan.Duration/plan.Duration(10*time.Second))
+	spans := max(1, s.Plan.Duration/s.span())
 	spans = min(spans, plan.Duration(plan.MaxFaults/8/kindsInPlan))
 	if k.Once {
 		spans = 1
@@ -252,6 +259,10 @@ func (s *scheduler) addKind(name plan.FaultKind, kindsInPlan int) error {
 		return reason
 	}
 	return nil
+}
+
+func (s *scheduler) span() plan.Duration {
+	return min(s.Plan.Duration, cmp.Or(s.mix.Span, plan.Duration(10*time.Second)))
 }
 
 // draw returns one fault that lies in the span of the plan which begins at start.

@@ -12,8 +12,7 @@ import (
 func (s *scheduler) switchOn(kinds []plan.FaultKind) (on []plan.FaultKind, tactic nemesis.Tactic) {
 	isExtra := func(name plan.FaultKind) bool { return s.nemesis.kinds[name].Extra }
 	extras := slices.DeleteFunc(slices.Clone(kinds), func(name plan.FaultKind) bool { return !isExtra(name) })
-	// A tactic may use any kind, so it needs them all to be allowed.
-	allowsAll := len(kinds) == len(s.nemesis.Assumed())
+	allowsAll := s.allowsAll()
 	on, tactic = s.switchOnFew(slices.DeleteFunc(slices.Clone(kinds), isExtra), allowsAll)
 	s.reseed("extra kinds")
 	count := nemesis.OneOf(s.Dice, 0, 0, 0, 0, 0, 0, 1, 2)
@@ -22,6 +21,9 @@ func (s *scheduler) switchOn(kinds []plan.FaultKind) (on []plan.FaultKind, tacti
 	}
 	return append(on, s.sample(extras, count)...), tactic
 }
+
+// allowsAll reports whether the seed may use any kind, as a tactic needs.
+func (s *scheduler) allowsAll() bool { return len(s.mix.Kinds) == len(s.nemesis.Assumed()) }
 
 func (s *scheduler) switchOnFew(kinds []plan.FaultKind, allowsAll bool) (on []plan.FaultKind, tactic nemesis.Tactic) {
 	s.reseed("kinds")
@@ -38,8 +40,12 @@ func (s *scheduler) switchOnFew(kinds []plan.FaultKind, allowsAll bool) (on []pl
 	tactics := s.nemesis.Tactics
 	if len(tactics) > 0 && allowsAll && s.usesTactic() {
 		tactic = nemesis.OneOf(s.Dice, tactics...)
-		benignCount = nemesis.OneOf(s.Dice, 0, 0, 1)
 		attackCount = 0
+	} else if allowsAll {
+		tactic = s.generalTactic()
+	}
+	if tactic != nil {
+		benignCount = nemesis.OneOf(s.Dice, 0, 0, 1)
 		benign = slices.DeleteFunc(benign, func(name plan.FaultKind) bool { return name == nemesis.Sybil })
 	}
 	if len(benign) == 0 {
@@ -53,6 +59,50 @@ func (s *scheduler) usesTactic() bool {
 		return s.IntN(2) == 0
 	}
 	return s.IntN(3) == 0
+}
+
+// generalTactic returns nil for most seeds. It has a stream of its own, which leaves their other choices alone.
+func (s *scheduler) generalTactic() nemesis.Tactic {
+	chance := Stream(s.Plan.Seed, s.mix.Attempt, "general tactic")
+	if !s.Capabilities.Has(plan.Simulation) || chance.IntN(4) > 0 {
+		return nil
+	}
+	tactics := nemesis.GeneralTactics(s.nemesis.Codec)
+	return tactics[chance.IntN(len(tactics))]
+}
+
+// varyLeaving has the nodes that leave go silent instead, half of the time. They stay frozen, cut off or unheard for good.
+func (s *scheduler) varyLeaving(faults []plan.Fault) {
+	s.reseed("leaving")
+	for i := range faults {
+		if faults[i].Kind == nemesis.Leave && s.allowsAll() && s.IntN(2) == 0 {
+			faults[i].Kind = nemesis.OneOf(s.Dice, nemesis.Pause, nemesis.Partition, nemesis.OneWay)
+		}
+	}
+}
+
+// awaitFirstAnswer makes the long faults that start early wait until a client has had an answer. A cluster
+// that never got to work has no decision to contradict. One seed in eight is left to strike from the very start.
+func (s *scheduler) awaitFirstAnswer(faults []plan.Fault) {
+	s.reseed("first answer")
+	if s.TooManyCorrupt || s.IntN(8) == 0 {
+		return
+	}
+	early, long, deadline := s.span()/5, s.span()/10, s.span()*2/5/ms*ms
+	for i := range faults {
+		f := &faults[i]
+		if s.mayWait(f) && f.At < early && (f.For == 0 || f.For >= long) {
+			f.When = nemesis.PointAnswer
+			f.Deadline = deadline
+		}
+	}
+}
+
+// mayWait leaves alone a fault that is tied to an honest node, which may be gone later, and the operator's requests, which have an order.
+func (s *scheduler) mayWait(f *plan.Fault) bool {
+	// A tactic may name a kind that does not exist.
+	k := s.nemesis.kinds[f.Kind]
+	return k != nil && !k.Arrival && (!k.Pinned || k.Byzantine) && f.When == "" && f.Point == "" && s.nemesis.verbOf(f.Kind) == ""
 }
 
 // sample draws different kinds, by their weights.

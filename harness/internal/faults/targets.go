@@ -73,7 +73,7 @@ func (x *Executor) resolveTargets(f *fault) (targets plan.Set) {
 			targets.Add(id)
 		case name == nemesis.RoleAll:
 			return f.Everyone()
-		case name == nemesis.RoleTrigger && f.trigger != nil:
+		case name == nemesis.RoleTrigger && f.trigger.Len() > 0:
 			targets = targets.Union(f.trigger)
 		case name != nemesis.RoleTrigger && x.roles[name].holders.Shared(x.running()) > 0:
 			targets = targets.Union(x.roles[name].holders.Intersect(x.running()))

@@ -76,6 +76,7 @@ func stepKeys(f *plan.Fault) []stepKey {
 		{"bandwidth", f.Bandwidth != 0},
 		{"jump", f.Jump != 0},
 		{"point", f.Point != ""},
+		{"again", f.Again},
 		{"keep", f.Keep != 0},
 		{"quorum", f.Quorum != nil},
 		{"deadline", f.Deadline != 0 && f.When == ""},
@@ -164,10 +165,12 @@ func (n *Nemesis) validateNames(f *plan.Fault, k *nemesis.Kind, nodes []string) 
 
 // ValidatePoints refuses a step that names a point which the system lacks.
 func (n *Nemesis) ValidatePoints(f *plan.Fault) error {
-	for _, point := range []string{f.When, f.UntilBackAt} {
-		if point != "" && !slices.Contains(n.Points, point) {
-			return suggest.Unknown("point", point, n.Points)
-		}
+	awaitable := slices.Concat(n.Points, generalPoints)
+	if f.When != "" && !slices.Contains(awaitable, f.When) {
+		return suggest.Unknown("point", f.When, awaitable)
+	}
+	if f.UntilBackAt != "" && !slices.Contains(n.Points, f.UntilBackAt) {
+		return suggest.Unknown("point", f.UntilBackAt, n.Points)
 	}
 	points := n.Points
 	if k := n.kinds[f.Kind]; k != nil && len(k.Points) > 0 {
@@ -189,6 +192,8 @@ func validateTimes(p *plan.Plan, f *plan.Fault, k *nemesis.Kind) error {
 		return errors.New("a crash waits for its point, and takes no when")
 	case f.UntilBackAt != "" && (f.Point != "" || f.Permanent || k.Arrival):
 		return errors.New("a fault that is permanent, strikes at a point or makes nodes arrive takes no until_back_at")
+	case f.Again && f.For == 0:
+		return errors.New("again needs for: the time after which the node restarts")
 	case f.Permanent && (f.For != 0 || f.Every != 0):
 		return errors.New("a permanent fault takes neither for nor every")
 	case k.Arrival && (f.For != 0 || f.When != "" || f.Permanent):

@@ -75,11 +75,11 @@ func growStack(i int) byte {
 }
 
 func (d *driver) run(ctx context.Context) error {
-	duration := d.plan.Duration.Std()
-	for now := d.cluster.Now(); now < duration; now = d.cluster.Now() {
-		if err := d.advance(ctx, duration); err != nil {
-			return err
-		}
+	if err := d.runUntil(ctx, d.plan.Duration.Std()); err != nil {
+		return err
+	}
+	if err := d.runOvertime(ctx); err != nil {
+		return err
 	}
 	if err := d.heal(ctx); err != nil {
 		return err
@@ -98,6 +98,35 @@ func (d *driver) run(ctx context.Context) error {
 	}
 }
 
+// runOvertime puts the heal off until the faults that have met no traffic yet have met some.
+func (d *driver) runOvertime(ctx context.Context) error {
+	const askEvery = 10 * time.Millisecond
+	for {
+		if err := d.confirm(ctx, d.nemesis.StillIdle()); err != nil {
+			return err
+		}
+		now := d.cluster.Now()
+		if len(d.nemesis.StillIdle()) == 0 || now >= d.plan.Duration.Std()*3/2 {
+			return nil
+		}
+		if err := d.apply(ctx, now, d.nemesis.Overtime(now)); err != nil {
+			return err
+		}
+		if err := d.runUntil(ctx, now+askEvery); err != nil {
+			return err
+		}
+	}
+}
+
+func (d *driver) runUntil(ctx context.Context, end time.Duration) error {
+	for d.cluster.Now() < end {
+		if err := d.advance(ctx, end); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (d *driver) heal(ctx context.Context) error {
 	now := d.cluster.Now()
 	actions := d.nemesis.Heal(now)
@@ -113,10 +142,8 @@ func (d *driver) heal(ctx context.Context) error {
 	// will count them, so the recovery is measured from a moment later.
 	d.healed = d.cluster.Now()
 	const eventDelay = 50 * time.Millisecond
-	for d.cluster.Now() < d.healed+eventDelay {
-		if err := d.advance(ctx, d.healed+eventDelay); err != nil {
-			return err
-		}
+	if err := d.runUntil(ctx, d.healed+eventDelay); err != nil {
+		return err
 	}
 	d.progress.Healed = true
 	d.recovery.Heal(d.cluster.Now())
@@ -154,7 +181,15 @@ func (d *driver) stepNemesis(ctx context.Context) error {
 	if now < d.nemesis.Due() {
 		return nil
 	}
-	for _, fault := range d.nemesis.IneffectiveFaults(now) {
+	if err := d.confirm(ctx, d.nemesis.IneffectiveFaults(now)); err != nil {
+		return err
+	}
+	return d.apply(ctx, now, d.nemesis.Step(now))
+}
+
+// confirm tells the nemesis which of the faults have acted.
+func (d *driver) confirm(ctx context.Context, faults []plan.FaultID) error {
+	for _, fault := range faults {
 		acted, err := d.cluster.Acted(ctx, fault)
 		if err != nil {
 			return err
@@ -163,7 +198,7 @@ func (d *driver) stepNemesis(ctx context.Context) error {
 			d.nemesis.Confirm(fault)
 		}
 	}
-	return d.apply(ctx, now, d.nemesis.Step(now))
+	return nil
 }
 
 // advance waits for one live event, for the nemesis's next move, or for the deadline.

@@ -105,6 +105,12 @@ func guardRunning(p *protocol.Protocol) {
 			return maker, err
 		}
 	}
+	if own.SlowestHop != nil {
+		p.SlowestHop = func(run *plan.Plan) (hop time.Duration) {
+			g.must("SlowestHop", func() { hop = own.SlowestHop(run) })
+			return hop
+		}
+	}
 	if own.ProgressBound != nil {
 		p.ProgressBound = func(run *plan.Plan, delay time.Duration) (bound time.Duration) {
 			g.must("ProgressBound", func() { bound = own.ProgressBound(run, delay) })

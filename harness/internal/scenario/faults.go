@@ -24,7 +24,7 @@ func (s *Scenario) requiresFaults() bool {
 }
 
 // addFaults returns the kinds that the user must hear were left out.
-func (s *Scenario) addFaults(p *plan.Plan, n *faults.Nemesis, attempt int) ([]faults.LeftOut, error) {
+func (s *Scenario) addFaults(p *plan.Plan, n *faults.Nemesis, span plan.Duration, attempt int) ([]faults.LeftOut, error) {
 	kinds, unsupported, err := s.faultKinds(n)
 	if err != nil {
 		return nil, err
@@ -36,7 +36,7 @@ func (s *Scenario) addFaults(p *plan.Plan, n *faults.Nemesis, attempt int) ([]fa
 	// Where the seed draws the cluster and a few of any kinds, one that does not fit is just not among the few.
 	anyFew := s.drawsTopology() && s.Nodes == nil && !s.requiresFaults()
 	leftOut, err := n.Schedule(p, faults.Mix{
-		Steps: steps, Kinds: kinds, Swarm: s.Swarm, TryAll: !anyFew, Byzantine: s.Byzantine, Attempt: attempt,
+		Steps: steps, Kinds: kinds, Swarm: s.Swarm, Span: span, TryAll: !anyFew, Byzantine: s.Byzantine, Attempt: attempt,
 		FixedSpares: s.Spares != nil || len(s.Members) > 0,
 	})
 	if anyFew && len(p.Faults) > len(s.Steps) {

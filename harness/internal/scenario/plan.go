@@ -98,8 +98,13 @@ func (s *Scenario) draw(proto *registry.Entry, seed uint64, attempt int) (*plan.
 	if err := proto.Complete(p); err != nil {
 		return nil, nil, s.explainLongTimer(p, err)
 	}
+	var span plan.Duration
+	if s.drawsExtremes(proto) {
+		s.slowNetwork(p, proto)
+		span = s.lengthen(p)
+	}
 	nodes := len(p.Nodes)
-	leftOut, err := s.addFaults(p, proto.Nemesis(), attempt)
+	leftOut, err := s.addFaults(p, proto.Nemesis(), span, attempt)
 	if err == nil && len(p.Nodes) > nodes {
 		err = proto.Complete(p)
 	}
@@ -131,6 +136,9 @@ func (s *Scenario) planWithoutFaults(proto *registry.Entry, seed uint64, attempt
 	if s.Swarm {
 		fallback = drawChoices(seed, proto.SwarmWorkloads())
 	}
+	if s.drawsExtremes(proto) {
+		fallback = withExtremes(fallback, seed)
+	}
 	p := &plan.Plan{
 		Format: plan.Format, Scenario: s.Name, Protocol: s.Protocol, Seed: seed, Expect: s.Expect,
 		Duration: valueOr(s.Duration, fallback.duration), Crypto: cmp.Or(s.Crypto, plan.ModelCrypto),
@@ -144,6 +152,8 @@ func (s *Scenario) planWithoutFaults(proto *registry.Entry, seed uint64, attempt
 			Skew:    valueOr(s.Skew, fallback.workload.Skew),
 			Timeout: valueOr(s.Timeout, fallback.workload.Timeout),
 			Retry:   valueOr(s.Retry, fallback.workload.Retry),
+
+			SnapshotEvery: fallback.workload.SnapshotEvery, OrderRetries: fallback.workload.OrderRetries,
 		},
 	}
 	// Reading every one of a few keys costs next to nothing.
@@ -155,7 +165,7 @@ func (s *Scenario) planWithoutFaults(proto *registry.Entry, seed uint64, attempt
 	if err := s.routeClients(p, proto); err != nil {
 		return nil, err
 	}
-	p.Workload.Snapshots = p.Duration > longestWithoutSnapshots
+	p.Workload.Snapshots = p.Duration > longestWithoutSnapshots || p.Workload.SnapshotEvery > 0
 	if s.LocalReads {
 		addNote(p, "Single nodes answer reads from their own state, which is unsafe on purpose.")
 	}

@@ -37,6 +37,7 @@ func SCP() protocol.Protocol {
 		Points:        scp.Points(),
 		Roles:         scp.Roles(),
 		ProgressBound: scpProgressBound,
+		SlowestHop:    scpSlowestHop,
 		Rare:          scp.RarePoints(),
 		Checkers:      scpcheck.Checkers(),
 		Federated:     true,
@@ -57,6 +58,22 @@ func completeSCP(p *plan.Plan) error {
 	return scp.Complete(p)
 }
 
+// exchanges are those of a slot: vote and accept a nomination, vote and accept a prepare, vote and accept a commit, externalize.
+const exchanges = 7
+
+// scpSlowestHop fits all the exchanges into the shortest cap on a ballot's timeout.
+func scpSlowestHop(p *plan.Plan) time.Duration {
+	lowest := slices.MinFunc(scp.Timings(p), func(a, b scp.Timing) int { return cmp.Compare(a.TimeoutCap, b.TimeoutCap) })
+	if lacksFullMesh(p) {
+		return lowest.TimeoutCap / exchanges / time.Duration(p.Members()-1)
+	}
+	return lowest.TimeoutCap / exchanges
+}
+
+func lacksFullMesh(p *plan.Plan) bool {
+	return slices.ContainsFunc(p.Neighbours(), func(peers plan.Set) bool { return peers.Len() < p.Members()-1 })
+}
+
 // scpProgressBound adds up the worst case of each stage that follows a heal.
 func scpProgressBound(p *plan.Plan, delay time.Duration) time.Duration {
 	const (
@@ -67,13 +84,11 @@ func scpProgressBound(p *plan.Plan, delay time.Duration) time.Duration {
 		mostRounds = 16
 		// One ballot levels the counters, one spreads the highest prepared value, and one commits it.
 		ballots = 3
-		// Vote and accept a nomination, vote and accept a prepare, vote and accept a commit, externalize.
-		exchanges = 7
 	)
 	// Without a full mesh, a statement may have to cross every node, and a laggard to flood each request.
 	crossing := delay
 	floods := time.Duration(0)
-	if slices.ContainsFunc(p.Neighbours(), func(peers plan.Set) bool { return peers.Len() < p.Members()-1 }) {
+	if lacksFullMesh(p) {
 		crossing = time.Duration(p.Members()-1) * delay
 		floods = 1
 	}

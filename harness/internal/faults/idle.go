@@ -1,0 +1,65 @@
+package faults
+
+import (
+	"slices"
+	"time"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/runtime"
+	"github.com/faultline/faultline/nemesis"
+)
+
+// mayWiden reports whether the fault is one that the plan's WidenIdleFaults applies to, and not known to have acted.
+func (f *fault) mayWiden() bool {
+	return f.Plan.WidenIdleFaults && f.Insist && !f.acted && !f.Permanent && f.phase == inForce && len(f.kind.Demand(&f.Active).Links) > 0
+}
+
+// widen returns the rules as they would act on every message of every link.
+func (f *fault) widen(rules []nemesis.LinkRule) []nemesis.LinkRule {
+	rules = slices.Clone(rules)
+	for i := range rules {
+		rule := &rules[i]
+		rule.From = f.Everyone()
+		rule.To = f.Everyone()
+		for _, percent := range []*int{&rule.LossPercent, &rule.DuplicatePercent, &rule.ReorderPercent} {
+			if *percent > 0 {
+				*percent = 100
+			}
+		}
+		if rule.Rounds.Period > 0 {
+			rule.Rounds = runtime.Rounds{}
+			rule.LossPercent = 100
+		}
+		if rule.Selective != nil {
+			selective := *rule.Selective
+			selective.Selection = runtime.Selection{Percent: 100}
+			rule.Selective = &selective
+		}
+	}
+	return rules
+}
+
+// StillIdle lists the faults that Overtime would keep in force, unless they are confirmed to have acted.
+func (x *Executor) StillIdle() (faults []plan.FaultID) {
+	for _, f := range x.faults {
+		if f.mayWiden() {
+			faults = append(faults, f.id)
+		}
+	}
+	return faults
+}
+
+// Overtime comes before Heal where nodes have been silent for the rest of the plan, as in a long back-off.
+// It ends the faults but those StillIdle, which stay to meet the first messages of the recovery.
+func (x *Executor) Overtime(now time.Duration) []runtime.Action {
+	x.due = never
+	x.healed = true
+	for _, f := range x.faults {
+		if f.mayWiden() {
+			f.widened = true
+		} else {
+			x.lift(f, now)
+		}
+	}
+	return append(x.reconcile(), x.operate(now)...)
+}

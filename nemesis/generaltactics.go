@@ -1,0 +1,96 @@
+package nemesis
+
+import (
+	"slices"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/nemesis/messages"
+)
+
+// GeneralTactics returns the tactics that a swarm has for any simulated system. The codec may be nil.
+func GeneralTactics(codec *messages.Codec) []Tactic {
+	tactics := []Tactic{isolateDeciders, crashOnBridge, outlastTimers}
+	if codec != nil {
+		tactics = append(tactics, selective{codec}.spreadUnevenly)
+	}
+	return tactics
+}
+
+// isolateDeciders takes away the first node to decide a height, again and again, with the messages that are in flight.
+// The others have voted and do not know the outcome, and must come to the same one on their own. Sometimes they also restart.
+func isolateDeciders(d *Dice) (faults []plan.Fault) {
+	hop := plan.Duration(d.Plan.Hop())
+	rounds := min(d.Plan.Duration/d.Between(25*hop, 80*hop), 16)
+	rounds = max(rounds, 2)
+	start := d.Share(10, 20)
+	period := d.Share(75, 75) / rounds / ms * ms
+	away := OneOf(d, Partition, Partition, Pause, Kill)
+	restarts := d.IntN(3) == 0
+	// With even latencies all nodes would decide at nearly the same moment.
+	if d.IntN(3) > 0 {
+		faults = append(faults, plan.Fault{Kind: Delay, Delay: ms, Jitter: d.Between(hop, 3*hop)})
+	}
+	for round := range rounds {
+		isolation := plan.Fault{
+			Kind: away, Target: plan.Names{RoleTrigger}, When: PointNewHeight, Insist: true,
+			At: start + round*period, Deadline: start + round*period + period/2, For: d.Between(period/2, period*9/10),
+		}
+		loss := plan.Fault{Kind: Reset, When: PointNewHeight, At: isolation.At, Deadline: isolation.Deadline, For: ms, Insist: true}
+		if restarts {
+			loss.Kind = Restart
+			loss.Keep = d.keep()
+		}
+		faults = append(faults, isolation, loss)
+	}
+	return faults
+}
+
+// crashOnBridge parts the nodes into two sides that each have a quorum, with one copy of each Byzantine node on either.
+// Only the honest nodes that both sides need keep them from deciding differently. Those restart, at once and without
+// their unsynced writes, each time that they send ahead of a write or reach some point.
+func crashOnBridge(d *Dice) []plan.Fault {
+	members := d.Plan.Members()
+	quorum := members - (members-1)/3
+	if d.CrashOnly {
+		quorum = members/2 + 1
+	}
+	honest := d.shuffledHonest()
+	ownSide := max(1, members-quorum)
+	if len(honest) <= 2*ownSide {
+		return outlastTimers(d)
+	}
+	bridge := honest[2*ownSide:]
+	first := slices.Concat(d.Corrupt, honest[:ownSide])
+	second := slices.Concat(AddTwins(d.Plan, d.Corrupt), honest[ownSide:2*ownSide])
+	split := plan.Fault{Kind: Partition, At: d.Share(0, 15), For: d.Share(40, 70), Insist: true}
+	split.Groups = [][]string{slices.Concat(first, bridge), slices.Concat(second, bridge)}
+	faults := []plan.Fault{split}
+	crash := plan.Fault{Kind: CrashAfterSend, Point: record.EarlySendPoint, Again: true, At: split.At, Deadline: split.At + split.For, For: ms}
+	if len(d.Points) > 0 && d.IntN(4) == 0 {
+		crash.Kind = Crash
+		crash.Point = OneOf(d, d.Points...)
+	}
+	for _, name := range bridge {
+		crash.Target = plan.Names{name}
+		faults = append(faults, crash)
+	}
+	// A restart loses the messages in flight, but not those that are held.
+	if d.Capabilities.Has(plan.MessageTypes) && d.IntN(2) == 0 {
+		hop := plan.Duration(d.Plan.Hop())
+		hold := plan.Fault{Kind: HoldMessages, At: split.At, For: split.For, Every: d.Between(hop, 4*hop), Insist: true}
+		for _, name := range bridge {
+			hold.Links = append(hold.Links, linksTo(name, second)...)
+		}
+		faults = append(faults, hold)
+	}
+	return faults
+}
+
+// outlastTimers slows every link, by about as much as a timeout allows for. Timers then
+// fire while their answers are on the way, and elections and rounds overlap.
+func outlastTimers(d *Dice) []plan.Fault {
+	hop := plan.Duration(d.Plan.Hop())
+	delay := d.Between(hop/2, OneOf[plan.Duration](d, 1, 2, 4)*hop)
+	return []plan.Fault{{Kind: Delay, At: d.Share(0, 20), Delay: delay, Jitter: d.Between(delay, 3*delay), Insist: true}}
+}
