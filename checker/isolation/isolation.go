@@ -107,10 +107,15 @@ func (e *RepeatedWriteError) Error() string { return e.text }
 
 // Check judges a history. The only error is a *RepeatedWriteError.
 func Check(h *History, level Level) (Result, error) {
+	a, err := analyse(h, level)
+	return a.result, err
+}
+
+func analyse(h *History, level Level) (*analysis, error) {
 	a := &analysis{History: h, level: level, nodes: int32(len(h.Txns))}
 	err := a.indexWrites()
 	if err != nil {
-		return Result{}, err
+		return a, err
 	}
 	if h.Registers {
 		a.readRegisters()
@@ -129,7 +134,7 @@ func Check(h *History, level Level) (Result, error) {
 	if orderMatters && len(a.result.Anomalies) == 0 {
 		a.orderChains()
 	}
-	return a.result, nil
+	return a, nil
 }
 
 // analysis is the state of one check.
@@ -150,6 +155,8 @@ type analysis struct {
 	// nodes counts the transactions, and after them the junctions.
 	nodes int32
 	edges []edge
+	// execution is the ranking that explains the history, if a search for an order of writes found one.
+	execution *graph
 }
 
 // report keeps the first anomaly of each name. Only that one pays for its sentence.

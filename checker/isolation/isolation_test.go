@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -158,6 +159,23 @@ func TestLargeHistories(t *testing.T) {
 		if len(got.Anomalies) == 0 {
 			t.Errorf("registers=%v: a stale read passes", registers)
 		}
+	}
+}
+
+func TestALongHistoryOfRegistersIsSolvedInParts(t *testing.T) {
+	h := largeHistory(partSize+1000, true, false)
+	got, err := Check(h, StrictSerializable)
+	if err != nil || got.Undecided || len(got.Anomalies) > 0 {
+		t.Fatalf("%+v (%v)", got, err)
+	}
+	// A read of a value from the first part, long after it was replaced, is in neither part.
+	old := slices.IndexFunc(h.Txns, func(txn Txn) bool { return txn.Outcome == record.OK && len(txn.Steps) == 1 && txn.Steps[0].Write })
+	written := h.Txns[old].Steps[0]
+	last := h.Txns[len(h.Txns)-1].Return + 1000
+	h.Txns = append(h.Txns, Txn{Process: -1, Call: last, Return: last + 1, Outcome: record.OK, Steps: []Step{{Key: written.Key, Seen: []int64{written.Value}}}})
+	got, _ = Check(h, StrictSerializable)
+	if len(got.Anomalies) == 0 {
+		t.Errorf("a stale read across two parts gives %+v", got)
 	}
 }
 

@@ -34,19 +34,20 @@ type choice struct {
 
 // orderChains decides whether the writes that no read orders can be put in any order.
 func (a *analysis) orderChains() {
+	guess := a.guessOrder()
 	// An order that keeps to real time is far easier to find, and most systems give one unasked.
 	if a.level != StrictSerializable {
 		known := len(a.edges)
 		a.addRealTimeOrder()
 		g := newGraph(a.nodes, a.edges, anyKind, a.level == SnapshotIsolation, nil)
 		cyclic := slices.ContainsFunc(a.edges, func(e edge) bool { return g.mayClose(&e) })
-		if !cyclic && a.newOrderSearch().run() == ordered {
+		if !cyclic && a.newOrderSearch().run(guess) == ordered {
 			return
 		}
 		a.edges = a.edges[:known]
 	}
 	s := a.newOrderSearch()
-	switch s.run() {
+	switch s.run(guess) {
 	case impossible:
 		s.reportNoOrder()
 	case outOfBudget:
@@ -66,23 +67,29 @@ const (
 	outOfBudget
 )
 
-// The budget of a search, and what each round costs beside its edges.
+// The budget of a search, and what each round costs beside its edges. However large
+// the history, the search gets leastRounds.
 const (
 	orderBudget = 500_000_000
+	leastRounds = 200
 	clauseCost  = 20
 	roundCost   = 10_000
 )
 
-func (s *orderSearch) run() searchEnd {
-	byReturn := s.byReturn()
-	for spent := 0; spent < orderBudget; spent += len(s.edges) + clauseCost*len(s.switches) + roundCost {
+// run starts from a guess at the order of the transactions, which changes only how soon it ends.
+func (s *orderSearch) run(guess []int32) searchEnd {
+	budget := max(orderBudget, leastRounds*len(s.edges))
+	for spent := 0; spent < budget; spent += len(s.edges) + clauseCost*len(s.switches) + roundCost {
 		s.addChosenEdges()
-		g := newGraph(s.nodes, s.edges, anyKind, s.level == SnapshotIsolation, byReturn)
+		g := newGraph(s.nodes, s.edges, anyKind, s.level == SnapshotIsolation, guess)
 		cyclic := s.forbidCycles(g)
+		// Each round passes over the whole history, so overlaps do not wait until the last cycle elsewhere is gone.
+		overlaps := s.chooseForOverlaps(g)
 		switch {
 		case cyclic && !s.revise():
 			return impossible
-		case !cyclic && !s.chooseForOverlaps(g):
+		case !cyclic && !overlaps:
+			s.execution = g
 			return ordered
 		}
 	}
@@ -104,7 +111,7 @@ func (s *orderSearch) addChosenEdges() {
 	}
 }
 
-// chooseForOverlaps reports whether it found any. If not, the ranking is an execution of the history.
+// chooseForOverlaps reports whether it found any. If not, a ranking without cycles is an execution of the history.
 func (s *orderSearch) chooseForOverlaps(g *graph) bool {
 	made := len(s.choices)
 	committed := func(v int32) int32 { return g.rank[g.commit(s.versions[v].writer)] }
@@ -112,6 +119,10 @@ func (s *orderSearch) chooseForOverlaps(g *graph) bool {
 		slices.SortFunc(k.later, func(x, y chain) int { return cmp.Compare(committed(x.first), committed(y.first)) })
 		for i := 1; i < len(k.later); i++ {
 			before, after := k.later[i-1], k.later[i]
+			if committed(before.first) == committed(after.first) {
+				// They lie on one cycle, so the ranking says nothing of their order.
+				continue
+			}
 			started := g.rank[g.start(s.versions[after.first].writer)]
 			if committed(before.last) > started || s.lastRead(g, before.last) > committed(after.first) {
 				s.choices = append(s.choices, choice{before: before, after: after, reversed: s.midpoint(after) < s.midpoint(before)})
