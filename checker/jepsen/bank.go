@@ -3,8 +3,10 @@ package jepsen
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"math/big"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/faultline/faultline/checker/linear"
@@ -41,16 +43,18 @@ type statement struct {
 }
 
 // checkBank judges as Jepsen's bank test does: all reads show one total, and no
-// balance that is nil or negative. Unless the user gives the total, the first read does.
+// balance that is nil or negative. Unless the user gives the total, the first read to return does.
 func checkBank(h *wholeHistory) (Result, error) {
 	statements, err := readStatements(h.operations)
 	if err != nil {
 		return Result{}, err
 	}
 	first := map[string]statement{}
-	for _, s := range slices.Backward(statements) {
-		if len(s.read.result.items) > 0 && s.missing == "" {
-			first[s.read.key.String()] = s
+	for _, s := range statements {
+		key := s.read.key.String()
+		earliest, found := first[key]
+		if len(s.read.result.items) > 0 && s.missing == "" && (!found || s.read.Return < earliest.read.Return) {
+			first[key] = s
 		}
 	}
 	result := Result{Finding: finding.Finding{Checker: bankModel, Verdict: finding.NotJudged}}
@@ -74,7 +78,7 @@ func checkBank(h *wholeHistory) (Result, error) {
 		result.Verdict = finding.Pass
 		result.Summary = fmt.Sprintf("The bank's total stays the same over %s, and each balance is allowed.", plural.Of(len(statements), "read"))
 		if given == nil {
-			result.Summary += " The total is that of the first read; to catch a loss before it, give --total-amount."
+			result.doubtOpeningTotals(first, h.operations)
 		}
 	}
 	return result, nil
@@ -90,29 +94,38 @@ func readStatements(operations []operation) (statements []statement, err error) 
 			return nil, malformed(o.lastLine, "a read of a bank returns a map from accounts to balances, not %s", brief(o.result.String()))
 		}
 		s := statement{read: o, total: new(big.Int)}
-		for place, balance := range o.result.items {
-			// Older tests return a vector, whose places are the accounts.
-			account := fmt.Sprint(place)
-			if o.result.kind == mapKind {
-				if place%2 == 0 {
-					continue
-				}
-				account = brief(o.result.items[place-1].String())
-			}
+		for account, balance := range balancesIn(o.result) {
 			amount, isInteger := wholeAmount(balance)
 			switch {
 			case balance.kind == nilKind:
-				s.missing = account
+				s.missing = brief(account)
 			case !isInteger:
 				return nil, malformed(o.lastLine, "a balance is an integer, not %s", brief(balance.String()))
 			case amount < 0:
-				s.negative = account
+				s.negative = brief(account)
 			}
 			s.total.Add(s.total, big.NewInt(amount))
 		}
 		statements = append(statements, s)
 	}
 	return statements, nil
+}
+
+// balancesIn yields each account of a read with its balance. Older tests return a vector, whose places are the accounts.
+func balancesIn(read value) iter.Seq2[string, value] {
+	return func(yield func(string, value) bool) {
+		for place, balance := range read.items {
+			more := true
+			if read.kind != mapKind {
+				more = yield(strconv.Itoa(place), balance)
+			} else if place%2 == 1 {
+				more = yield(read.items[place-1].String(), balance)
+			}
+			if !more {
+				return
+			}
+		}
+	}
 }
 
 // wholeAmount also takes 5M and 5.0, which a driver returns for a column of decimals.

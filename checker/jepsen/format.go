@@ -65,7 +65,7 @@ func (f *Format) model() Model {
 	case f.Holds == Set:
 		prepare = withJepsensSet(f.function("append"), prepare)
 	case f.Holds == OneValue:
-		prepare = withJepsensRegister(prepare)
+		prepare = withJepsensRegister(pairsOrTuples(prepare))
 	}
 	m.newRecorder = keepWhole(f.isTuple, prepare)
 	return m

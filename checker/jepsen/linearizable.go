@@ -30,9 +30,9 @@ func linearizable(translate func(*Model, []operation) (search, error), gather fu
 				e := &evidence{model: h.model}
 				gather(e, example, h.operations)
 				e.explain(&result.Finding)
-			case len(operations) == 0 && slices.Contains(h.model.functions, "cas"):
-				// Knossos publishes such histories of a register as valid.
-				result.Finding = finding.Finding{Verdict: finding.Pass, Summary: "The history is linearizable, but only because all of its operations failed."}
+			case len(operations) == 0 && slices.ContainsFunc(h.operations, h.isRightRefusal):
+				summary := "The history is linearizable: no operation took effect, and the register rightly refused a cas from a value that it never held."
+				result.Finding = finding.Finding{Verdict: finding.Pass, Summary: summary}
 			case result.Verdict == finding.Pass && !slices.ContainsFunc(operations, observes):
 				result.Verdict = finding.NotJudged
 			}
@@ -42,9 +42,15 @@ func linearizable(translate func(*Model, []operation) (search, error), gather fu
 	}
 }
 
+// isRightRefusal reports whether an operation is a cas that an unwritten register must refuse, and that failed
+// with no error. That is an answer of the store, which a cluster that nobody could reach does not give.
+func (h *wholeHistory) isRightRefusal(o operation) bool {
+	return o.f == "cas" && !o.hasError && o.argument.isPair() && o.argument.items[0].String() != h.model.initial.String()
+}
+
 // observes reports whether an operation's answer depends on what its key held.
 func observes(o operation) bool {
-	return o.outcome == record.Failed || o.outcome == record.OK && !o.isBlindWrite()
+	return o.outcome == record.Failed || o.outcome == record.OK && !isBlindWrite(o.f)
 }
 
 func importOperations(operations []operation) *linear.Import {

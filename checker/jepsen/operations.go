@@ -26,6 +26,8 @@ type operation struct {
 	call
 	// void says that it failed in Jepsen's sense: it had no effect, and shows nothing.
 	void bool
+	// hasError says that it failed, and that its completion gives an error or an exception.
+	hasError bool
 	// filled says that its completion gave the first part of its value, which the invocation had left nil.
 	filled bool
 	// argument is what it asked for, and result the completion's value.
@@ -72,13 +74,26 @@ func (h *wholeHistory) invoke(e *event) error {
 
 func (*wholeHistory) couldComplete(int, *event) bool { return true }
 
-func (*wholeHistory) abandon(int, *event) error { return nil }
+// abandon keeps the value of an :info where the invocation had none. A keyword there, such as :timed-out, is the reason.
+func (h *wholeHistory) abandon(id int, e *event) error {
+	o := &h.operations[id]
+	given := orNil(e.value)
+	if o.argument.kind == nilKind && given.kind != keywordKind && isBlindWrite(e.f.name()) {
+		o.argument = given.clone(&h.values)
+	}
+	return h.checkSize(e)
+}
 
 func (h *wholeHistory) complete(id int, e *event) error {
 	o := &h.operations[id]
 	refused, _ := e.fields.field(refusedField)
 	reply, _ := e.fields.field(replyField)
 	o.void = e.outcome == record.Failed && refused.text != "true"
+	if o.void {
+		reason, _ := e.fields.field("error")
+		exception, _ := e.fields.field("exception")
+		o.hasError = reason.kind != nilKind || exception.kind != nilKind
+	}
 	o.reply = reply.clone(&h.values).items
 	o.result = orNil(e.value).clone(&h.values)
 	return h.checkSize(e)
@@ -103,51 +118,20 @@ func (h *wholeHistory) finish(calls []call, exported bool) (judge, error) {
 	for id := range h.operations {
 		h.operations[id].takeCompletionsValue()
 	}
-	return h.prepare(h)
+	return allowingUnknownValues(h.prepare)(h)
 }
 
-// untuple takes the keys out of the values, if those are Jepsen's [key value]
-// tuples. A register can hold pairs too, so only the model can tell.
-func (h *wholeHistory) untuple() error {
-	first := slices.IndexFunc(h.operations, func(o operation) bool { return o.argument.isPair() && h.isTuple(o.f, o.argument) })
-	if first < 0 {
-		return nil
-	}
-	for i := range h.operations {
-		o := &h.operations[i]
-		if o.f == "cas" {
-			o.argument = nestSwap(o.argument)
-			o.result = nestSwap(o.result)
-		}
-		if !o.argument.isPair() {
-			return malformed(o.line, "%s is no [key value] tuple, as the value on line %d is", brief(o.argument.String()), h.operations[first].line)
-		}
-		o.key = o.argument.items[0]
-		o.argument = o.argument.items[1]
-		switch {
-		case o.result.isPair() && o.result.items[0].String() == o.key.String():
-			o.result = o.result.items[1]
-		case o.outcome == record.OK && o.returnsValue():
-			return malformed(o.lastLine, "%s is no [key value] tuple for the key %s", brief(o.result.String()), brief(o.key.String()))
-		default:
-			o.result = value{}
-		}
-	}
-	return nil
-}
-
-// nestSwap turns [key from to] into [key [from to]].
-func nestSwap(v value) value {
-	if v.kind == listKind && len(v.items) == 3 {
-		return listOf(v.items[0], listOf(v.items[1:]...))
-	}
-	return v
+// with returns the same history with other operations.
+func (h *wholeHistory) with(operations []operation) *wholeHistory {
+	other := *h
+	other.operations = operations
+	return &other
 }
 
 // takeCompletionsValue follows Knossos, for clients that learn only from the answer what they
 // wrote, such as its version. A completion that does not give a value leaves the invocation's.
 func (o *operation) takeCompletionsValue() {
-	givesValue := o.isBlindWrite() && o.result.kind != nilKind || o.f == "cas" && o.result.isPair()
+	givesValue := isBlindWrite(o.f) && o.result.kind != nilKind || o.f == "cas" && o.result.isPair()
 	if o.outcome == record.OK && givesValue {
 		o.filled = lacksVersion(o.argument) && o.result.isPair() && !lacksVersion(o.result)
 		o.argument = o.result
@@ -156,9 +140,7 @@ func (o *operation) takeCompletionsValue() {
 
 func (o *operation) returnsValue() bool { return o.f == "read" || o.f == "get" }
 
-func (o *operation) isBlindWrite() bool {
-	return o.f == "write" || o.f == "put" || o.f == "append" || o.f == "add"
-}
+func isBlindWrite(f string) bool { return f == "write" || f == "put" || f == "append" || f == "add" }
 
 // shown is the value that says most about the operation.
 func (o *operation) shown() value {

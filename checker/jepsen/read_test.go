@@ -160,7 +160,6 @@ func TestModels(t *testing.T) {
 		{"cas-register", true, []string{"0 write 1", "0 write nil", "0 read nil"}},
 		{"cas-register", true, []string{"0 write #{1 2}", "0 read nil = #{2 1}"}},
 		{"cas-register", true, []string{"0 write 1", "0 :invoke :cas [1 2]", "0 :fail :cas [1 2]", "0 read nil = 1"}},
-		{"cas-register", true, []string{"0 :invoke :write 1", "0 :fail :write 1"}},
 		{"cas-register", true, []string{"0 write [nil 4] = [1 4]", "0 cas [[1 4] [nil 5]] = [[1 4] [2 5]]", "0 read [nil nil] = [2 5]"}},
 		{"cas-register", false, []string{"0 write [7 1] = [7 2]", "0 read [7 nil] = [7 1]"}},
 		{"cas-register", true, []string{"0 write [nil 3] = [1 3]", "1 :invoke :write [nil 4]", "0 read [nil nil] = [2 4]"}},
@@ -303,8 +302,8 @@ func TestMalformedFilesNameTheLine(t *testing.T) {
 		{"cas-register", "0 :invoke :read nil\n0 :okk :read 3", "line 2: the type :okk"},
 		{"cas-register", "0 :invoke :read nil\nINFO  jepsen.util - 0 ok :read 3", "line 2: the type ok"},
 		{"cas-register", logOf("0 read nil", "0 cas 3"), "line 3: a cas takes [from to]"},
-		{"cas-register", logOf("0 read [1 nil]", "0 write 3"), "line 3: 3 is no [key value] tuple"},
-		{"cas-register", logOf("0 read [1 nil] = [2 5]"), "line 2: [2 5] is no [key value] tuple for the key 1"},
+		{"cas-register", logOf("0 read [1 nil]", "0 write 3"), "line 3: 3 is not a [key value] tuple"},
+		{"cas-register", logOf("0 read [1 nil] = [2 5]"), "line 2: [2 5] is not a [key value] tuple for the key 1"},
 		{"kv", logOf("0 get nil = {1 2}"), "line 2: the kv model holds strings"},
 		{"multi-register", logOf("0 txn [[:append :x 1]]"), "line 1: [:append :x 1] is neither"},
 		{"list-append", logOf("0 txn [[:w :x 1]]"), "line 1: [:w :x 1] is neither"},
@@ -385,6 +384,7 @@ func TestLetterCaseAndSpacesChangeNothing(t *testing.T) {
 	for _, text := range []string{
 		`{"Process":0,"Type":"Invoke","F":"Read"} {"Process":0,"Type":"OK","F":"READ","Value":"\ud83d\ude00\/"}`,
 		`{:PROCESS 0 :TYPE :INVOKE :F :READ} {:PROCESS 0 :TYPE :OK :F :READ :VALUE "😀/"}`,
+		"0 :invoke :read nil\n\x1b[32m0 \x1b[1;32m:ok\x1b[0m :read \"😀/\"",
 		"0\u00a0:INVOKE :READ nil\n0 :OK :READ \"😀/\"",
 	} {
 		if got, want := operationsIn("CAS-Register", text)[0].label(), `process 0: read → "😀/"`; got != want {

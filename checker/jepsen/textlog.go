@@ -19,7 +19,7 @@ func readLog(s *source, take sink) error {
 	// ended is the line of the first boundary between tests after an event.
 	var ended int
 	for ; s.has(0); s.line++ {
-		line := withPlainSpaces(s.nextLine())
+		line := withPlainSpaces(withoutColours(s.nextLine()))
 		text := eventIn(line)
 		switch {
 		case text != "" && ended > 0:
@@ -57,7 +57,21 @@ func (r *ednReader) logEvent() (value, error) {
 			return value{}, err
 		}
 	}
+	rest := strings.TrimSpace(r.text[r.at:])
+	if rest != "" {
+		r.stack = append(r.stack, keyword("error"), value{kind: stringKind, text: rest})
+	}
 	return value{kind: mapKind, items: r.stack}, nil
+}
+
+var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+
+// withoutColours repairs a log that was saved from a terminal.
+func withoutColours(line string) string {
+	if !strings.Contains(line, "\x1b") {
+		return line
+	}
+	return colourCode.ReplaceAllString(line, "")
 }
 
 // withPlainSpaces repairs a log that was copied from a page, whose events would be passed over. Strings stay as they are.

@@ -17,6 +17,7 @@ func (t *transactions) finish(calls []call, _ bool) (judge, error) {
 	t.sortByCall()
 	return func(o linear.Options) (Result, error) {
 		f, err := t.judge(o)
+		f = t.doubtUnknownSteps(f)
 		result := Result{Finding: f}
 		for _, id := range f.Operations {
 			result.Counterexample = append(result.Counterexample, t.public(id))

@@ -23,7 +23,7 @@ func (f *modelFlags) add(cmd *cobra.Command, models jepsen.Models) {
 	flags.StringVar(&f.initial, "initial", "", "`value` that each register holds at the start, in EDN")
 	flags.StringVar(&f.consistency, "consistency", levels[0], "`level` that list-append or rw-register must meet: "+strings.Join(levels, ", "))
 	flags.BoolVar(&f.negativeBalances, "allow-negative-balances", false, "let the accounts of Jepsen's bank be overdrawn")
-	flags.Int64Var(&f.total, "total-amount", 0, "`sum` of the balances in Jepsen's bank (default that of the first read)")
+	flags.Int64Var(&f.total, "total-amount", 0, "`sum` that the balances of Jepsen's bank must add up to (default: the first read's, if the history confirms it)")
 	offer(cmd, "model", models.Names()...)
 	offer(cmd, "consistency", levels...)
 }
