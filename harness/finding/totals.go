@@ -16,6 +16,9 @@ type Totals struct {
 	// Only a read that began after the write had returned counts.
 	Lost  int `json:"lost"`
 	Stale int `json:"stale"`
+	// Overwritten ones were missed by a read of a register, and replaced before any later read could
+	// show them. Each is either lost or stale, and the history does not say which.
+	Overwritten int `json:"overwritten,omitempty"`
 	// Duplicated counts the elements that a read held more often than they were added.
 	Duplicated int `json:"duplicated"`
 	// The lost writes were acknowledged from LostFrom to LostUntil, by the nodes LostBy.
@@ -28,6 +31,9 @@ func (t *Totals) String() string {
 	count := func(n int) string { return humanize.Comma(int64(n)) }
 	text := fmt.Sprintf("Writes: %s acknowledged, %s lost, %s missed by a stale read, %s duplicated.",
 		count(t.Acknowledged), count(t.Lost), count(t.Stale), count(t.Duplicated))
+	if t.Overwritten > 0 {
+		text += fmt.Sprintf(" Another %s may be lost or stale: a read missed them, and then they were overwritten.", count(t.Overwritten))
+	}
 	if t.Lost == 0 {
 		return text
 	}

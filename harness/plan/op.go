@@ -83,7 +83,7 @@ func (op Op) Keys() (keys []int64) {
 		return []int64{op.Key}
 	}
 	for _, word := range strings.Fields(op.Text)[1:] {
-		key, isKey := keyWord(word)
+		key, isKey := ParseKey(word)
 		if isKey {
 			keys = append(keys, key)
 		}
@@ -152,7 +152,7 @@ func customOp(words []string) (Op, error) {
 	}
 	// Going backwards leaves the first of each.
 	for _, word := range slices.Backward(words[1:]) {
-		key, isKey := keyWord(word)
+		key, isKey := ParseKey(word)
 		number, err := strconv.ParseInt(word, 10, 64)
 		if isKey {
 			op.Key = key
@@ -163,7 +163,8 @@ func customOp(words []string) (Op, error) {
 	return op, nil
 }
 
-func keyWord(word string) (key int64, isKey bool) {
+// ParseKey reads a word such as "k3".
+func ParseKey(word string) (key int64, isKey bool) {
 	digits, prefixed := strings.CutPrefix(word, "k")
 	if !prefixed {
 		return 0, false
@@ -223,7 +224,7 @@ func (op Op) Renumber(key, value func(int64) int64) Op {
 	}
 	words := strings.Fields(op.Text)
 	for i := 1; i < len(words); i++ {
-		oldKey, isKey := keyWord(words[i])
+		oldKey, isKey := ParseKey(words[i])
 		number, err := strconv.ParseInt(words[i], 10, 64)
 		if isKey {
 			words[i] = fmt.Sprint("k", key(oldKey))

@@ -70,10 +70,9 @@ func parseStep(words []string) (step Step, used int) {
 	if len(words) < 2 {
 		return step, 0
 	}
-	digits, isKey := strings.CutPrefix(words[1], "k")
-	key, err := strconv.ParseInt(digits, 10, 64)
+	key, isKey := plan.ParseKey(words[1])
 	switch {
-	case !isKey || err != nil:
+	case !isKey:
 	case words[0] == "read":
 		return Step{Key: key}, 2
 	case words[0] == "append" && len(words) > 2:

@@ -74,30 +74,47 @@ type fate struct {
 	missed, missedLast bool
 	// survived says that a read after the heal had it. If a later one lacks it, that member may only lag.
 	survived bool
+	// overwritten says that nothing showed it after the last read that missed it.
+	overwritten bool
 }
 
+// studyList takes time in proportion to the elements that were read.
 func studyList(k *key, healed time.Duration) (fates []fate, duplicated int) {
 	fates = make([]fate, len(k.writes))
+	// sightings lists for each element the reads that hold it.
+	sightings := map[int64][]int{}
 	repeated := map[int64]bool{}
-	for _, read := range k.reads {
+	for r, read := range k.reads {
 		times := make(map[int64]int, len(read.Result.Values))
 		for _, element := range read.Result.Values {
 			times[element]++
-			if times[element] > max(1, len(k.writers[element])) {
+			if times[element] == 1 {
+				sightings[element] = append(sightings[element], r)
+			} else if times[element] > len(k.writers[element]) {
 				repeated[element] = true
 			}
 		}
-		for i, write := range k.writes {
-			if write.Return >= read.Call {
-				continue
-			}
-			f := &fates[i]
-			f.missedLast = times[write.Op.Value] == 0
-			f.missed = f.missed || f.missedLast
-			f.survived = f.survived || !f.missedLast && read.Start >= healed
+	}
+	for i, write := range k.writes {
+		first := k.firstReadAfter(write)
+		if first == len(k.reads) {
+			continue
+		}
+		seen := sightings[write.Op.Value]
+		seen = seen[sort.SearchInts(seen, first):]
+		fates[i] = fate{missed: len(seen) < len(k.reads)-first, missedLast: true}
+		if len(seen) > 0 {
+			last := seen[len(seen)-1]
+			fates[i].missedLast = last < len(k.reads)-1
+			fates[i].survived = k.reads[last].Start >= healed
 		}
 	}
 	return fates, len(repeated)
+}
+
+// firstReadAfter returns the place of the first read that began after the write had returned, or the number of reads.
+func (k *key) firstReadAfter(write *record.Operation) int {
+	return sort.Search(len(k.reads), func(r int) bool { return k.reads[r].Call > write.Return })
 }
 
 // studyRegister takes a write as missed only if what the read saw was certainly there before it began.
@@ -115,18 +132,44 @@ func studyRegister(k *key, healed time.Duration) (fates []fate, duplicated int) 
 			newestHealed[i] = max(newestHealed[i], written)
 		}
 	}
+	shown := k.lastShown()
 	fates = make([]fate, len(k.writes))
 	for i, write := range k.writes {
-		first := sort.Search(len(k.reads), func(r int) bool { return k.reads[r].Call > write.Return })
-		if first < len(k.reads) {
-			fates[i] = fate{
-				missed:     oldest[first] < write.Call,
-				missedLast: oldest[len(k.reads)-1] < write.Call,
-				survived:   newestHealed[first] >= write.Call,
-			}
+		first := k.firstReadAfter(write)
+		lastMiss := sort.SearchInts(oldest, write.Call) - 1
+		if lastMiss < first {
+			continue
+		}
+		witness := shown[write.Op.Value]
+		fates[i] = fate{
+			missed:      true,
+			missedLast:  lastMiss == len(k.reads)-1,
+			survived:    newestHealed[first] >= write.Call,
+			overwritten: witness == nil || witness.Return < k.reads[lastMiss].Call && witness.Start < healed,
 		}
 	}
 	return fates, 0
+}
+
+// lastShown gives for each value the last operation to return that found it in the register.
+func (k *key) lastShown() map[int64]*record.Operation {
+	shown := map[int64]*record.Operation{}
+	note := func(value int64, op *record.Operation) {
+		if shown[value] == nil || shown[value].Return < op.Return {
+			shown[value] = op
+		}
+	}
+	for _, read := range k.reads {
+		if len(read.Result.Values) > 0 {
+			note(read.Result.Values[0], read)
+		}
+	}
+	for _, write := range k.writes {
+		if write.Op.Kind == plan.CAS && write.Result.Outcome == record.OK {
+			note(write.Op.Old, write)
+		}
+	}
+	return shown
 }
 
 // writtenBy returns a time by which the value that a read saw was certainly in the register.
@@ -152,9 +195,12 @@ func count(rec *record.Record, look study) *finding.Totals {
 				continue
 			}
 			t.Acknowledged++
+			mayHaveLasted := !fates[i].missedLast || fates[i].survived
 			switch {
 			case !fates[i].missed:
-			case !fates[i].missedLast || fates[i].survived:
+			case mayHaveLasted && fates[i].overwritten:
+				t.Overwritten++
+			case mayHaveLasted:
 				t.Stale++
 			default:
 				if t.Lost == 0 || write.End < t.LostFrom {

@@ -51,7 +51,10 @@ func TestCounts(t *testing.T) {
 		"a member that lags after the heal": {lagging, studyList, finding.Totals{Acknowledged: 1, Stale: 1}},
 		"a register": {
 			inTurn(write(1, ok), write(2, ok), read(1), write(3, ok), write(4, ok), write(5, record.Failed), read(3)), studyRegister,
-			finding.Totals{Acknowledged: 4, Lost: 1, Stale: 1, LostFrom: 5 * time.Second, LostUntil: 5 * time.Second, LostBy: []string{"n1"}},
+			finding.Totals{Acknowledged: 4, Lost: 1, Overwritten: 1, LostFrom: 5 * time.Second, LostUntil: 5 * time.Second, LostBy: []string{"n1"}},
+		},
+		"a register whose write shows later": {
+			inTurn(write(1, ok), write(2, ok), read(1), read(2), write(3, ok), read(3)), studyRegister, finding.Totals{Acknowledged: 3, Stale: 1},
 		},
 		"an unknown write that lands late": {inTurn(write(1, record.Unknown), write(2, ok), read(1)), studyRegister, finding.Totals{Acknowledged: 1}},
 	} {
@@ -70,5 +73,18 @@ func TestALossOutranksAnEarlierStaleRead(t *testing.T) {
 		if got != want {
 			t.Errorf("a last read of %v gives %q, want %q", last.Result.Values, got, want)
 		}
+	}
+}
+
+// A pass over the writes for each read would take minutes here.
+func TestALongListThatLosesEverything(t *testing.T) {
+	const writes = 200_000
+	var history []record.Operation
+	for value := range int64(writes) {
+		history = append(history, write(value+1, record.OK), read())
+	}
+	got := count(inTurn(history...), studyList)
+	if got.Lost != writes {
+		t.Errorf("got %v", got)
 	}
 }
