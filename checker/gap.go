@@ -15,7 +15,7 @@ func gapInLog(rec *record.Record) *finding.Finding {
 		if e.Kind == record.Point && string(e.Data) == record.GapPoint && rec.Honest(e.Actor) {
 			return &finding.Finding{
 				Verdict: finding.Violation, Cause: "gap", Nodes: []plan.ID{e.Actor}, Height: e.Num, At: e.At, Events: []int{i},
-				Summary: fmt.Sprintf("%s's log must have no gaps, but it lacks height %d, and holds height %d and later ones.", rec.Plan.Name(e.Actor), e.Num, e.Num-1),
+				Summary: fmt.Sprintf("%s's log lacks the entry of height %d, though it holds earlier and later ones.", rec.Plan.Name(e.Actor), e.Num),
 			}
 		}
 	}

@@ -30,7 +30,7 @@ func TestFindingsAboutServers(t *testing.T) {
 		{crash, []record.Event{line(n1, "no room"), death}, "Its last line was: no room"},
 		{crash, []record.Event{line(n1, "panic: x"), event(14*second, record.Panic, n1, "it died of a panic: x")}, "n1 panicked at 13s: it died of a panic: x."},
 		{Chain, []record.Event{gap(n3)}, ""},
-		{Chain, []record.Event{gap(n2)}, "n2's log must have no gaps, but it lacks height 3"},
+		{Chain, []record.Event{gap(n2)}, "n2's log lacks the entry of height 3"},
 	} {
 		rec := sound()
 		rec.Guarantee.Polled = true

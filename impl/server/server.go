@@ -94,9 +94,10 @@ type Server struct {
 	// Log, if not nil, returns in order the entries from that height on which the
 	// member itself holds as decided. Heights run from 1, and may have gaps. An
 	// entry needs a Height, and a Batch or an ID that is equal on members that agree.
-	// Old entries may be missing, as after a compaction, but never the newest.
+	// The oldest entries may be missing, as after a compaction. It is a violation to lack
+	// an entry that another member holds, while holding earlier and later ones.
 	Log func(ctx context.Context, at Endpoint, from uint64) ([]record.Entry, error)
-	// Gapless says that the heights of a log follow one another, so that a gap in one answer of Log is a violation.
+	// Gapless says that the heights of a log follow one another, so that a gap is a violation even if all members have it.
 	Gapless bool
 	// FatalLines match the lines of output that are a violation even if the process lives on. Nil
 	// means DefaultFatalLines(), to which you can append. An empty list matches nothing.

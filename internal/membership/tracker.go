@@ -26,7 +26,7 @@ func NewTracker(p *plan.Plan, m Model) *Tracker {
 	return &Tracker{Model: m, plan: p, Current: record.InitialConfiguration(p)}
 }
 
-// Observe reports whether the event was an operator's request or a newer configuration.
+// Observe reports whether the event was an operator's request, a newer configuration, or the exit of a removed member.
 func (t *Tracker) Observe(e *record.Event) bool {
 	switch e.Kind {
 	case record.Action:
@@ -42,6 +42,12 @@ func (t *Tracker) Observe(e *record.Event) bool {
 		}
 		t.adopt(c)
 		return true
+	case record.Point:
+		retired := string(e.Data) == record.RetiredPoint
+		if retired {
+			t.Lost = t.Lost.Union(plan.SetOf(e.Actor))
+		}
+		return retired
 	}
 	return false
 }

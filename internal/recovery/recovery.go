@@ -87,7 +87,7 @@ func (t *Tracker) observeOperator(e *record.Event) {
 // Observe takes one event.
 func (t *Tracker) Observe(e *record.Event) {
 	switch {
-	case e.Kind == record.Action || e.Kind == record.Membership:
+	case e.Kind == record.Action || e.Kind == record.Membership || e.Kind == record.Point && string(e.Data) == record.RetiredPoint:
 		t.observeOperator(e)
 	case e.Kind == record.Decide && !e.Actor.IsClient():
 		t.Heights[e.Actor] = e.Num

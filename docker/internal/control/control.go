@@ -165,13 +165,22 @@ type Exit struct {
 
 // Cause words a death that nobody ordered.
 func (e *Exit) Cause() string {
-	for line := range strings.Lines(string(e.Output)) {
-		if strings.HasPrefix(line, "fatal error: ") || strings.HasPrefix(line, "panic: ") {
-			return "the process died of a " + strings.TrimSpace(line)
-		}
+	line := e.Panic()
+	if line != "" {
+		return "the process died of a " + line
 	}
 	if e.Command != "" {
 		return fmt.Sprintf("the process %q ended by itself with %s", e.Command, e.Status)
 	}
 	return "the process ended by itself with " + e.Status
+}
+
+// Panic returns the line with which Go reported a panic or a fatal error, or "".
+func (e *Exit) Panic() string {
+	for line := range strings.Lines(string(e.Output)) {
+		if strings.HasPrefix(line, "fatal error: ") || strings.HasPrefix(line, "panic: ") {
+			return strings.TrimSpace(line)
+		}
+	}
+	return ""
 }

@@ -3,6 +3,7 @@ package servers
 import (
 	"bytes"
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -23,6 +24,8 @@ type logReader struct {
 	// noted holds the Data of the last Decide event of each height, of which top is the greatest.
 	noted map[uint64][]byte
 	top   uint64
+	// whole lists in order the heights of the last reading from the beginning.
+	whole []uint64
 	// gapNoted says that the trace shows a gap in this log.
 	gapNoted bool
 
@@ -52,15 +55,15 @@ func (r *logReader) stop() {
 	}
 }
 
-// read notes what is new or changed from that height on, and returns the greatest height that it saw.
-func (r *logReader) read(ctx context.Context, from uint64) (top uint64, err error) {
+// read notes what is new or changed from that height on, and returns in order the heights that it saw.
+func (r *logReader) read(ctx context.Context, from uint64) (heights []uint64, err error) {
 	a := r.system.adapter
 	at := r.member.endpoint
 	ctx, cancel := withTimeout(ctx, logTimeout)
 	defer cancel()
 	entries, err := callAdapter(ctx, a, func() ([]record.Entry, error) { return a.Log(ctx, at, from) })
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	for _, entry := range entries {
 		data := entry.Encode()
@@ -73,20 +76,29 @@ func (r *logReader) read(ctx context.Context, from uint64) (top uint64, err erro
 			r.noted[entry.Height] = data
 			r.system.note(record.Event{Kind: record.Decide, Actor: r.member.id, Num: entry.Height, Data: data})
 		}
-		top = max(top, entry.Height)
+		heights = append(heights, entry.Height)
+		r.top = max(r.top, entry.Height)
 	}
 	r.noteGap(entries)
-	r.top = max(r.top, top)
-	return top, nil
+	slices.Sort(heights)
+	return heights, nil
 }
 
 // reread reads the whole log, which shows whether this process has rewritten it or cut it short.
 func (r *logReader) reread(ctx context.Context) error {
-	top, err := r.read(ctx, 1)
-	if err == nil && top < r.top {
+	heights, err := r.read(ctx, 1)
+	if err != nil {
+		return err
+	}
+	r.whole = heights
+	var top uint64
+	if len(heights) > 0 {
+		top = heights[len(heights)-1]
+	}
+	if top < r.top {
 		r.system.note(record.Event{Kind: record.Point, Actor: r.member.id, Num: top, Data: []byte(record.ShrankPoint)})
 	}
-	return err
+	return nil
 }
 
 // rereadLogs reads the whole log of each running member once more, and returns by member why it could not.
@@ -108,5 +120,6 @@ func (s *System) rereadLogs(ctx context.Context) []error {
 		})
 	}
 	all.Wait()
+	s.compareHeights()
 	return unread
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/faultline/faultline/docker/internal/control"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
@@ -21,6 +22,29 @@ type operatorView struct {
 	configuration record.Configuration
 	// asking holds the requests that the adapter has not returned from.
 	asking map[asked]bool
+	// removed holds the members whose last change was a request to remove them, and retired those that exited then.
+	removed, retired plan.Set
+}
+
+func (v *operatorView) hearRequest(r operator.Request) {
+	switch r.Verb {
+	case operator.Remove:
+		v.removed.Add(r.Member)
+	case operator.Add, operator.AddLearner:
+		v.removed.Remove(r.Member)
+	}
+}
+
+// retires reports whether an exit is a member's answer to its removal, as it is in etcd. Such a
+// member exits again whenever it is started. A panic or a signal is still a crash.
+func (v *operatorView) retires(id plan.ID, exit *control.Exit) bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if exit.Code < 0 || exit.Panic() != "" || !v.removed.Has(id) && !v.retired.Has(id) {
+		return false
+	}
+	v.retired.Add(id)
+	return true
 }
 
 type asked struct {
@@ -28,14 +52,14 @@ type asked struct {
 	request operator.Request
 }
 
-// voters returns those of the latest configuration, or without Server.Configuration all nodes.
+// voters returns those of the latest configuration that have not retired, or without Server.Configuration all nodes.
 func (s *System) voters() plan.Set {
 	if s.adapter.Configuration == nil {
 		return plan.FirstN(len(s.members))
 	}
 	s.view.mu.Lock()
 	defer s.view.mu.Unlock()
-	return s.view.configuration.Voters
+	return s.view.configuration.Voters.Without(s.view.retired)
 }
 
 // operate passes a request to the adapter once, without waiting for it. The nemesis asks again until it sees the effect.
@@ -52,6 +76,7 @@ func (s *System) operate(input record.Event) error {
 		return nil
 	}
 	s.view.asking[call] = true
+	s.view.hearRequest(request)
 	s.note(input)
 	s.workers.Go(func() {
 		ctx, cancel := withTimeout(s.running, runtime.CallTimeout)

@@ -95,7 +95,7 @@ func (s *System) Handle(id plan.ID, r *control.Report) error {
 	return nil
 }
 
-// handleExit records a death. Any that the plan did not order is a crash, whatever its exit code.
+// handleExit records a death. Any that the plan did not order is a crash, whatever its exit code, unless the member was removed.
 func (s *System) handleExit(m *member, exit *control.Exit) error {
 	m.up.Store(false)
 	defer s.view.hearDeath(m.id)
@@ -112,6 +112,8 @@ func (s *System) handleExit(m *member, exit *control.Exit) error {
 		return fmt.Errorf("%s ended with %s, and the machine has run out of memory since it started", m.endpoint.Name, exit.Status)
 	case !exit.Ordered && s.Clock == nil:
 		return fmt.Errorf("%s ended with %s before the run began. It printed:\n%s", m.endpoint.Name, exit.Status, m.output)
+	case !exit.Ordered && s.view.retires(m.id, exit):
+		s.note(record.Event{Kind: record.Point, Actor: m.id, Data: []byte(record.RetiredPoint)}, down)
 	case !exit.Ordered:
 		s.note(record.Event{Kind: record.Panic, Actor: m.id, Data: []byte(exit.Cause())}, down)
 	case m.killedBy != 0:

@@ -26,5 +26,5 @@ func TestAFailureKeepsLogsAndData(t *testing.T) {
 
 func TestAGapInAGaplessLog(t *testing.T) {
 	t.Parallel()
-	newFixture(t).run(t, testCase{bug: "skips", exit: 1, checker: "chain", says: "lacks height 3"})
+	newFixture(t).run(t, testCase{bug: "skips", exit: 1, checker: "chain", says: "lacks the entry of height 3"})
 }
