@@ -35,6 +35,7 @@ const (
 	secondPanicSeed
 	overflowSeed
 	loopSeed
+	fatalSeed
 )
 
 func TestMain(m *testing.M) {
@@ -49,6 +50,9 @@ func TestMain(m *testing.M) {
 	prepare := buggy.Prepare
 	buggy.Prepare = func(p *plan.Plan) (node.Maker, error) {
 		honest, err := prepare(p)
+		if p.Seed == fatalSeed {
+			return withFatalError(honest), err
+		}
 		return func(env node.Env) node.Node { return buggyNode{honest(env), p.Seed} }, err
 	}
 	os.Exit(Main(buggy, builtin.Kauri()))

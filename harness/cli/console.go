@@ -2,6 +2,8 @@ package cli
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -25,6 +27,14 @@ type console struct {
 
 	mutex   sync.Mutex
 	shownAt time.Time
+	// underWay has the progress of each run that has not finished, in the order in which they began.
+	underWay []runProgress
+}
+
+type runProgress struct {
+	scenario     string
+	seed, timing uint64
+	text         string
 }
 
 func newConsole(a *app, o *sweepOptions) *console {
@@ -56,10 +66,40 @@ func (c *console) Running(p *plan.Plan, progress lifecycle.Progress) {
 	if progress.Healed {
 		stage = "healed"
 	}
-	c.Status(fmt.Sprintf("%s, seed %d: %s, %d commits, %d operations", p.Scenario, p.Seed, stage, progress.Commits, progress.Operations))
+	text := fmt.Sprintf("%s, %d commits, %d operations", stage, progress.Commits, progress.Operations)
+	c.Status(c.noteProgress(runProgress{p.Scenario, p.Seed, p.Timing, text}))
+}
+
+// noteProgress returns one line about all runs that are under way.
+func (c *console) noteProgress(run runProgress) string {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	i := slices.IndexFunc(c.underWay, run.isSameRun)
+	if i < 0 {
+		c.underWay = append(c.underWay, run)
+	} else {
+		c.underWay[i] = run
+	}
+	var parts []string
+	for _, r := range c.underWay {
+		name := r.scenario
+		// The first line of output names a single seed, and two runs must fit a terminal's width.
+		if len(c.underWay) == 1 || c.options.seeds > 1 {
+			name += fmt.Sprint(", seed ", r.seed)
+		}
+		parts = append(parts, name+": "+r.text)
+	}
+	return strings.Join(parts, "; ")
+}
+
+func (r runProgress) isSameRun(other runProgress) bool {
+	return r.scenario == other.scenario && r.seed == other.seed && r.timing == other.timing
 }
 
 func (c *console) finished(run *finding.Run, totals *sweep.Totals) error {
+	c.mutex.Lock()
+	c.underWay = slices.DeleteFunc(c.underWay, runProgress{scenario: run.Scenario, seed: run.Seed, timing: run.Timing}.isSameRun)
+	c.mutex.Unlock()
 	if len(c.runs) <= maxRowsOfRuns {
 		c.runs = append(c.runs, *run)
 	}

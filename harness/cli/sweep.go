@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -54,7 +53,7 @@ func (a *app) startWorkers(ctx context.Context, config *pipeline.Config, o *swee
 		a.sayf("Simulating, %s.", o.describeSeeds())
 	} else {
 		config.Runtime = runtime.Docker
-		started, err := workers.InContainers(ctx, a.harness, *config, cmp.Or(o.jobs, 1), view)
+		started, err := workers.InContainers(ctx, a.harness, *config, a.containerJobs(config.Sources, o), view)
 		if err == nil {
 			a.sayf("Running in containers, %s.", o.describeSeeds())
 			return started, nil

@@ -52,7 +52,7 @@ func (a *app) addSweepFlags(cmd *cobra.Command, o *sweepOptions) {
 	flags.Uint64Var(&o.seeds, "seeds", 1, "`number` of seeds, counting up from --seed")
 	textFlag(cmd, "time-budget", &o.timeBudget, "start seeds until this `time` has passed, such as 1h")
 	textFlag(cmd, "shard", &o.shard, "take only the share `I/N` of the seeds, I counted from 0")
-	flags.IntVar(&o.jobs, "jobs", 0, "`number` of runs at once (default: every core in the simulator, 1 in containers)")
+	flags.IntVar(&o.jobs, "jobs", 0, "`number` of runs at once (default: every core in the simulator, and in containers 1, or one for each standard run)")
 	flags.BoolVar(&o.failFast, "fail-fast", false, "stop at the first violation")
 	flags.BoolVar(&o.thorough, "thorough", false, "give every simulated seed the determinism check and porcupine without hints, not just a sample")
 	flags.IntVar(&o.checkBudget, "check-budget", 0, "`steps` that the linearizability search may take for one key")
