@@ -49,7 +49,7 @@ func checkActivity(rec *record.Record) finding.Finding {
 	if rec.Guarantee.Log != record.StoreLog && !Stalled(rec) {
 		kind, tries := neverAnswered(rec)
 		if tries >= manyTries {
-			return idle("no "+kind, fmt.Sprintf("Each %v ended unknown, %d times, so the run shows nothing of that operation. The clients' log lines give the errors.", kind, tries))
+			return idle("no "+kind, fmt.Sprintf("Every %v had an unknown outcome, in %d tries, so the run does not test that operation. The clients' log lines give the errors.", kind, tries))
 		}
 	}
 	if f := stuckLog(rec); f != nil {
@@ -102,7 +102,7 @@ func stuckLog(rec *record.Record) *finding.Finding {
 	}
 	return &finding.Finding{
 		Verdict: finding.Inconclusive, Cause: "stuck log", Height: newest.Height, At: newest.At, Events: []int{newest.Event},
-		Summary: fmt.Sprintf("The log stayed at height %d while %d later writes succeeded, so the log checkers never saw them. Look at how the log is reported.", newest.Height, missing),
+		Summary: fmt.Sprintf("The log stayed at height %d while %d later writes succeeded, so the log checkers never saw them. Check how the node or the adapter reports its log.", newest.Height, missing),
 	}
 }
 

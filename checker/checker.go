@@ -62,7 +62,7 @@ func (c Checker) complete(f finding.Finding, rec *record.Record) finding.Finding
 	case "":
 		f = c.failed("no verdict", "returned a finding without a Verdict; for a pass, return checker.Passed")
 	default:
-		f = c.failed("unknown verdict", fmt.Sprintf("returned the verdict %.40q, which is none of package finding's", f.Verdict))
+		f = c.failed("unknown verdict", fmt.Sprintf("returned the verdict %.40q, which package finding does not define", f.Verdict))
 	}
 	f.Checker = c.Name
 	return f

@@ -16,11 +16,11 @@ func checkDeterminism(rec *record.Record) finding.Finding {
 	r := rec.Rerun
 	switch {
 	case r == nil:
-		return NotApplicable("The nodes were not fed their inputs again in this run.")
+		return NotApplicable("The determinism check did not run on this seed.")
 	case r.Diff == "":
 		return Passed("Fed the same inputs again, every node gave the same outputs.")
 	case r.Step < 0 || r.Step >= len(rec.Trace):
-		return finding.Finding{Verdict: finding.Error, Cause: "damaged record", Summary: "The record says that a node diverged, at a step that it lacks."}
+		return finding.Finding{Verdict: finding.Error, Cause: "damaged record", Summary: "The record says that a node diverged, but names a step that is not in the trace."}
 	}
 	in := &rec.Trace[r.Step]
 	return finding.Finding{

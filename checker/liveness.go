@@ -41,11 +41,11 @@ func checkLiveness(rec *record.Record) finding.Finding {
 	promised := tracker.Guarantee()
 	switch {
 	case promised.Progress.Len() == 0 || promised.Log == record.NoLog && !promised.ServesClients:
-		return NotJudged("Under these faults no node is promised progress.")
+		return NotJudged("These faults leave no safe quorum of honest nodes, so no node has to make progress.")
 	case !owed && rec.Guarantee.Log != record.StoreLog:
 		return Passed("The cluster recovered within %v of the heal; the bound is %v.", Round(recovered-rec.Healed), Round(rec.Guarantee.Within))
 	case !owed:
-		return Passed("All %d promised nodes committed again within %v of the heal; the bound is %v.",
+		return Passed("All %d nodes that had to make progress committed again within %v of the heal; the bound is %v.",
 			promised.Progress.Len(), Round(recovered-rec.Healed), Round(rec.Guarantee.Within))
 	case rec.Ended < deadline:
 		f := finding.Finding{Verdict: finding.Inconclusive, Cause: "ended early", Summary: "The run ended before the cluster had recovered or its time was up."}

@@ -30,7 +30,7 @@ func checkMembership(rec *record.Record, stopsAt func(finding.Finding) bool) fin
 		}
 		c, err := record.DecodeConfiguration(rec.Plan, e)
 		if err != nil {
-			f := membershipViolation(rec, "unknown member", fmt.Sprintf("%s reported a configuration with a node that the plan lacks.", rec.Plan.Name(e.Actor)), i)
+			f := membershipViolation(rec, "unknown member", fmt.Sprintf("%s reported a configuration with a node that is not in the plan.", rec.Plan.Name(e.Actor)), i)
 			if stopsAt(f) {
 				return f
 			}

@@ -16,7 +16,7 @@ func unlessStarved(rec *record.Record, f finding.Finding, from, to time.Duration
 		return f
 	}
 	if describeOverload(rec) == "" {
-		f.Summary += " The machine was too busy to blame the protocol for that."
+		f.Summary += " The machine was very busy, so the protocol may not be at fault."
 	}
 	return BlameMachine(rec, f)
 }

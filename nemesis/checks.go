@@ -33,7 +33,7 @@ func needsDelay(_ *plan.Plan, f *plan.Fault) error {
 
 func needsEvery(_ *plan.Plan, f *plan.Fault) error {
 	if f.Every == 0 {
-		return errors.New(`it needs the time between its turns, such as every = "500ms"`)
+		return errors.New(`it needs the time between its repeats, such as every = "500ms"`)
 	}
 	return nil
 }

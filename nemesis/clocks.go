@@ -25,7 +25,7 @@ var clockSkew = Kind{
 	},
 	Check: func(p *plan.Plan, f *plan.Fault) error {
 		if f.Percent < 1 || f.Percent > fastestRate || f.Percent == trueRate {
-			return fmt.Errorf("percent is %d; it must be from 1 to %d, and %d is a true clock", f.Percent, fastestRate, trueRate)
+			return fmt.Errorf("percent is %d; it must be from 1 to %d, and %d is the normal speed", f.Percent, fastestRate, trueRate)
 		}
 		return needsTarget(p, f)
 	},

@@ -19,7 +19,7 @@ var delay = Kind{
 	Describe: describeDelay,
 	Check: func(p *plan.Plan, f *plan.Fault) error {
 		if len(f.Groups) != 0 && len(f.Groups) != 2 {
-			return errors.New("it takes two groups: those whose traffic is delayed, and those to which it goes")
+			return errors.New("it takes two groups: the senders whose traffic is delayed, and then the receivers")
 		}
 		if len(f.Groups)+len(f.Links) == 0 {
 			return needsDelay(p, f)

@@ -39,7 +39,7 @@ var leave = Kind{
 	Describe: kill.Describe,
 	Check: func(p *plan.Plan, f *plan.Fault) error {
 		if !f.Permanent {
-			return errors.New("leaving is for good: it needs permanent = true")
+			return errors.New("a node that leaves never returns, so it needs permanent = true")
 		}
 		return needsTarget(p, f)
 	},

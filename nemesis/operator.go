@@ -51,7 +51,7 @@ func checkRequest(p *plan.Plan, f *plan.Fault) error {
 
 func checkNotPermanent(_ *plan.Plan, f *plan.Fault) error {
 	if f.Permanent {
-		return errors.New("it takes no permanent: what an operator does lasts until another step undoes it")
+		return errors.New("it cannot be permanent: what an operator does lasts until another step undoes it")
 	}
 	return nil
 }

@@ -93,7 +93,7 @@ var oneWay = Kind{
 	},
 	Check: func(_ *plan.Plan, f *plan.Fault) error {
 		if len(f.Groups) != 0 && len(f.Groups) != 2 {
-			return errors.New("it takes two groups: those that are not heard, and those that do not hear them")
+			return errors.New("it takes two groups: the senders whose packets are dropped, and then the receivers")
 		}
 		return exactlyOne("a target or groups", len(f.Target), len(f.Groups))
 	},

@@ -109,7 +109,7 @@ func controlOutcome(run *finding.Run) string {
 	case failure >= 0:
 		return "Control: counts as an error. " + clip(run.Findings[failure].Summary, maxLine)
 	case run.Tripped(run.Expect):
-		return fmt.Sprintf("Control: tripped the %s checker, as it must.", run.Expect)
+		return fmt.Sprintf("Control: failed the %s checker, as it must.", run.Expect)
 	}
-	return fmt.Sprintf("Control: did not trip the %s checker, though it must.", run.Expect)
+	return fmt.Sprintf("Control: did not fail the %s checker, though it must.", run.Expect)
 }

@@ -30,7 +30,7 @@ func TestIndexListsRunsByStanding(t *testing.T) {
 	tripped.Dir, missed.Dir, missed.Expect = "/out/fork #1", "out/a:b", "agreement"
 	page := index(t, tripped, missed, swept)
 	wantInOrder(t, page, "1 violation", "2 pass", `href="./fork%20%231/report.html"`, `href="./a:b/report.html"`)
-	wantInOrder(t, words(t, page, "runs"), "pass by-hand", "tripped the agreement", "n1 and n2 decided", "violation by-hand", "did not trip", "pass by-hand")
+	wantInOrder(t, words(t, page, "runs"), "pass by-hand", "failed the agreement", "n1 and n2 decided", "violation by-hand", "did not fail", "pass by-hand")
 	if links := strings.Count(page, "<a "); links != 2 {
 		t.Errorf("got %d links, but only two runs have folders", links)
 	}

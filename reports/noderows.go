@@ -96,7 +96,7 @@ func (t *timeline) addNodeRows(r *runData) {
 		t.NodeRows = append(t.NodeRows, row)
 	}
 	if leftOut > 0 {
-		t.noteCut("Where marks crowd, the rows leave out " + count(leftOut) + " of them, but none next to a violation.")
+		t.noteCut("Where marks would overlap, the rows leave out " + count(leftOut) + " of them, but none next to a violation.")
 	}
 }
 

@@ -81,7 +81,7 @@ func runHeadline(run *finding.Run) string {
 	case caveats > 0:
 		return fmt.Sprintf("No violation in %s, but %s had nothing to judge.", work, plural.Of(caveats, "checker"))
 	case len(run.NotJudged) > 0:
-		return fmt.Sprintf("Every checker that applies held over %s.", work)
+		return fmt.Sprintf("Every checker that applies passed, over %s.", work)
 	}
 	return fmt.Sprintf("Every checker held over %s.", work)
 }

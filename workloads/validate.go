@@ -17,7 +17,7 @@ var plainName = regexp.MustCompile(`^[a-z][a-z0-9_-]*$`)
 func (w *Workload) Validate() error {
 	for _, name := range append([]string{w.Name}, w.Operations...) {
 		if !plainName.MatchString(name) {
-			return fmt.Errorf("%q is its Name or among its Operations, so it must be a small letter followed by small letters, digits, - and _", name)
+			return fmt.Errorf("%q is its Name or among its Operations, so it must be a lower-case letter followed by lower-case letters, digits, - and _", name)
 		}
 	}
 	for _, name := range w.Refusable {

@@ -25,7 +25,7 @@ func Judge(h *History, level Level) (finding.Finding, error) {
 	case result.Undecided:
 		f.Verdict = finding.Inconclusive
 		f.Cause = "budget"
-		f.Summary = "No anomaly was found, but the search for an order of the writes that no read shows ran out of its budget."
+		f.Summary = "No anomaly was found, but no read shows the order of some writes, and the search for a valid order ran out of budget."
 	case result.Reads == 0:
 		f.Verdict = finding.NotJudged
 		f.Summary = "No transaction that read anything succeeded."
@@ -53,7 +53,7 @@ func (h *History) violation(level Level, anomalies []Anomaly) finding.Finding {
 	for _, suffix := range suffixes {
 		f.Cause = strings.TrimSuffix(f.Cause, suffix)
 	}
-	f.Summary = fmt.Sprintf("The history is not %s, by the anomaly %s. %s", level.adjective(), first.Name, first.Summary)
+	f.Summary = fmt.Sprintf("The history is not %s: it shows the anomaly %s. %s", level.adjective(), first.Name, first.Summary)
 	var detail strings.Builder
 	for _, anomaly := range anomalies {
 		told := h.tell(anomaly)

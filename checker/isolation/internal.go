@@ -18,7 +18,7 @@ func (a *analysis) checkInternal(so *access, step *Step) {
 	case isConcatenation(step.Seen, so.seen, so.appended):
 		return
 	default:
-		want = "its own earlier steps call for " + a.seen(slices.Concat(so.seen, so.appended))
+		want = "its own earlier steps imply " + a.seen(slices.Concat(so.seen, so.appended))
 	}
 	a.report("internal", func() string {
 		return fmt.Sprintf("%s read %s as %s, though %s.", a.name(so.txn), a.KeyName(step.Key), a.seen(step.Seen), want)

@@ -33,7 +33,7 @@ func (e *event) parse(line int, fields value) error {
 			continue
 		}
 		if *field != nil {
-			return malformed(line, "this event has two of %s", name)
+			return malformed(line, "this event has the field %s twice", name)
 		}
 		*field = &fields.items[i+1]
 	}
@@ -149,12 +149,12 @@ func (p *pairing) take(line int, fields value) error {
 	case err != nil:
 		return err
 	case !isClient && e.process.name() != "nemesis" && (known || anyF && stage != "info"):
-		return malformed(line, "the process %s is no integer; only the nemesis may have a name", brief(e.process.String()))
+		return malformed(line, "the process %s is not an integer; only the nemesis may have a name", brief(e.process.String()))
 	case !isClient:
 		p.nemesisEvents++
 		return nil
 	case !slices.Contains(stages, stage):
-		return malformed(line, "the type %s is none of invoke, ok, fail and info", brief(e.stage.String()))
+		return malformed(line, "the type %s is not invoke, ok, fail or info", brief(e.stage.String()))
 	case !anyF && e.f == nil:
 		return malformed(line, "this event has no f, which only a transaction may lack; is %s the right model?", p.model.Name)
 	case !anyF && !known:

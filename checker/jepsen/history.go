@@ -50,7 +50,7 @@ func (m *Model) Read(r io.Reader) (*History, error) {
 	case len(p.calls) == 0 && p.nemesisEvents > 0:
 		return nil, malformed(1, "no operation of a client follows; the file holds only %s of the nemesis", plural.Of(p.nemesisEvents, "event"))
 	case len(p.calls) == 0:
-		return nil, malformed(1, "no operation was recognised from here on; a history begins with an EDN map or a JSON object "+
+		return nil, malformed(1, "no operation was recognised in the file; a history begins with an EDN map or a JSON object "+
 			`that has a process, a type and an f, or is a log with lines that end like "3 :invoke :write 4"`)
 	}
 	h := &History{}

@@ -114,7 +114,7 @@ func (m *Model) SetInitial(text string) error {
 	problem, isMalformed := errors.AsType[*malformedError](err)
 	switch {
 	case isMalformed:
-		return fmt.Errorf(`%q is no EDN value, such as 0, nil or "": %s`, text, problem.Reason)
+		return fmt.Errorf(`%q is not an EDN value, such as 0, nil or "": %s`, text, problem.Reason)
 	case v.isCollection() && m.Name == "kv":
 		return fmt.Errorf("the kv model holds strings, not %s", brief(v.String()))
 	case v.kind != atomKind || v.text == "true" || v.text == "false":
@@ -146,7 +146,7 @@ func (m *Model) SetConsistency(name string) error {
 	}
 	switch {
 	case m.level == "":
-		return fmt.Errorf("it is for the models %s and %s, not %s", listAppendModel, rwRegisterModel, m.Name)
+		return fmt.Errorf("this flag is for the models %s and %s, not %s", listAppendModel, rwRegisterModel, m.Name)
 	case !slices.Contains(isolation.Levels(), level):
 		return fmt.Errorf("there is no level %q in Faultline, only %s", name, strings.Join(Consistencies(), ", "))
 	}
@@ -168,7 +168,7 @@ func (m *Model) SetTotal(total int64) error {
 
 func (m *Model) mustBeBank() error {
 	if m.Name != bankModel {
-		return fmt.Errorf("it is for the model %s, not %s", bankModel, m.Name)
+		return fmt.Errorf("this flag is for the model %s, not %s", bankModel, m.Name)
 	}
 	return nil
 }

@@ -53,7 +53,7 @@ func (h *wholeHistory) unreadAdd(add string) string {
 		case o.Call.Call < lastRead[key]:
 			read[key] = true
 		case o.outcome == record.OK && !read[key]:
-			return fmt.Sprintf("No read of its set succeeded after the add of %s (%s), or after any other, so the history does not show what became of them.",
+			return fmt.Sprintf("No read of the set succeeded after the add of %s (%s) or after any other add, so the history does not show whether they were kept.",
 				brief(o.argument.String()), o.source())
 		}
 	}
@@ -81,7 +81,7 @@ func (h *wholeHistory) missedAdd(add string, example []Operation) string {
 		}
 		text := brief(missed.argument.String())
 		if slices.ContainsFunc(h.operations, showsLater) {
-			return likelyCause + fmt.Sprintf("a stale read, since a later one shows %s. Jepsen's set checkers accept that, but for set-full with :linearizable? true.", text)
+			return likelyCause + fmt.Sprintf("a stale read, since a later one shows %s. Jepsen's set checkers accept that, except for set-full with :linearizable? true.", text)
 		}
 		return likelyCause + fmt.Sprintf("a lost add, since %s was added (%s) and no later read shows it.", text, missed.source())
 	}

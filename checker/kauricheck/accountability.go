@@ -34,7 +34,7 @@ type proof struct {
 func checkAccountability(rec *record.Record) finding.Finding {
 	fork := firstFork(rec)
 	if fork == nil {
-		return checker.NotApplicable("There is no fork to account for.")
+		return checker.NotApplicable("The log did not fork, so there are no culprits to name.")
 	}
 	f := finding.Finding{Verdict: finding.Violation, Height: fork.Height, At: fork.At}
 	index := newBlockIndex(rec)

@@ -37,7 +37,7 @@ func checkReconfiguration(rec *record.Record) finding.Finding {
 	c := clusterOf(rec.Plan)
 	guaranteed := rec.Guarantee.Progress
 	if guaranteed.Len() == 0 {
-		return checker.NotJudged("Under these faults no node is promised progress.")
+		return checker.NotJudged("These faults leave no safe quorum of honest nodes, so no node has to make progress.")
 	}
 	bound := uint64(c.cycle() + doublings(rec.Plan))
 	links := guaranteed.Len() * (guaranteed.Len() - 1)

@@ -20,7 +20,7 @@ var accountability = checker.Checker{Name: "accountability", Check: checkAccount
 func checkAccountability(rec *record.Record) finding.Finding {
 	fork := checker.Agreement.Check(rec)
 	if fork.Verdict != finding.Violation {
-		return checker.NotApplicable("There is no fork to account for.")
+		return checker.NotApplicable("The log did not fork, so there are no culprits to name.")
 	}
 	r := newReader(rec)
 	for i := range rec.Trace {

@@ -54,7 +54,7 @@ unless --runtime is sim.`,
 	flags := cmd.Flags()
 	usages := map[string]string{
 		"runtime": "use only the simulator or only containers: `sim|docker` (default: both)",
-		"seeds":   "stop after this `number` of seeds; beside the simulator, containers get one in a thousand",
+		"seeds":   "stop after this `number` of seeds; by default one in a thousand also runs in containers",
 		"jobs":    "`number` of simulated runs at once (default: every core)",
 		"out":     "`folder` for the campaign (default: a new one in " + campaignsFolder + ")",
 	}
@@ -65,8 +65,8 @@ unless --runtime is sim.`,
 	flags.Lookup("runtime").DefValue = ""
 	flags.Lookup("out").DefValue = ""
 	flags.Lookup("seeds").DefValue = "0"
-	flags.BoolVar(&o.resume, "resume", false, "go on with the campaign in the folder, if there is one")
-	textFlag(cmd, "max-disk", &o.maxDisk, "`size` to which the folder is kept (default 5GB)")
+	flags.BoolVar(&o.resume, "resume", false, "continue the campaign in the folder, or start one if there is none")
+	textFlag(cmd, "max-disk", &o.maxDisk, "largest `size` of the campaign's folder (default 5GB)")
 	addBaselineFlag(cmd, &o.baseline)
 	return cmd
 }

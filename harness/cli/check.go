@@ -129,7 +129,7 @@ func (c *checkCommand) checkRun(dir string) (checked, error) {
 	}
 	if again.Damage != nil {
 		again.Run.Command = c.command(dir)
-		c.sayf("%v. The record is whole, so its verdict and report are written anew.", again.Damage)
+		c.sayf("%v. The record is undamaged, so its verdict and report are written again.", again.Damage)
 	}
 	if again.KeepsViolation {
 		c.sayf("%s keeps its report of a violation, which this check did not find.", dir)

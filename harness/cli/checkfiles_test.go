@@ -43,8 +43,8 @@ func TestHistoriesAsPeopleBringThem(t *testing.T) {
 		{"list-append.edn --model counter", "", `no model "counter"`},
 		{"list-append.edn --model list-append --consistency repeatable-read", "", `no level "repeatable-read"`},
 		{"list-append.edn --model list-append --initial 0", "", "--initial: the model list-append has no registers"},
-		{"list-append.edn --model set --consistency serializable", "", "--consistency: it is for the models"},
-		{"list-append.edn --model cas-register --initial [1", "", `--initial: "[1" is no EDN value`},
+		{"list-append.edn --model set --consistency serializable", "", "--consistency: this flag is for the models"},
+		{"list-append.edn --model cas-register --initial [1", "", `--initial: "[1" is not an EDN value`},
 		{"list-append.edn --initial 0", "", "--initial is for files, and needs --model"},
 	} {
 		args := strings.Fields("check " + c.args)
@@ -94,7 +94,7 @@ func TestExportOneKey(t *testing.T) {
 		t.Fatal(edn, err)
 	}
 	d.check(finding.Pass, d.write("k0.edn", edn), "--model", "cas-register")
-	for key, want := range map[string]string{"99": "no operation on key 99", "x": `"x" is no key`} {
+	for key, want := range map[string]string{"99": "no operation on key 99", "x": `"x" is not a key`} {
 		_, _, err := d.command("export", dir, "--key", key)
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)

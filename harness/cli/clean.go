@@ -9,10 +9,10 @@ import (
 func (a *app) cleanCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "clean",
-		Short: "Remove what killed runs left in Docker",
+		Short: "Remove what killed runs left behind in Docker",
 		Long: `Remove the containers and networks of runs that died, and the node images that
-nothing uses. Those of a live run, all that Faultline did not make, and run
-folders are left alone.`,
+nothing uses. It leaves alone what belongs to a live run, anything that
+Faultline did not make, and all run folders.`,
 		Example: examples("clean"),
 		Args:    needsNone,
 		RunE: func(cmd *cobra.Command, _ []string) error {

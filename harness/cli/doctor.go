@@ -14,7 +14,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "Check that Docker can run nodes and every kind of fault",
 		Long: `Check the engine, its API version and image building, then make each fault
-mechanism act on two small containers. A check that fails says how to mend it,
+mechanism act on two small containers. A check that fails says how to fix it,
 and the exit code is 4.`,
 		Example: examples("doctor", "doctor --json"),
 		Args:    needsNone,

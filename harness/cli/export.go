@@ -26,10 +26,10 @@ func (a *app) exportCommand() *cobra.Command {
 		Short: "Print the history of a saved run as Jepsen's EDN",
 		Long: `Print the history of a saved run as Jepsen's EDN.
 
-The whole history is for "faultline check", and that of list-append for Elle
-too. Give other tools one key at a time, with --key: Knossos reads a register
-or a set, and Jepsen's checkers a set or a bank. They take the [key value]
-pairs of a whole history for plain values, and misjudge it.`,
+"faultline check" reads the whole history, and so does Elle for list-append.
+Give other tools one key at a time, with --key. Knossos reads a register or a
+set, and Jepsen's checkers a set or a bank. In a whole history they mistake the
+[key value] pairs for plain values, and so give a wrong verdict.`,
 		Example: examples(
 			"export faultline-out/latest > history.edn",
 			"check history.edn --model cas-register",
@@ -70,7 +70,7 @@ func (a *app) formatOf(rec *record.Record) *jepsen.Format {
 func keyWriter(rec *record.Record, format *jepsen.Format, name string) (func(io.Writer) error, error) {
 	key, err := strconv.ParseInt(strings.TrimPrefix(name, "k"), 10, 64)
 	if err != nil {
-		return nil, fmt.Errorf("%q is no key; write one like 0 or k0", name)
+		return nil, fmt.Errorf("%q is not a key; write one like 0 or k0", name)
 	}
 	return func(w io.Writer) error { return jepsen.ExportKey(w, rec, format, key) }, jepsen.CheckKey(rec, format, key)
 }

@@ -33,7 +33,7 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		cause := invalid.Unwrap()
 		if errors.As(cause, new(*strconv.NumError)) {
-			cause = fmt.Errorf("%q is not a whole number in its range", invalid.GetValue())
+			cause = fmt.Errorf("%q is not a whole number, or is out of range", invalid.GetValue())
 		}
 		return fmt.Errorf("--%s: %w", invalid.GetFlag().Name, cause)
 	}

@@ -18,8 +18,8 @@ import (
 
 // addJudgingFlags adds --checkers and --known, which set the harness's Judging.
 func (a *app) addJudgingFlags(cmd *cobra.Command) {
-	cmd.Flags().Func("checkers", "judge only with the checkers of these `names`; general means all but a protocol's own", a.pickCheckers)
-	cmd.Flags().Func("known", "`file` of findings that are listed apart and do not fail the run", a.loadKnown)
+	cmd.Flags().Func("checkers", "run only the checkers with these `names`; general stands for all that are not specific to a protocol", a.pickCheckers)
+	cmd.Flags().Func("known", "`file` of known findings, which are listed separately and do not fail the run", a.loadKnown)
 	offer(cmd, "checkers", a.checkerChoices()...)
 }
 

@@ -12,7 +12,7 @@ import (
 func (a *app) overlayCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "overlay",
-		Short: "Print the path of a build overlay that makes Go code repeat",
+		Short: "Print the path of a build overlay that makes goroutines deterministic",
 		Long: `Print the path of a file for "go build -overlay" and "go test -overlay". In a
 program built with it, the seed decides a node's goroutine order, select, map
 order, math/rand and crypto/rand. Never ship such a program.

@@ -37,8 +37,8 @@ Exit codes: 0 all quorums intersect, 1 they do not or there is none,
 		ValidArgsFunction: onlyFirst(filesOr(topology.Names()...)),
 		RunE:              func(cmd *cobra.Command, args []string) error { return a.quorum(cmd.Context(), args[0], o) },
 	}
-	cmd.Flags().StringVar((*string)(&o.By), "by", string(quorums.ByNode), "what fails as one: `node|org`")
-	cmd.Flags().StringSliceVar(&o.Faulty, "faulty", nil, "`names` of nodes or organisations, or public keys: say what becomes of the others if these lie")
+	cmd.Flags().StringVar((*string)(&o.By), "by", string(quorums.ByNode), "count nodes or whole organisations: `node|org`")
+	cmd.Flags().StringSliceVar(&o.Faulty, "faulty", nil, "show what happens if these nodes are Byzantine: comma-separated `names` of nodes or organisations, or public keys")
 	cmd.Flags().StringVar(&o.Only, "only", "", "answer this `question` alone: "+quorumreport.OnlyIntersection)
 	textFlag(cmd, "time-budget", &o.Budget, fmt.Sprintf("`time` after which the analysis is inconclusive (default %v)", o.Budget))
 	offer(cmd, "by", quorums.ByNode, quorums.ByOrg)

@@ -22,13 +22,13 @@ func (a *app) replayCommand() *cobra.Command {
 	var look inspection
 	cmd := &cobra.Command{
 		Use:   "replay RUN",
-		Short: "Replay a run folder exactly, or run a plan afresh",
+		Short: "Replay a saved run exactly, or make new runs of its plan",
 		Long: `Given a run folder, feed its record to this build and check every step against
 it. That needs no Docker, even for a container run. If the code now behaves
 differently, the first step that differs is shown, and the exit code is 3.
 
-Given a plan file, or --runtime or --seeds, run the plan afresh. Seeds keep the
-plan's faults and operations, and vary its timing.`,
+Given a plan file, or --runtime or --seeds, make new runs of the plan. Each
+seed keeps the plan's faults and operations, and varies its timing.`,
 		Example: examples(
 			"replay faultline-out/latest",
 			"replay faultline-out/latest --seeds 1000",
@@ -59,12 +59,12 @@ plan's faults and operations, and vary its timing.`,
 	flags := cmd.Flags()
 	options.runtime = fastestRuntime
 	flags.Lookup("runtime").DefValue = ""
-	flags.Lookup("runtime").Usage = "run the plan afresh in `sim|docker|auto`"
-	flags.Lookup("seed").Usage = "first timing `number` (default: the plan's own)"
-	flags.Lookup("seeds").Usage = "run the plan afresh with this `number` of timings"
+	flags.Lookup("runtime").Usage = "make a new run of the plan, in `sim|docker|auto`"
+	flags.Lookup("seed").Usage = "`number` of the first timing seed, which varies latencies but not faults (default: the plan's own)"
+	flags.Lookup("seeds").Usage = "`number` of new runs of the plan, each with another timing seed"
 	flags.Lookup("shrink-budget").Usage = "`time` for shrinking the first failure of each kind (default: none)"
 	flags.BoolVar(&look.trace, "trace", false, "print one decoded event a line")
-	flags.StringVar(&look.node, "node", "", "print the state of the node or client of this `name`; with --trace, only its events")
+	flags.StringVar(&look.node, "node", "", "print the state of the node or client with this `name`; with --trace, only its events")
 	flags.IntVar(&look.until, "until", 0, "stop after this `step`, a number from the trace's first column")
 	completeFlag(cmd, "node", completeNodes)
 	return cmd
@@ -152,6 +152,6 @@ func (a *app) printAfterDivergence(s *saved.Run, r *saved.Replayed) error {
 	}
 	a.sayf("This build ran the saved plan to its end, with the verdict %s.", verdictOf(r.Fresh))
 	a.printRun(&r.Run)
-	a.sayf("  One run with other timing proves little; try %s", a.harness.Command("replay", s.Path, "--seeds", "1000"))
+	a.sayf("  The change may only have moved the timing. To be sure, try %s", a.harness.Command("replay", s.Path, "--seeds", "1000"))
 	return a.updateOut(r.Run.Dir)
 }

@@ -15,9 +15,9 @@ func (a *app) reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report DIR...",
 		Short: "Merge shards, campaigns and runs into one report",
-		Long: `Sum up campaign folders, output folders and run folders as a page, JUnit XML,
-Markdown and JSON. The exit code is that of all their runs; a shard that is
-missing or has not finished makes it 3 at best.`,
+		Long: `Merge campaign folders, output folders and run folders into one report, as a
+page, JUnit XML, Markdown and JSON. The exit code covers all their runs. If a
+shard is missing or has not finished, the exit code is never 0.`,
 		Example: examples(
 			"report faultline-out",
 			"report shard-* --baseline last-night --out tonight",
@@ -70,7 +70,7 @@ func removeOldPages(dir string, failure error) error {
 }
 
 func addBaselineFlag(cmd *cobra.Command, dir *string) {
-	cmd.Flags().StringVar(dir, "baseline", "", "`folder` of an earlier campaign, against which groups are new, recurring or not seen again")
+	cmd.Flags().StringVar(dir, "baseline", "", "`folder` of an earlier campaign to compare with, which marks failures as new, recurring or not seen again")
 	completeFlag(cmd, "baseline", completeFolders)
 }
 

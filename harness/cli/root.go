@@ -35,7 +35,7 @@ Protocols: ` + strings.Join(a.harness.Protocols.Names(), ", ") + ".",
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", fmt.Sprintf(".FlagUsagesWrapped %d ", widthOf(a.stdout))))
 	addGroup(root, "Run:", a.runCommand(), a.planCommand(), a.listCommand(), a.twinsCommand(), a.campaignCommand())
-	addGroup(root, "Look into results:", a.replayCommand(), a.shrinkCommand(), a.checkCommand(), a.exportCommand(), a.reportCommand())
+	addGroup(root, "Study results:", a.replayCommand(), a.shrinkCommand(), a.checkCommand(), a.exportCommand(), a.reportCommand())
 	addGroup(root, "Analyse:", append([]*cobra.Command{a.quorumCommand()}, a.protocolCommands()...)...)
 	root.AddCommand(a.overlayCommand(), a.doctorCommand(), a.cleanCommand(), a.versionCommand())
 	root.AddCommand(a.workerCommands()...)

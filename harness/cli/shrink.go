@@ -29,12 +29,13 @@ func (a *app) shrinkCommand() *cobra.Command {
 	var keep string
 	cmd := &cobra.Command{
 		Use:   "shrink RUN",
-		Short: "Cut a failing run down to a short plan that fails alike",
+		Short: "Reduce a failing run to a short plan that fails in the same way",
 		Long: `Remove faults, operations, clients, time and nodes from the plan of a run
 folder or plan file, for as long as the same checker fails with the same cause.
-Shrinking simulates; for a container run it first looks for a simulated timing
-that fails too. A run that cannot be replayed, such as a server's, is shrunk by
-rerunning each candidate, and the result says what share of reruns fail.`,
+Candidates run in the simulator. For a container run, shrinking first looks for
+a simulated run that fails too. A run that cannot be replayed, such as a
+server's, is shrunk by running each candidate several times, and the result
+says how often the shrunk plan fails.`,
 		Example: examples(
 			"shrink faultline-out/latest",
 			"shrink faultline-out/latest --keep lost-vote.toml",
@@ -201,7 +202,7 @@ func (a *app) shrink(ctx context.Context, from *saved.Run, symptom string, o sav
 		a.sayf("The time ran out; to go on: %s", a.harness.Command("shrink", r.Run.Dir))
 	}
 	if r.LinkErr != nil {
-		a.sayf("The first run's report does not show the shrunk plan: %s.", r.LinkErr)
+		a.sayf("The original run's report does not show the shrunk plan: %s.", r.LinkErr)
 	}
 	return &r.Run, nil
 }

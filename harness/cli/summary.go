@@ -166,7 +166,7 @@ func (a *app) printUntested(row *sweep.Row) {
 func (a *app) printGroup(group *sweep.Group) {
 	a.printRun(&group.First)
 	if group.Runs > 1 && group.Seeds[0] == group.Seeds[1] {
-		a.sayf("  %d runs of this plan went this way.", group.Runs)
+		a.sayf("  %d runs of this plan ended this way.", group.Runs)
 	} else if group.Runs > 1 {
 		seeds := strings.Trim(fmt.Sprint(group.Seeds), "[]")
 		if group.Runs > len(group.Seeds) {

@@ -45,7 +45,7 @@ if it is large enough, covers it.`,
 	flags := cmd.Flags()
 	a.addOverrideFlags(cmd, "protocol", "nodes", "crypto")
 	flags.IntVar(&space.Twins, "twins", 1, "`number` of nodes that have a twin")
-	flags.IntVar(&space.Partitions, "partitions", 2, "`number` of sides in each round")
+	flags.IntVar(&space.Partitions, "partitions", 2, "`number` of groups into which each round's partition splits the nodes")
 	flags.IntVar(&space.Rounds, "rounds", 7, "`number` of rounds")
 	flags.BoolVar(&space.Static, "static", false, "keep one leader and one partition for all rounds")
 	a.addSweepFlags(cmd, &options)

@@ -96,7 +96,7 @@ func TestAnActionThatNoNodeCarriesOutIsNoPass(t *testing.T) {
 }
 
 func TestAMistakeInAFaultIsAnErrorThatNamesIt(t *testing.T) {
-	for fault, want := range map[string]string{"panicking": `fault "panicking"`, "astray": "a node that the plan lacks"} {
+	for fault, want := range map[string]string{"panicking": `fault "panicking"`, "astray": "a node that is not in the plan"} {
 		var r faulttest.Result
 		failure := failureOf(t, func(t2 testing.TB) { r = faulttest.Try(t2, "erasable", flags(t, "--faults", fault)...) })
 		wantAll(t, failure+r.Output, want)

@@ -18,9 +18,9 @@ type Share struct {
 
 func (r *Reruns) String() string {
 	if r.After.Runs == 0 {
-		return fmt.Sprintf("The first plan fails in %v; no time was left to measure the shrunk one.", r.Before)
+		return fmt.Sprintf("The original plan fails in %v; no time was left to measure the shrunk one.", r.Before)
 	}
-	return fmt.Sprintf("The first plan fails in %v, and the shrunk one in %v.", r.Before, r.After)
+	return fmt.Sprintf("The original plan fails in %v, and the shrunk one in %v.", r.Before, r.After)
 }
 
 func (s Share) String() string {

@@ -24,7 +24,7 @@ func Unmarshal(file []byte) (*Plan, error) {
 	case err != nil:
 		return nil, err
 	case p.Format < 1:
-		return nil, errors.New("this is no plan: it lacks the line \"format = 1\"")
+		return nil, errors.New("this is not a plan: it lacks the line \"format = 1\"")
 	}
 	// No protocol, workload or choice of signatures has a capital letter.
 	p.Protocol = strings.ToLower(p.Protocol)

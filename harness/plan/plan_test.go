@@ -44,7 +44,7 @@ func TestAPlanReadsAsWritten(t *testing.T) {
 func TestABadPlanNamesItsCause(t *testing.T) {
 	for _, c := range []struct{ old, edited, want string }{
 		{"format = 1", "format = 2\nnovelty = 1", "use a newer faultline"},
-		{"format = 1", "", "this is no plan"},
+		{"format = 1", "", "this is not a plan"},
 		{"duration", "duraton", `line 3: unknown key "duraton"; did you mean "duration"?`},
 		{`"2s"`, `"2"`, "is not a duration"},
 		{`fault = "pause"`, `fault = "pause", for = 3`, `for: "3" is not a duration`},

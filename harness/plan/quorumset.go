@@ -84,7 +84,7 @@ func parseQuorumSet(tokens []string, depth int) (q QuorumSet, rest []string, err
 	}
 	q.Threshold, err = strconv.Atoi(tokens[0])
 	if err != nil {
-		return q, nil, fmt.Errorf("the threshold %q is no whole number", tokens[0])
+		return q, nil, fmt.Errorf("the threshold %q is not a whole number", tokens[0])
 	}
 	for rest = tokens[3:]; len(rest) > 0; {
 		switch {

@@ -148,7 +148,7 @@ func (r *Record) Index() error {
 		e := &r.Trace[i]
 		var err error
 		if !p.Has(e.Actor) || !p.Has(e.Peer) || int(e.Fault) > len(p.Faults) {
-			err = errors.New("it names an actor or a fault that the plan lacks")
+			err = errors.New("it names an actor or a fault that is not in the plan")
 		} else if !bulkKinds.has(e.Kind) {
 			r.shortlist.add(i, e.Kind)
 			err = r.index(i, open)

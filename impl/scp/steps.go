@@ -27,7 +27,7 @@ func (n *replica) advanceBallots() {
 			return
 		}
 	}
-	panic(fmt.Sprintf("the ballot steps do not come to rest: %v", &n.ballots))
+	panic(fmt.Sprintf("the ballot steps do not terminate: %v", &n.ballots))
 }
 
 // highestCandidate returns the highest ballot above floor that the table names

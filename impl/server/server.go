@@ -26,7 +26,7 @@ const DataDir = "/faultline/data"
 // ErrElsewhere is what Do returns, perhaps wrapped, when the member turned the operation
 // away and it can never take effect there, as a follower or a read-only replica does.
 // The operation then goes to the next member.
-var ErrElsewhere = errors.New("the member leaves this operation to another")
+var ErrElsewhere = errors.New("the member turned the operation away, so try another")
 
 // MainProgram runs Server.Main with the other words, when it is the first of a command of Setup or Beside.
 const MainProgram = "/faultline/main"

@@ -174,7 +174,7 @@ func (m *Machine) Restore(snapshot []byte, out *node.Effects) error {
 	restored := newStore(m.store.env)
 	err := restored.readSnapshot(&r)
 	if err != nil {
-		return fmt.Errorf("these %d bytes are no snapshot of the store: %w", len(snapshot), err)
+		return fmt.Errorf("these %d bytes are not a snapshot of the store: %w", len(snapshot), err)
 	}
 	for i := range restored.sessions {
 		restored.sessions[i].request = m.store.sessions[i].request

@@ -107,3 +107,10 @@ func TestAnExpressionSeesTheTotals(t *testing.T) {
 		}
 	}
 }
+
+func TestNoBreakSpacesCountAsSpaces(t *testing.T) {
+	list, err := load(t, "liveness:\u00a0stall\u00a0#\u00a0open\n")
+	if err != nil || len(uncovered(list, stall)) > 0 {
+		t.Errorf("got %v (%v)", list, err)
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/faultline/faultline/internal/suggest"
 	"github.com/faultline/faultline/internal/textfile"
@@ -25,7 +26,7 @@ func Load(path string, names Names) (List, error) {
 	var list List
 	for i, line := range strings.Split(string(text), "\n") {
 		// The spaces let a comment begin the line, or be empty.
-		line, _, _ = strings.Cut(strings.ReplaceAll(line, "\t", " ")+" ", comment)
+		line, _, _ = strings.Cut(strings.Map(plainSpace, line)+" ", comment)
 		line = strings.TrimSpace(line)
 		if line == "" || strings.HasPrefix(line, "#") || slices.Contains(list.Lines(), line) {
 			continue
@@ -40,6 +41,14 @@ func Load(path string, names Names) (List, error) {
 		list = append(list, entry)
 	}
 	return list, nil
+}
+
+// plainSpace turns a tab into a space, and so too the no-break space of an entry that was copied from a page.
+func plainSpace(r rune) rune {
+	if unicode.IsSpace(r) {
+		return ' '
+	}
+	return r
 }
 
 // Parse reads one entry.

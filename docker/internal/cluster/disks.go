@@ -46,6 +46,6 @@ func (c *Cluster) checkDisksUsed(trace []record.Event) error {
 	if !slices.ContainsFunc(trace, finished) {
 		return nil
 	}
-	return fmt.Errorf("no member wrote anything in %s, so a power loss could lose nothing; have the server keep its data in server.DataDir, or use kill",
+	return fmt.Errorf("no member wrote anything in %s, so a power loss has nothing to lose; have the server keep its data in server.DataDir, or use kill",
 		c.System.Needs().Container.DataDir)
 }

@@ -73,7 +73,7 @@ func receiveListener(socket int) (listener, error) {
 		return 0, err
 	}
 	if length == 0 {
-		return 0, errors.New("the launcher ended without a word")
+		return 0, errors.New("the launcher ended without reporting why")
 	}
 	if rightsLength == 0 {
 		return 0, errors.New(string(text[:length]))

@@ -106,7 +106,7 @@ func (s *System) askLeader(m *member) (leader plan.ID, known bool) {
 	}
 	leader, known = s.Plan.Find(name)
 	if !known {
-		s.adapter.fail("names %.80q as the leader, which is no member's Name", name)
+		s.adapter.fail("names %.80q as the leader, which is not the Name of any member", name)
 	}
 	return leader, known
 }

@@ -18,7 +18,7 @@ import (
 func (s *System) Start(ctx context.Context, env *cluster.Env, absent plan.Set) error {
 	s.Env = env
 	if s.run.Honest.Len() == 0 {
-		return errors.New("every member has a twin, so the clients have none to believe; leave one without")
+		return errors.New("every member has a twin, so the clients have no honest member to ask; leave one without a twin")
 	}
 	s.adapter = adapter{s.run.Server, s.Failures}
 	s.view.opinions.named = map[plan.ID]opinion{}

@@ -90,7 +90,7 @@ rounds later.`,
 	flags.SortFlags = false
 	flags.IntVar(&s.Nodes, "nodes", 100, "`number` of nodes")
 	flags.Func("fanout", "`number` of children of each node, or auto", numberOrAuto(&s.Fanout))
-	flags.IntVar(&height, "height", 2, "take the least fanout that gives at most this `number` of levels; 1 is a star")
+	flags.IntVar(&height, "height", 2, "use the smallest fanout that gives at most this `number` of levels; 1 is a star")
 	flags.Func("stretch", "`number` of blocks in flight at once, or auto (default auto)", numberOrAuto(&s.Stretch))
 	flags.Func("rtt", "round-trip `time` between any two nodes (default 200ms)", parseInto((*plan.Duration)(&s.RTT)))
 	flags.Func("bandwidth", "`rate` of each node's uplink (default 25Mbit)", parseInto(&s.Bandwidth))
@@ -102,10 +102,10 @@ rounds later.`,
 		s.BlockBytes = int(bits / 8)
 		return nil
 	})
-	flags.StringVar((*string)(&s.Certificates), "certificates", string(Aggregate), "one sum of signatures, or each signer's own: `bls|list`")
+	flags.StringVar((*string)(&s.Certificates), "certificates", string(Aggregate), "one aggregate signature, or a list of signatures: `bls|list`")
 	flags.IntVar(&s.Crashes, "crashes", 0, "`number` of leaders in a row that crash")
 	flags.IntVar(&s.Byzantine, "byzantine", 0, "`number` of Byzantine internal nodes")
-	flags.StringVar((*string)(&s.Attack), "attack", string(Silence), "what they do: `silence|drop-votes|garble-votes`")
+	flags.StringVar((*string)(&s.Attack), "attack", string(Silence), "what the Byzantine nodes do: `silence|drop-votes|garble-votes`")
 	flags.Func("duration", "simulated `time` to measure (default 30s under faults, else until steady)", parseInto((*plan.Duration)(&s.Duration)))
 	flags.Func("view-timeout", "`time` without a new certificate that ends a view (default 2s, or more on slow links)", parseInto((*plan.Duration)(&s.ViewTimeout)))
 	flags.BoolVar(&asJSON, "json", false, "print one JSON object a line, and nothing else, on standard output")

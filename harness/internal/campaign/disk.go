@@ -163,7 +163,7 @@ func (l *ResultLog) removeUncounted() error {
 			continue
 		}
 		if run.Runtime == runtime.Docker && run.Standing() == finding.Violation {
-			l.addNote("A stop came before the violation in " + dir + " was counted, so its seed was run again.")
+			l.addNote("The campaign was stopped before the violation in " + dir + " was counted, so its seed was run again.")
 		} else {
 			uncounted = append(uncounted, dir)
 		}

@@ -42,7 +42,7 @@ func Merge(dirs []string, out string, protocols registry.List) (*Merger, error) 
 	// A merged report among its own parts would count them twice, but without them its failures must not be lost.
 	m.Conclude()
 	if found.failedReport != "" && m.Verdict.Severity() < finding.Error.Severity() {
-		lost := unreadable(found.failedReport, "is a report of failures that are not among these folders; name it to count it")
+		lost := unreadable(found.failedReport, "is a report of failures that are not in these folders; pass it as an argument to count them")
 		err = m.addRuns([]finding.Run{lost})
 	}
 	return m, err

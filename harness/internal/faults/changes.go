@@ -112,7 +112,7 @@ func (s *scheduler) aimRequests(scripted int) (leftOut []LeftOut) {
 	for _, verb := range s.nemesis.Operator {
 		isKind := func(f plan.Fault) bool { return f.Kind == plan.FaultKind(verb) }
 		if slices.ContainsFunc(drawn, isKind) && !slices.ContainsFunc(p.Faults[scripted:], isKind) {
-			leftOut = append(leftOut, LeftOut{plan.FaultKind(verb), errors.New("no member was found for which that stays inside the fault model")})
+			leftOut = append(leftOut, LeftOut{plan.FaultKind(verb), errors.New("that would leave the fault model, whichever member it is applied to")})
 		}
 	}
 	return leftOut

@@ -152,7 +152,7 @@ func (n *Nemesis) ValidateKind(name plan.FaultKind) error {
 	case k != nil && n.Capabilities.Has(k.Needs):
 		return nil
 	case name == byzantine.Equivocate && n.Capabilities.Has(plan.Messages):
-		return fmt.Errorf(`the fault %q needs a protocol that has it among its Attacks, or a Sign among its Messages; "twin" has a like effect on any`, name)
+		return fmt.Errorf(`the fault %q needs a protocol that has it among its Attacks, or a Sign among its Messages; "twin" has a similar effect on any protocol`, name)
 	case k != nil:
 		return n.Capabilities.Require(n.Name, fmt.Sprintf("the fault %q", name), k.Needs)
 	case slices.Contains(operator.Verbs(), operator.Verb(name)):

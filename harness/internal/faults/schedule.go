@@ -75,7 +75,7 @@ func (n *Nemesis) Schedule(p *plan.Plan, mix Mix) ([]LeftOut, error) {
 	}
 	attack := slices.IndexFunc(mix.Kinds, n.needsCorrupt)
 	if attack >= 0 && n.CrashOnly && mix.Byzantine == nil {
-		return nil, fmt.Errorf("the fault %q makes a node Byzantine, and %s tolerates none; to see what happens all the same, set byzantine to 1", mix.Kinds[attack], p.Protocol)
+		return nil, fmt.Errorf("the fault %q makes a node Byzantine, and %s tolerates none; to run it anyway, set byzantine to 1", mix.Kinds[attack], p.Protocol)
 	}
 	if mix.Byzantine != nil && (*mix.Byzantine < 0 || *mix.Byzantine >= p.Members()) {
 		return nil, fmt.Errorf("byzantine is %d; it must be from 0 to %d, which leaves one honest node", *mix.Byzantine, p.Members()-1)
@@ -233,7 +233,7 @@ func (s *scheduler) addKind(name plan.FaultKind, kindsInPlan int) error {
 		if s.mix.Byzantine != nil {
 			return errors.New("byzantine is 0, so no node may be Byzantine")
 		}
-		return errors.New("the cluster tolerates no Byzantine node; to see what happens all the same, set byzantine to 1")
+		return errors.New("the cluster tolerates no Byzantine node; to run it anyway, set byzantine to 1")
 	}
 	s.reseed("fault", string(name))
 	k := s.nemesis.kinds[name]

@@ -44,7 +44,7 @@ func (n *Nemesis) validate(p *plan.Plan, f *plan.Fault, nodes []string) error {
 	expectations := []plan.Expectation{plan.ExpectProgress, plan.ExpectHalt}
 	switch {
 	case f.Permanent && len(f.Target) == 0:
-		return errors.New("a permanent fault needs a target: the nodes that are promised nothing")
+		return errors.New("a permanent fault needs a target: the nodes that need not recover")
 	case f.Keep != 0 && !n.Capabilities.Has(plan.Disk) && !k.Needs.Has(plan.DiskFaults):
 		return fmt.Errorf("%w; the fault %s takes it", n.Capabilities.Require(n.Name, "keep", plan.Disk), nemesis.PowerLoss)
 	case f.Keep < 0 || f.Keep > 100:
@@ -111,9 +111,9 @@ var plainName = regexp.MustCompile(`^[a-z][a-z0-9_-]*$`)
 func (s *System) validateDefinition(k nemesis.Kind) error {
 	switch {
 	case !plainName.MatchString(string(k.Name)):
-		return errors.New("its Name must be a small letter followed by small letters, digits, - and _")
+		return errors.New("its Name must be a lower-case letter followed by lower-case letters, digits, - and _")
 	case k.Name == byzantine.Equivocate:
-		return errors.New("that name is kept for an attack")
+		return errors.New("that name is reserved for an attack")
 	case k.Demand == nil:
 		return errors.New("it needs a Demand")
 	case k.Call != nil && s.Capabilities.Has(plan.Simulation):
@@ -151,7 +151,7 @@ func (n *Nemesis) validateNames(f *plan.Fault, k *nemesis.Kind, nodes []string) 
 	for _, link := range f.Links {
 		ends := plan.ParseLink(link)
 		if len(ends) != 2 || ends[0] == ends[1] {
-			return fmt.Errorf(`%q is no link; write two nodes, such as "n1 -> n2"`, link)
+			return fmt.Errorf(`%q is not a link; write two nodes, such as "n1 -> n2"`, link)
 		}
 		named = append(named, ends...)
 	}
@@ -189,15 +189,15 @@ func validateTimes(p *plan.Plan, f *plan.Fault, k *nemesis.Kind) error {
 	case f.Deadline != 0 && f.Deadline < f.At:
 		return errors.New("its deadline comes before at")
 	case f.When != "" && f.Point != "":
-		return errors.New("a crash waits for its point, and takes no when")
+		return errors.New("a crash takes the key point, not the key when")
 	case f.UntilBackAt != "" && (f.Point != "" || f.Permanent || k.Arrival):
 		return errors.New("a fault that is permanent, strikes at a point or makes nodes arrive takes no until_back_at")
 	case f.Again && f.For == 0:
-		return errors.New("again needs for: the time after which the node restarts")
+		return errors.New("the key again needs the key for, which is the time after which the node restarts")
 	case f.Permanent && (f.For != 0 || f.Every != 0):
-		return errors.New("a permanent fault takes neither for nor every")
+		return errors.New("a permanent fault takes neither of the keys for and every")
 	case k.Arrival && (f.For != 0 || f.When != "" || f.Permanent):
-		return errors.New("its nodes arrive at at, and it takes no other time")
+		return errors.New("the key at says when its nodes arrive, and it takes no other time")
 	case f.Every != 0 && f.Every < ms:
 		return fmt.Errorf("every is %v; it must be at least %v", f.Every, ms)
 	}

@@ -28,7 +28,7 @@ func checkHeader(rec *record.Record) error {
 	}
 	switch {
 	case !named.Within(plan.FirstN(len(rec.Plan.Nodes))):
-		return errors.New("it names a node that the plan lacks")
+		return errors.New("it names a node that is not in the plan")
 	case rec.Healed < 0 || rec.Ended < rec.Healed:
 		return errors.New("the heal lies outside the run")
 	case rec.Rerun != nil && rec.Rerun.Diff != "" && (rec.Rerun.Step < 0 || rec.Rerun.Step >= len(rec.Trace)):
@@ -51,7 +51,7 @@ func checkTrace(rec *record.Record) error {
 		case !o.Client.IsClient():
 			return fmt.Errorf("event %d is an operation of a node", o.Call)
 		case slices.ContainsFunc(o.AnsweredBy, func(id plan.ID) bool { return int(id) >= len(rec.Plan.Nodes) }):
-			return fmt.Errorf("event %d names a node that the plan lacks", o.Return)
+			return fmt.Errorf("event %d names a node that is not in the plan", o.Return)
 		}
 	}
 	return nil

@@ -144,7 +144,7 @@ func TestARecordThatNamesAStrangerIsRefused(t *testing.T) {
 	rec, dir := saved(t)
 	rec.Guarantee.Progress = plan.SetOf(1)
 	must(t, SaveRecord(dir, rec))
-	if _, err := LoadRecord(dir); err == nil || !strings.Contains(err.Error(), "a node that the plan lacks") {
+	if _, err := LoadRecord(dir); err == nil || !strings.Contains(err.Error(), "a node that is not in the plan") {
 		t.Error(err)
 	}
 }

@@ -64,7 +64,7 @@ func (h *Harness) Execute(ctx context.Context, rt runtime.Runtime, p *plan.Plan,
 func guaranteeOf(proto *registry.Entry, p *plan.Plan, traits runtime.Traits) (record.Guarantee, error) {
 	g, err := proto.Nemesis().Guarantee(p)
 	if err != nil {
-		return g, fmt.Errorf("working out who is promised progress: %w", err)
+		return g, fmt.Errorf("working out which nodes must make progress: %w", err)
 	}
 	g.Log = proto.Log
 	g.Polled = proto.Polled()

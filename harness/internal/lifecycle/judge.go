@@ -91,14 +91,14 @@ func runIfSupported(c checker.Checker, proto *registry.Entry, rec *record.Record
 // unless the control never had its chance.
 func controlFinding(rec *record.Record) finding.Finding {
 	if checker.Starved(rec, 0, rec.Healed) {
-		return checker.BlameMachine(rec, finding.Finding{Checker: "control", Summary: "The machine was too busy for this control to do its work."})
+		return checker.BlameMachine(rec, finding.Finding{Checker: "control", Summary: "The machine was too busy for this control to produce its expected failure."})
 	}
 	return finding.Finding{Checker: "control", Verdict: finding.Violation, Cause: "missed", Summary: MissedControl(rec.Plan.Expect)}
 }
 
 // MissedControl describes the failure of a control to trip the checker that it expects to.
 func MissedControl(expect string) string {
-	return fmt.Sprintf("This control must trip the %s checker, and did not.", expect)
+	return fmt.Sprintf("This control must fail the %s checker, and did not.", expect)
 }
 
 // reached returns the rare points that an honest node came to.

@@ -30,7 +30,7 @@ func (r *Report) Text(wrap func(names []string) string) string {
 	}
 	leftOut := r.Nodes - r.InQuorum
 	if leftOut > 0 {
-		fmt.Fprintf(&out, "%d of its %s %s in no quorum, for want of a quorum set that is known and can be met.\n",
+		fmt.Fprintf(&out, "%d of its %s %s in no quorum: their quorum sets are unknown or cannot be satisfied.\n",
 			leftOut, plural.Of(r.Nodes, "node"), plural.Word(leftOut, "is", "are"))
 	}
 	if r.InQuorum == 0 {
@@ -46,9 +46,9 @@ func (r *Report) Text(wrap func(names []string) string) string {
 	list("Top tier", unit, r.TopTier)
 	list("Smallest blocking set, whose loss halts the network", unit, r.Blocking)
 	if r.Splittable != nil && !*r.Splittable {
-		out.WriteString("\nThere is no splitting set: whoever lies, the rest of the core cannot fork.\n")
+		out.WriteString("\nThere is no splitting set: whichever nodes are Byzantine, the rest of the core cannot fork.\n")
 	} else {
-		list("Smallest splitting set, whose lies can fork the core", unit, r.Splitting)
+		list("Smallest splitting set, which can fork the core if it is Byzantine", unit, r.Splitting)
 	}
 	list("Faulty", "node", r.Faulty)
 	list("Intact, and so sure of progress", "node", r.Intact)

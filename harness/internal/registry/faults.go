@@ -61,7 +61,7 @@ func validateDemands(f *nemesis.Active, d nemesis.Demands) error {
 	}
 	switch {
 	case !named.Within(f.Everyone()):
-		return errors.New("makes a demand of a node that the plan lacks")
+		return errors.New("makes a demand of a node that is not in the plan")
 	case d.Reconfigured.Len() > 0 && f.Quorum == nil:
 		return errors.New("reconfigures nodes, and its step has no quorum")
 	case d.Clock.Percent < 0:

@@ -16,7 +16,7 @@ var plainName = regexp.MustCompile(`^[a-z][a-z0-9_-]*$`)
 func validate(p *protocol.Protocol) error {
 	switch {
 	case !plainName.MatchString(p.Name):
-		return errors.New("its Name must be a small letter followed by small letters, digits, - and _")
+		return errors.New("its Name must be a lower-case letter followed by lower-case letters, digits, - and _")
 	case !slices.Contains([]protocol.Tolerance{"", protocol.CrashFaults, protocol.ByzantineFaults}, p.Tolerates):
 		return fmt.Errorf("its Tolerates is %q; it must be protocol.CrashFaults or protocol.ByzantineFaults", p.Tolerates)
 	case p.CrashOnly && p.Tolerates == protocol.ByzantineFaults:
@@ -36,7 +36,7 @@ func validate(p *protocol.Protocol) error {
 	}
 	for _, flag := range p.Flags {
 		if !plainName.MatchString(flag.Name) {
-			return fmt.Errorf("its flag %q must be a small letter followed by small letters, digits, - and _", flag.Name)
+			return fmt.Errorf("its flag %q must be a lower-case letter followed by lower-case letters, digits, - and _", flag.Name)
 		}
 	}
 	return validateWorkloads(p)

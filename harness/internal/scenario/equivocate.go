@@ -33,7 +33,7 @@ func (s *Scenario) stepsFor(p *plan.Plan, n *faults.Nemesis) ([]plan.Fault, erro
 		}
 		if len(step.Groups) > 0 {
 			if len(step.Groups) != 2 || p.SetOf(step.Target).Len() != len(step.Target) {
-				return nil, faults.StepError(i, step, errors.New("twins carry it out, so with groups it takes two of them, and nodes as its target"))
+				return nil, faults.StepError(i, step, errors.New("this system equivocates through twins, so give exactly two groups or none, and name nodes as the target"))
 			}
 			// Each group hears one copy. The honest nodes still hear each other.
 			twins := nemesis.AddTwins(p, step.Target)
