@@ -20,6 +20,8 @@ const (
 	oneWayFrame frameKind = iota
 	callFrame
 	replyFrame
+	// segmentFrame belongs to a connection. Its id is that of the receiving end, or 0 if that is yet to be made.
+	segmentFrame
 )
 
 const frameMark = 0xfe
@@ -36,7 +38,7 @@ func (f frame) encode() []byte {
 
 // unframe takes bytes that an attack has damaged for a one-way message.
 func unframe(data []byte) frame {
-	if len(data) > 2 && data[0] == frameMark && frameKind(data[1]) <= replyFrame {
+	if len(data) > 2 && data[0] == frameMark && frameKind(data[1]) <= segmentFrame {
 		id, size := binary.Uvarint(data[2:])
 		if size > 0 {
 			return frame{frameKind(data[1]), id, data[2+size:]}
@@ -46,17 +48,27 @@ func unframe(data []byte) frame {
 }
 
 // Payload returns the bytes that a library handed to its Host, given those on the network.
-func Payload(data []byte) []byte { return unframe(data).payload }
+func Payload(data []byte) []byte {
+	f := unframe(data)
+	if f.kind == segmentFrame {
+		return decodeSegment(f).data
+	}
+	return f.payload
+}
 
-// Label pairs a call with its reply for a reader, as in "call 17: ". It is empty for a one-way message.
-func Label(data []byte) string {
+// Describe renders the bytes on the network, given a way to render their Payload.
+// A label such as "call 17: " pairs a call with its reply, or names a connection.
+func Describe(data []byte, payload func([]byte) string) string {
 	const shownIDs = 10_000
 	f := unframe(data)
 	switch f.kind {
 	case callFrame:
-		return fmt.Sprintf("call %d: ", f.id%shownIDs)
+		return fmt.Sprintf("call %d: %s", f.id%shownIDs, payload(f.payload))
 	case replyFrame:
-		return fmt.Sprintf("reply %d: ", f.id%shownIDs)
+		return fmt.Sprintf("reply %d: %s", f.id%shownIDs, payload(f.payload))
+	case segmentFrame:
+		s := decodeSegment(f)
+		return fmt.Sprintf("port %d>%d: %s", s.from%shownIDs, s.to%shownIDs, s.describe(payload))
 	}
-	return ""
+	return payload(f.payload)
 }

@@ -6,6 +6,7 @@ package library
 import (
 	"bytes"
 	"sync"
+	"time"
 
 	"github.com/faultline/faultline/impl/node"
 	"github.com/faultline/faultline/internal/bubble"
@@ -62,7 +63,11 @@ type Host struct {
 	closed   bool
 
 	calls map[uint64]*Call
-	// lastID numbers calls. It starts at random, so that a late reply to an earlier life matches none.
+	// conns holds the ends of connections, oldest first. resender is set while any may have something to resend.
+	conns    []*conn
+	listener *listener
+	resender *time.Timer
+	// lastID numbers calls and the ends of connections. It starts at random, so that a late reply to an earlier life matches none.
 	lastID uint64
 
 	syncs    map[node.Timer]pendingSync
@@ -78,6 +83,11 @@ func (h *Host) Do(f func(out *node.Effects)) {
 	start := len(h.out.List)
 	f(&h.out)
 	h.disk.note(h.out.List[start:])
+}
+
+// Point is node.Effects.Point.
+func (h *Host) Point(name string, value uint64) {
+	h.Do(func(out *node.Effects) { out.Point(name, value) })
 }
 
 // Write adds a line to the node's log, which makes the Host an io.Writer for a library's logger.

@@ -65,6 +65,8 @@ func (l *life) work(in node.Event) func() {
 		return func() { h.finishSync(in.Timer) }
 	case in.Kind == node.Message && !in.From.IsClient() && unframe(in.Data).kind == replyFrame:
 		return func() { h.finishCall(in.From, unframe(in.Data)) }
+	case in.Kind == node.Message && !in.From.IsClient() && unframe(in.Data).kind == segmentFrame:
+		return func() { h.Do(func(*node.Effects) { h.receiveSegment(in.From, decodeSegment(unframe(in.Data))) }) }
 	}
 	h.Do(func(*node.Effects) { h.inbox = append(h.inbox, in) })
 	return nil
@@ -118,6 +120,7 @@ func (l *life) close() {
 		h.Do(func(*node.Effects) {
 			h.closed = true
 			h.failCalls()
+			h.failStreams()
 			h.releaseSyncs()
 			handlers = h.handlers
 		})

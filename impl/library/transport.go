@@ -9,7 +9,7 @@ import (
 	"github.com/faultline/faultline/impl/node"
 )
 
-// ErrClosed ends the calls of a node that is dead.
+// ErrClosed ends the calls and connections of a node that is dead.
 var ErrClosed = errors.New("the node is closed")
 
 // Message is what a member sent. Faults may lose, repeat, delay or reorder it.

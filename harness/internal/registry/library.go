@@ -35,7 +35,7 @@ func setUpLibrary(p *protocol.Protocol) error {
 		}
 	}
 	p.Describe = func(run *plan.Plan, message []byte) string {
-		return library.Label(message) + describe(run, library.Payload(message))
+		return library.Describe(message, func(payload []byte) string { return describe(run, payload) })
 	}
 	if own.Rounds != nil {
 		p.Rounds = func(run *plan.Plan) node.Rounds {
