@@ -1,11 +1,13 @@
 package nodes
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"testing"
 	"time"
 
+	"github.com/faultline/faultline/docker/internal/cluster"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/internal/spill"
@@ -35,5 +37,28 @@ func TestJournalsAreMergedByTimeWithADropBehindTheStepOfALostMessage(t *testing.
 	want := []string{"0 boot ", "0 send lost", "0 send heard", "0 drop lost", "1 boot ", "1 receive heard", "0 wake ", "0 send under way"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestALongTraceOutlastsTheJournalsThatItCameFrom(t *testing.T) {
+	s := &System{Env: &cluster.Env{Plan: &plan.Plan{Nodes: make([]plan.Node, 2)}}, members: []*member{{}, {}}}
+	defer s.Close()
+	const steps = 60
+	message := func(step time.Duration) []byte { return bytes.Repeat([]byte{byte(step + 1)}, 1<<20) }
+	for step := range time.Duration(steps) {
+		s.members[0].events.Add(record.Event{At: step, Kind: record.Send, Peer: 1, Data: message(step)})
+	}
+	if err := s.joinJournals(time.Second); err != nil || !s.whole.InUse() {
+		t.Fatalf("the trace is not in files, and the error is %v", err)
+	}
+	events, _ := s.whole.Events()
+	intact := 0
+	for _, e := range events {
+		if bytes.Equal(e.Data, message(e.At)) {
+			intact++
+		}
+	}
+	if intact != 2*steps {
+		t.Errorf("%d sends and drops are intact", intact)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -29,9 +30,12 @@ type part struct {
 	measure func(*bench) ([]row, error)
 }
 
+// The parts that simulate in this process come last, since its peak memory would pass for a later command's.
 var parts = []part{
-	{"twins", (*bench).twins}, {"run", (*bench).standardRuns}, {"cores", (*bench).cores}, {"containers", (*bench).containers},
-	{"messages", (*bench).messages}, {"long", (*bench).longRuns}, {"commands", (*bench).commands},
+	{"twins", (*bench).twins}, {"block", (*bench).blocks}, {"run", (*bench).standardRuns}, {"hour", (*bench).hours},
+	{"keys", (*bench).keys}, {"folders", (*bench).folders}, {"chaos", (*bench).chaos},
+	{"cores", (*bench).cores}, {"containers", (*bench).containers}, {"commands", (*bench).commands},
+	{"messages", (*bench).messages}, {"long", (*bench).longRuns},
 }
 
 func main() {
@@ -61,13 +65,17 @@ func (b *bench) print(wanted []string) (err error) {
 	if b.rounds < 1 {
 		return errors.New("-rounds must be at least 1")
 	}
+	b.program, err = filepath.Abs(b.program)
+	if err != nil {
+		return err
+	}
 	b.scratch, err = os.MkdirTemp("", "faultline-speed")
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(b.scratch)) }()
 	fmt.Printf("From seed %d, the median of %d turns.\n\n", b.seed, b.rounds)
-	fmt.Println("| Work | Faultline | Baseline | Ratio | Must reach | Aim |\n|---|---|---|---|---|---|")
+	fmt.Println("| Work | Faultline | Baseline | Ratio |\n|---|---|---|---|")
 	for _, p := range parts {
 		if len(wanted) > 0 && !slices.Contains(wanted, p.name) {
 			continue

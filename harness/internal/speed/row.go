@@ -13,35 +13,17 @@ type row struct {
 	// ours and baseline are in the unit. A baseline of zero was not measured.
 	ours, baseline float64
 	unit           string
-	goal           goal
-}
-
-// goal is how many times faster than the baseline a row should be or, with within, at most how many times as costly.
-type goal struct {
-	must, aim float64
-	within    bool
 }
 
 func (r row) cells() []string {
-	cells := []string{r.work, amount(r.ours, r.unit), "", "", "", ""}
+	cells := []string{r.work, amount(r.ours, r.unit), "", ""}
 	if r.baseline == 0 {
 		return cells
 	}
-	ratio := r.baseline / r.ours
-	wording := "%s× faster"
-	if r.goal.within {
-		ratio = r.ours / r.baseline
-		wording = "%s× as much"
-	}
 	cells[2] = amount(r.baseline, r.unit)
-	cells[3] = fmt.Sprintf(wording, threeDigits(ratio))
-	for i, bound := range []float64{r.goal.must, r.goal.aim} {
-		met := r.goal.within && ratio <= bound || !r.goal.within && ratio >= bound
-		if met && bound > 0 {
-			cells[4+i] = fmt.Sprintf("%v×: met", bound)
-		} else if bound > 0 {
-			cells[4+i] = fmt.Sprintf("%v×: missed", bound)
-		}
+	cells[3] = threeDigits(r.ours/r.baseline) + "× as much"
+	if r.unit == "s" && r.ours < r.baseline {
+		cells[3] = threeDigits(r.baseline/r.ours) + "× faster"
 	}
 	return cells
 }

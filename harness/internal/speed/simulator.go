@@ -31,15 +31,14 @@ func (b *bench) messages() (rows []row, _ error) {
 	for _, c := range []struct {
 		protocol, title string
 		nodes           int
-		goal            goal
-	}{{"kauri", "Kauri", 400, goal{must: 3, aim: 1.5, within: true}}, {"scp", "SCP", 100, goal{must: 10, aim: 3, within: true}}} {
+	}{{"kauri", "Kauri", 400}, {"scp", "SCP", 100}} {
 		large := b.faultFreePlan(c.protocol, c.nodes, 5*time.Second)
 		small := b.faultFreePlan(c.protocol, 7, 5*time.Second)
 		m, err := b.medians(cpuPerMessage(large), cpuPerMessage(small))
 		if err != nil {
 			return rows, err
 		}
-		rows = append(rows, row{fmt.Sprintf("A simulated message at %d %s nodes, against 7", c.nodes, c.title), m[0], m[1], "s", c.goal})
+		rows = append(rows, row{fmt.Sprintf("A simulated message at %d %s nodes, against 7", c.nodes, c.title), m[0], m[1], "s"})
 	}
 	return rows, nil
 }
