@@ -60,7 +60,7 @@ func TestForkReport(t *testing.T) {
 	page := forked().page(t)
 	for id, phrases := range map[string][]string{
 		"summary": {
-			"violation", "n1 and n2 decided differently at height 21.", "tripped the agreement checker", "No engine answered",
+			"violation", "n1 and n2 decided differently at height 21.", "failed the agreement checker", "No engine answered",
 			"n1, n2 height 21 0.196 s", "n4 shows two faces", "in force", "cuts n1 off", "in force", "kills n3", "ended 0.147 s before",
 			"Outside: too many nodes lie", "Byzantine n4", "faultline run by-hand --seed 7",
 		},

@@ -94,5 +94,5 @@ func TestAControlOnAFullDiskIsAnErrorAndLinksNoReport(t *testing.T) {
 func TestCheckSaysThatItReplacesADamagedResult(t *testing.T) {
 	dir := briefRun(t, "--duration 500ms --seed 1", 0)
 	testbed.Must(0, os.WriteFile(filepath.Join(dir, "result.json"), []byte("{"), 0o666))
-	launch(t, "", "check "+dir, t.TempDir()).exits(0, "result.json is damaged", "written anew")
+	launch(t, "", "check "+dir, t.TempDir()).exits(0, "result.json is damaged", "written again")
 }
