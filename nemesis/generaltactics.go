@@ -1,16 +1,13 @@
 package nemesis
 
 import (
-	"slices"
-
 	"github.com/faultline/faultline/harness/plan"
-	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/nemesis/messages"
 )
 
 // GeneralTactics returns the tactics that a swarm has for any simulated system. The codec may be nil.
 func GeneralTactics(codec *messages.Codec) []Tactic {
-	tactics := []Tactic{isolateDeciders, crashOnBridge, outlastTimers}
+	tactics := []Tactic{isolateDeciders, crashOnBridge, switchAtDecision, outlastTimers}
 	if codec != nil {
 		tactics = append(tactics, selective{codec}.spreadUnevenly)
 	}
@@ -42,47 +39,6 @@ func isolateDeciders(d *Dice) (faults []plan.Fault) {
 			loss.Keep = d.keep()
 		}
 		faults = append(faults, isolation, loss)
-	}
-	return faults
-}
-
-// crashOnBridge parts the nodes into two sides that each have a quorum, with one copy of each Byzantine node on either.
-// Only the honest nodes that both sides need keep them from deciding differently. Those restart, at once and without
-// their unsynced writes, each time that they send ahead of a write or reach some point.
-func crashOnBridge(d *Dice) []plan.Fault {
-	members := d.Plan.Members()
-	quorum := members - (members-1)/3
-	if d.CrashOnly {
-		quorum = members/2 + 1
-	}
-	honest := d.shuffledHonest()
-	ownSide := max(1, members-quorum)
-	if len(honest) <= 2*ownSide {
-		return outlastTimers(d)
-	}
-	bridge := honest[2*ownSide:]
-	first := slices.Concat(d.Corrupt, honest[:ownSide])
-	second := slices.Concat(AddTwins(d.Plan, d.Corrupt), honest[ownSide:2*ownSide])
-	split := plan.Fault{Kind: Partition, At: d.Share(0, 15), For: d.Share(40, 70), Insist: true}
-	split.Groups = [][]string{slices.Concat(first, bridge), slices.Concat(second, bridge)}
-	faults := []plan.Fault{split}
-	crash := plan.Fault{Kind: CrashAfterSend, Point: record.EarlySendPoint, Again: true, At: split.At, Deadline: split.At + split.For, For: ms}
-	if len(d.Points) > 0 && d.IntN(4) == 0 {
-		crash.Kind = Crash
-		crash.Point = OneOf(d, d.Points...)
-	}
-	for _, name := range bridge {
-		crash.Target = plan.Names{name}
-		faults = append(faults, crash)
-	}
-	// A restart loses the messages in flight, but not those that are held.
-	if d.Capabilities.Has(plan.MessageTypes) && d.IntN(2) == 0 {
-		hop := plan.Duration(d.Plan.Hop())
-		hold := plan.Fault{Kind: HoldMessages, At: split.At, For: split.For, Every: d.Between(hop, 4*hop), Insist: true}
-		for _, name := range bridge {
-			hold.Links = append(hold.Links, linksTo(name, second)...)
-		}
-		faults = append(faults, hold)
 	}
 	return faults
 }

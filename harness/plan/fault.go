@@ -17,6 +17,8 @@ type Fault struct {
 	Deadline Duration `toml:"deadline,omitempty"`
 	// For is how long it lasts; zero means until the heal.
 	For Duration `toml:"for,omitempty"`
+	// Until names a point, as When does. The fault ends early once a node reaches it.
+	Until string `toml:"until,omitempty"`
 	// UntilBackAt names a protocol point. The fault ends early once a node that went down during it reaches that point.
 	UntilBackAt string `toml:"until_back_at,omitempty"`
 	// Permanent lets it outlast the heal. Its targets are promised nothing.

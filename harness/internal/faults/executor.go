@@ -105,6 +105,7 @@ func (x *Executor) observeDown(e *record.Event, f *fault) {
 		f.start = e.At
 	}
 	f.Victims.Add(e.Actor)
+	x.noteMissedPause(e)
 	x.state.takeDown(f, plan.SetOf(e.Actor))
 	x.due = 0
 }
@@ -147,6 +148,7 @@ func (x *Executor) advance(f *fault, now time.Duration) {
 		f.widened = now >= x.plan.Duration.Std()*3/4 && f.mayWiden()
 		f.wentDown = nil
 		f.isBack = false
+		f.untilReached = false
 		x.begin(f, now)
 	case f.awaitsTrap() && now >= f.deadline() && f.earlierVictims != nil:
 		x.end(f, now)

@@ -24,6 +24,8 @@ type fault struct {
 	// wentDown holds the nodes that died during this attempt, and isBack says that one has since reached UntilBackAt.
 	wentDown plan.Set
 	isBack   bool
+	// untilReached says that a node has reached Until during this attempt.
+	untilReached bool
 	// attempts counts the times that it started again, and moved is how the last made the nodes change places.
 	attempts int
 	moved    []plan.ID
@@ -78,14 +80,13 @@ func (f *fault) startsBy() time.Duration {
 
 // deadline is when the fault stops waiting for its point.
 func (f *fault) deadline() time.Duration {
+	if f.untilReached {
+		return 0
+	}
 	if f.Deadline == 0 {
 		return (f.At + f.Plan.Duration).Std() / 2
 	}
 	return f.Deadline.Std()
-}
-
-func (f *fault) awaitsPoint(now time.Duration) bool {
-	return f.phase == waiting && f.trigger == nil && now >= f.At.Std()
 }
 
 func (f *fault) setTrapAgain() {
@@ -105,7 +106,7 @@ func (f *fault) endsAt() time.Duration {
 		return f.At.Std()
 	case f.awaitsTrap() || f.verb != "" && f.Insist && !f.acted:
 		return never
-	case f.isBack:
+	case f.isBack || f.untilReached && f.Point == "":
 		return f.start
 	case f.For == 0:
 		return never

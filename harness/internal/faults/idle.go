@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
 	"github.com/faultline/faultline/nemesis"
 )
@@ -62,4 +63,13 @@ func (x *Executor) Overtime(now time.Duration) []runtime.Action {
 		}
 	}
 	return append(x.reconcile(), x.operate(now)...)
+}
+
+// noteMissedPause lets a pause try again that was set off by the very step in which its node ran into a trap.
+func (x *Executor) noteMissedPause(down *record.Event) {
+	for _, f := range x.state.nodes[down.Actor].pausedBy {
+		if x.plan.WidenIdleFaults && f.start == down.At && f.Targets.Len() == 1 {
+			f.acted = false
+		}
+	}
 }

@@ -2,6 +2,7 @@ package faults
 
 import (
 	"slices"
+	"time"
 
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
@@ -17,9 +18,8 @@ func (x *Executor) hearPoint(e *record.Event) {
 		r.claim(e.Actor, e.Num)
 	}
 	for _, f := range x.faults {
-		if f.When == string(e.Data) && f.awaitsPoint(e.At) {
-			f.trigger = plan.SetOf(e.Actor)
-			x.due = 0
+		if f.heeds(string(e.Data), e.At) {
+			x.setOff(f, plan.SetOf(e.Actor))
 		}
 		if f.phase == inForce && f.wentDown.Has(e.Actor) && f.UntilBackAt == string(e.Data) {
 			f.isBack = true
@@ -44,10 +44,26 @@ func (x *Executor) hearCompletion(e *record.Event) {
 
 func (x *Executor) reachGeneralPoint(name string, e *record.Event, nodes plan.Set) {
 	for _, f := range x.faults {
-		if f.When == name && f.awaitsPoint(e.At) && !slices.Contains(x.ownPoints, name) {
-			// A server's client may not know who answered, and nil would read as no trigger.
-			f.trigger = append(plan.Set{}, nodes...)
-			x.due = 0
+		if f.heeds(name, e.At) && !slices.Contains(x.ownPoints, name) {
+			x.setOff(f, nodes)
 		}
 	}
+}
+
+// heeds reports whether the point starts the fault or ends it.
+func (f *fault) heeds(point string, now time.Duration) bool {
+	if f.phase == waiting {
+		return f.When == point && f.trigger == nil && now >= f.At.Std()
+	}
+	return f.phase == inForce && f.Until == point && point != ""
+}
+
+func (x *Executor) setOff(f *fault, nodes plan.Set) {
+	x.due = 0
+	if f.phase == inForce {
+		f.untilReached = true
+		return
+	}
+	// A server's client may not know who answered, and nil would read as no trigger.
+	f.trigger = append(plan.Set{}, nodes...)
 }

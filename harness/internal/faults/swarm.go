@@ -102,7 +102,7 @@ func (s *scheduler) awaitFirstAnswer(faults []plan.Fault) {
 func (s *scheduler) mayWait(f *plan.Fault) bool {
 	// A tactic may name a kind that does not exist.
 	k := s.nemesis.kinds[f.Kind]
-	return k != nil && !k.Arrival && (!k.Pinned || k.Byzantine) && f.When == "" && f.Point == "" && s.nemesis.verbOf(f.Kind) == ""
+	return k != nil && !k.Arrival && (!k.Pinned || k.Byzantine) && f.When+f.Until+f.Point == "" && s.nemesis.verbOf(f.Kind) == ""
 }
 
 // sample draws different kinds, by their weights.

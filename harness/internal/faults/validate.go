@@ -166,8 +166,10 @@ func (n *Nemesis) validateNames(f *plan.Fault, k *nemesis.Kind, nodes []string) 
 // ValidatePoints refuses a step that names a point which the system lacks.
 func (n *Nemesis) ValidatePoints(f *plan.Fault) error {
 	awaitable := slices.Concat(n.Points, generalPoints)
-	if f.When != "" && !slices.Contains(awaitable, f.When) {
-		return suggest.Unknown("point", f.When, awaitable)
+	for _, point := range []string{f.When, f.Until} {
+		if point != "" && !slices.Contains(awaitable, point) {
+			return suggest.Unknown("point", point, awaitable)
+		}
 	}
 	if f.UntilBackAt != "" && !slices.Contains(n.Points, f.UntilBackAt) {
 		return suggest.Unknown("point", f.UntilBackAt, n.Points)
@@ -192,6 +194,8 @@ func validateTimes(p *plan.Plan, f *plan.Fault, k *nemesis.Kind) error {
 		return errors.New("a crash takes the key point, not the key when")
 	case f.UntilBackAt != "" && (f.Point != "" || f.Permanent || k.Arrival):
 		return errors.New("a fault that is permanent, strikes at a point or makes nodes arrive takes no until_back_at")
+	case f.Until != "" && (f.Permanent || k.Arrival):
+		return errors.New("a fault that is permanent or makes nodes arrive takes no until")
 	case f.Again && f.For == 0:
 		return errors.New("the key again needs the key for, which is the time after which the node restarts")
 	case f.Permanent && (f.For != 0 || f.Every != 0):

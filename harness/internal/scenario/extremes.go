@@ -64,5 +64,7 @@ func (s *Scenario) lengthen(p *plan.Plan) (usual plan.Duration) {
 	}
 	usual = p.Duration
 	p.Duration *= times
+	// Hundreds of unknown outcomes would be more than the search for a linearization can try.
+	p.Workload.Timeout = valueOr(s.Timeout, max(p.Workload.Timeout, usual))
 	return usual
 }

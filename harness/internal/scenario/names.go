@@ -53,6 +53,7 @@ func (s *Scenario) respellFaults(n *faults.Nemesis) error {
 		step.Kind = suggest.Spelling(step.Kind, kinds)
 		step.Expect = plan.Expectation(strings.ToLower(string(step.Expect)))
 		step.When = suggest.Spelling(step.When, n.Points)
+		step.Until = suggest.Spelling(step.Until, n.Points)
 		step.UntilBackAt = suggest.Spelling(step.UntilBackAt, n.Points)
 		step.Point = suggest.Spelling(step.Point, n.Points)
 		if err := cmp.Or(n.ValidateKind(meaning(n, step.Kind)), n.ValidatePoints(step)); err != nil {
