@@ -8,7 +8,15 @@ require (
 	go.uber.org/zap v1.27.0
 )
 
-require github.com/mroth/weightedrand v1.0.0 // indirect
+require (
+	github.com/bits-and-blooms/bitset v1.13.0 // indirect
+	github.com/consensys/bavard v0.1.13 // indirect
+	github.com/consensys/gnark-crypto v0.12.1 // indirect
+	github.com/mmcloughlin/addchain v0.4.0 // indirect
+	github.com/mroth/weightedrand v1.0.0 // indirect
+	go.dedis.ch/kyber/v4 v4.0.0-pre2.0.20240924132404-4de33740016e // indirect
+	rsc.io/tmplfunc v0.0.3 // indirect
+)
 
 require (
 	al.essio.dev/pkg/shellescape v1.6.1 // indirect

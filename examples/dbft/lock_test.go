@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -22,11 +23,19 @@ func (stoppedTimer) Now() time.Time                    { return time.Unix(1, 0) 
 func (stoppedTimer) Reset(uint32, byte, time.Duration) {}
 func (stoppedTimer) Extend(time.Duration)              {}
 
-// bareBlock is signed with its hash.
-type bareBlock struct{ *block }
+// bareBlock is signed with its hash. The library calls none of the methods that it lacks.
+type bareBlock struct {
+	dbft.Block[hash]
+	id hash
+}
 
-func (b bareBlock) Sign(dbft.PrivateKey) error { return nil }
-func (b bareBlock) Signature() []byte          { return []byte(b.Hash()) }
+func (b bareBlock) Hash() hash                  { return b.id }
+func (b bareBlock) Sign(dbft.PrivateKey) error  { return nil }
+func (b bareBlock) Signature() []byte           { return []byte(b.id) }
+func (bareBlock) PrevHash() hash                { return "" }
+func (bareBlock) MerkleRoot() hash              { return "" }
+func (bareBlock) Transactions() []transaction   { return nil }
+func (bareBlock) SetTransactions([]transaction) {}
 
 func (b bareBlock) Verify(_ dbft.PublicKey, vote []byte) error {
 	if hash(vote) != b.Hash() {
@@ -47,7 +56,7 @@ func startBare(t *testing.T) *bare {
 			c.GetKeyPair = func(keys) (int, dbft.PrivateKey, dbft.PublicKey) { return i, nil, i }
 			c.Broadcast = func(p payload) { b.sent = append(b.sent, p.(*message)) }
 			c.NewBlockFromContext = func(c *dbft.Context[hash]) dbft.Block[hash] {
-				return bareBlock{&block{message: &message{From: uint16(c.PrimaryIndex), Time: c.Timestamp}}}
+				return bareBlock{id: hash(fmt.Sprint(c.PrimaryIndex, c.Timestamp))}
 			}
 			c.ProcessBlock = func(made dbft.Block[hash]) error {
 				b.blocks = append(b.blocks, made.Hash())
@@ -66,7 +75,7 @@ func startBare(t *testing.T) *bare {
 // deliver hands a node all messages of one type that the senders have sent so far.
 func (b *bare) deliver(to int, kind dbft.MessageType, senders ...uint16) {
 	for _, m := range b.sent {
-		if m.Kind == kind && slices.Contains(senders, m.From) {
+		if m.Kind == kind && slices.Contains(senders, m.ValidatorIndex()) {
 			b.nodes[to].OnReceive(m)
 		}
 	}

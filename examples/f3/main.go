@@ -5,7 +5,6 @@ package main
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"os"
 	"slices"
@@ -13,21 +12,19 @@ import (
 	"time"
 
 	"github.com/filecoin-project/go-f3/gpbft"
+	"github.com/filecoin-project/go-f3/sim/signing"
 
 	"github.com/faultline/faultline/harness/cli"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/protocol"
-	"github.com/faultline/faultline/impl/command"
+	"github.com/faultline/faultline/impl/chain"
 	"github.com/faultline/faultline/impl/node"
-	"github.com/faultline/faultline/impl/store"
+	"github.com/faultline/faultline/nemesis"
 	"github.com/faultline/faultline/nemesis/messages"
 )
 
 var f3 = protocol.Protocol{
-	Name: "f3", NeedsOverlay: true,
-	Node: func(env node.Env) node.Node {
-		return &replica{host: host{env}, reached: make([]uint64, env.Plan.Members())}
-	},
+	Name: "f3", Node: chain.Start(start).Node, NeedsOverlay: true,
 	Settings: map[string][]string{
 		"delta": {"30ms", "20ms", "60ms"}, "delta_growth_percent": {"130", "110", "200"}, "lookahead_rounds": {"0", "1", "5"},
 		"rebroadcast": {"50ms", "10ms", "200ms"}, "rebroadcast_growth_percent": {"130", "100", "200"},
@@ -41,65 +38,78 @@ var f3 = protocol.Protocol{
 		Decode: decode,
 		Type:   func(m *gpbft.GMessage) string { return phase(m.Vote).String() },
 		Round:  func(m *gpbft.GMessage) (uint64, bool) { return m.Vote.Instance + m.Vote.Round, true },
-		Sign:   func(env node.Env, m *gpbft.GMessage) ([]byte, error) { return host{env}.sign(m.Vote, m.Justification) },
+		Sign: func(env node.Env, m *gpbft.GMessage) ([]byte, error) {
+			return newSigner(env).sign(m.Vote, m.Justification)
+		},
 	},
 }
 
 func main() { os.Exit(cli.Main(f3)) }
 
-const alarm, poll node.Timer = 0, 1
+const beacon = "beacon"
+
+// signer has the library's own model of signatures, and signs only as its node.
+type signer struct {
+	*signing.FakeBackend
+	self   gpbft.ActorID
+	powers *gpbft.PowerTable
+}
+
+func newSigner(env node.Env) signer {
+	s := signer{signing.NewFakeBackend(), gpbft.ActorID(env.Self), gpbft.NewPowerTable()}
+	for id, power := range nemesis.Weights(env.Plan, env.Setting("greatest_power").Int()) {
+		check(s.powers.Add(gpbft.PowerEntry{ID: gpbft.ActorID(id), Power: gpbft.NewStoragePower(power), PubKey: s.Allow(id)}))
+	}
+	return s
+}
+
+func (s signer) sign(vote gpbft.Payload, justification *gpbft.Justification) ([]byte, error) {
+	b := gpbft.MessageBuilder{NetworkName: s.NetworkName(), PowerTable: s.powers, SigningMarshaler: s, Payload: vote, Justification: justification}
+	if phase(vote) == gpbft.CONVERGE_PHASE {
+		b.BeaconForTicket = []byte(beacon)
+	}
+	return encode(must(b.Build(context.Background(), s, s.self)))
+}
+
+func (signer) NetworkName() gpbft.NetworkName { return "faultline" }
+
+// MarshalPayloadForSigning is the real one, which the model would replace.
+func (signer) MarshalPayloadForSigning(network gpbft.NetworkName, p *gpbft.Payload) []byte {
+	return p.MarshalForSigning(network)
+}
 
 type replica struct {
-	host
+	*chain.Host
+	signer
 	participant *gpbft.Participant
-	store       *store.Store
+	alarm       *chain.Timer
 	decided     gpbft.Payload // The last decision, whose head is the base of the next instance.
 	reached     []uint64      // The instance that each member last spoke of.
-	inbox       [][]byte      // Its own messages wait here, since the participant must not be called from within itself.
-	in          node.Event
-	out         *node.Effects
 }
 
-func (r *replica) Step(in node.Event, out *node.Effects) {
-	r.in = in
-	r.out = out
-	switch {
-	case in.Kind == node.Start:
-		r.start()
-	case in.Kind == node.Timeout && in.Timer == alarm:
-		check(r.participant.ReceiveAlarm())
-	case in.Kind == node.Timeout:
-		// An empty vote asks for the decision of its instance. It stands in for F3's exchange of certificates.
-		out.SetTimer(poll, 500*time.Millisecond)
-		r.broadcast(must(r.sign(gpbft.Payload{Instance: r.instance(), SupplementalData: r.decided.SupplementalData}, nil)))
-	case in.Kind == node.Message && in.From.IsClient():
-		r.store.Request(in, out)
-	case in.Kind == node.Message:
-		r.receive(in.From, in.Data)
-	}
-	for ; len(r.inbox) > 0; r.inbox = r.inbox[1:] {
-		r.receive(r.Self, r.inbox[0])
-	}
-}
-
-func (r *replica) start() {
-	r.store = store.Open(r.Env, func(proof []byte) command.Batch { return batch(must(decode(proof)).Vote) })
+func start(h *chain.Host) chain.Handlers {
+	r := &replica{Host: h, signer: newSigner(h.Env), reached: make([]uint64, h.Plan.Members())}
+	r.alarm = h.NewTimer(func() { check(r.participant.ReceiveAlarm()) })
 	r.decided.SupplementalData.PowerTable = gpbft.MakeCid([]byte("the power table never changes"))
 	r.decided.Value = gpbft.ECChain{{Key: []byte("genesis"), PowerTable: r.decided.SupplementalData.PowerTable}}
-	if r.store.Height() > 0 {
-		r.decided = must(decode(r.store.Proof(r.store.Height()))).Vote
+	if h.Height() > 0 {
+		r.decided = must(decode(h.Last().Other)).Vote
 	}
 	r.participant = must(gpbft.NewParticipant(r, append(r.versionOptions(),
-		gpbft.WithDelta(r.Setting("delta").Duration()), gpbft.WithDeltaBackOffExponent(r.percent("delta_growth_percent")),
+		gpbft.WithDelta(r.Setting("delta").Duration()), gpbft.WithDeltaBackOffExponent(r.Setting("delta_growth_percent").Percent()),
 		gpbft.WithMaxLookaheadRounds(uint64(r.Setting("lookahead_rounds").Int())),
 		gpbft.WithMaxCachedInstances(r.Setting("cached_instances").Int()),
 		gpbft.WithMaxCachedMessagesPerInstance(r.Setting("cached_messages").Int()))...))
 	check(r.participant.StartInstanceAt(r.instance(), r.Time()))
-	r.out.SetTimer(poll, 0)
+	// An empty vote asks for the decision of its instance. It stands in for F3's exchange of certificates.
+	h.Every(500*time.Millisecond, func() {
+		r.broadcast(must(r.sign(gpbft.Payload{Instance: r.instance(), SupplementalData: r.decided.SupplementalData}, nil)))
+	})
 	// Its own votes help the participant back to the round that it had reached.
 	for key := sentKey(r.instance(), 0, 0); key <= sentKey(r.instance(), 64, 0); key++ {
 		r.broadcast(r.Disk.Read(key))
 	}
+	return chain.Handlers{Message: r.receive, String: r.participant.Describe}
 }
 
 func (r *replica) receive(from plan.ID, data []byte) {
@@ -109,7 +119,7 @@ func (r *replica) receive(from plan.ID, data []byte) {
 	}
 	r.reached[from] = m.Vote.Instance
 	if from != r.Self && m.Vote.Instance < r.instance() && phase(m.Vote) <= gpbft.QUALITY_PHASE {
-		r.out.Send(from, r.Disk.Read(sentKey(m.Vote.Instance, 0, gpbft.DECIDE_PHASE)))
+		r.Send(from, r.Disk.Read(sentKey(m.Vote.Instance, 0, gpbft.DECIDE_PHASE)))
 	}
 	valid, err := r.participant.ValidateMessage(m)
 	if err == nil {
@@ -125,8 +135,8 @@ func sentKey(instance, round uint64, phase gpbft.Phase) node.Key {
 
 func (r *replica) broadcast(data []byte) {
 	if data != nil {
-		r.out.Multicast(plan.FirstN(r.Plan.Members()).Without(plan.SetOf(r.Self)), data)
-		r.inbox = append(r.inbox, data)
+		r.Broadcast(data)
+		r.Send(r.Self, data)
 	}
 }
 
@@ -134,8 +144,8 @@ func (r *replica) RequestBroadcast(b *gpbft.MessageBuilder) error {
 	key := sentKey(b.Payload.Instance, b.Payload.Round, phase(b.Payload))
 	data := r.Disk.Read(key)
 	if data == nil {
-		data = must(encode(must(b.Build(context.Background(), r, gpbft.ActorID(r.Self)))))
-		r.out.Write(key, data)
+		data = must(encode(must(b.Build(context.Background(), r, r.self))))
+		r.Out.Write(key, data)
 	}
 	r.broadcast(data)
 	return nil
@@ -147,13 +157,9 @@ func (r *replica) input(instance uint64) (*gpbft.SupplementalData, gpbft.ECChain
 	if err == nil {
 		return &said.Vote.SupplementalData, said.Vote.Value, nil
 	}
-	var keys [][]byte
-	for c, err := range r.store.Pending(nil).All() {
-		node.Check(err)
-		keys = append(keys, c.Raw)
-	}
+	keys := r.Pending().Split()
 	first := int(instance) % max(1, len(keys))
-	if r.Rand.Float64() < r.percent("forks_percent") {
+	if r.Rand.Float64() < r.Setting("forks_percent").Percent() {
 		first = r.Rand.IntN(len(keys) + 1)
 	}
 	keys = slices.Concat(keys[first:], keys[:first])
@@ -161,9 +167,11 @@ func (r *replica) input(instance uint64) (*gpbft.SupplementalData, gpbft.ECChain
 }
 
 func (r *replica) ReceiveDecision(decision *gpbft.Justification) (time.Time, error) {
-	id := func(p *gpbft.Payload) [32]byte { return sha256.Sum256([]byte(p.Value.Key())) }
-	proof := must(encode(&gpbft.GMessage{Vote: decision.Vote}))
-	r.store.Commit(store.Decided{ID: id(&decision.Vote), Parent: id(&r.decided), Batch: batch(decision.Vote), Proof: proof}, r.out)
+	var batch []byte
+	for _, tipset := range decision.Vote.Value.Suffix() {
+		batch = append(batch, tipset.Key...)
+	}
+	r.Commit(chain.Block{Parent: r.Last().ID(), Batch: batch, Other: must(encode(&gpbft.GMessage{Vote: decision.Vote}))}, nil)
 	r.decided = decision.Vote
 	if slices.Sorted(slices.Values(r.reached))[len(r.reached)/2] > r.instance() {
 		return r.Time(), nil // It is behind.
@@ -171,17 +179,9 @@ func (r *replica) ReceiveDecision(decision *gpbft.Justification) (time.Time, err
 	return r.Time().Add(r.Setting("epoch").Duration()), nil
 }
 
-func batch(p gpbft.Payload) (commands command.Batch) {
-	for _, tipset := range p.Value.Suffix() {
-		commands = append(commands, tipset.Key...)
-	}
-	return commands
-}
-
-func (r *replica) instance() uint64      { return r.store.Height() + 1 }
-func (r *replica) Time() time.Time       { return time.Unix(0, int64(r.in.Steady)) }
-func (r *replica) SetAlarm(at time.Time) { r.out.SetTimer(alarm, max(0, at.Sub(r.Time()))) }
-func (r *replica) String() string        { return r.participant.Describe() + "\n" + r.store.String() }
+func (r *replica) instance() uint64      { return r.Height() + 1 }
+func (r *replica) Time() time.Time       { return r.Now() }
+func (r *replica) SetAlarm(at time.Time) { r.alarm.Set(at.Sub(r.Now())) }
 
 func encode(m *gpbft.GMessage) ([]byte, error) {
 	var data bytes.Buffer

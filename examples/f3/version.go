@@ -6,11 +6,11 @@ import "github.com/filecoin-project/go-f3/gpbft"
 
 func phase(p gpbft.Payload) gpbft.Phase { return p.Phase }
 
-func (h host) versionOptions() []gpbft.Option {
+func (r *replica) versionOptions() []gpbft.Option {
 	return []gpbft.Option{
-		gpbft.WithCommitteeLookback(uint64(h.Setting("committee_lookback").Int())),
-		gpbft.WithRebroadcastBackoff(h.percent("rebroadcast_growth_percent"), h.percent("rebroadcast_jitter_percent"),
-			h.Setting("rebroadcast").Duration(), h.Setting("rebroadcast_max").Duration()),
+		gpbft.WithCommitteeLookback(uint64(r.Setting("committee_lookback").Int())),
+		gpbft.WithRebroadcastBackoff(r.Setting("rebroadcast_growth_percent").Percent(), r.Setting("rebroadcast_jitter_percent").Percent(),
+			r.Setting("rebroadcast").Duration(), r.Setting("rebroadcast_max").Duration()),
 	}
 }
 
@@ -23,26 +23,7 @@ func (r *replica) RequestRebroadcast(at gpbft.Instant) error {
 	return nil
 }
 
-func (h host) GetCommittee(uint64) (*gpbft.Committee, error) { //nolint:unparam // The library's interface has the error.
-	table := h.powers()
-	return &gpbft.Committee{PowerTable: table, Beacon: []byte(beacon), AggregateVerifier: committee{h, table.Entries.PublicKeys()}}, nil
-}
-
-func (h host) Aggregate(keys []gpbft.PubKey) (gpbft.Aggregate, error) { return committee{h, keys}, nil }
-
-type committee struct {
-	host
-	keys []gpbft.PubKey
-}
-
-func (c committee) Aggregate(_ []int, signatures [][]byte) ([]byte, error) {
-	return c.sum(signatures), nil
-}
-
-func (c committee) VerifyAggregate(places []int, payload, sum []byte) error {
-	var keys []gpbft.PubKey
-	for _, place := range places {
-		keys = append(keys, c.keys[place])
-	}
-	return c.verifySum(payload, sum, keys)
+func (r *replica) GetCommittee(uint64) (*gpbft.Committee, error) {
+	verifier, err := r.Aggregate(r.powers.Entries.PublicKeys())
+	return &gpbft.Committee{PowerTable: r.powers, Beacon: []byte(beacon), AggregateVerifier: verifier}, err
 }

@@ -6,23 +6,15 @@ import "github.com/filecoin-project/go-f3/gpbft"
 
 func phase(p gpbft.Payload) gpbft.Phase { return p.Step }
 
-func (h host) versionOptions() []gpbft.Option {
-	return []gpbft.Option{gpbft.WithRebroadcastBackoff(h.percent("rebroadcast_growth_percent"),
-		h.Setting("rebroadcast").Duration(), h.Setting("rebroadcast_max").Duration())}
+func (r *replica) versionOptions() []gpbft.Option {
+	return []gpbft.Option{gpbft.WithRebroadcastBackoff(r.Setting("rebroadcast_growth_percent").Percent(),
+		r.Setting("rebroadcast").Duration(), r.Setting("rebroadcast_max").Duration())}
 }
 
 func (r *replica) GetProposalForInstance(instance uint64) (*gpbft.SupplementalData, gpbft.ECChain, error) {
 	return r.input(instance)
 }
 
-func (h host) GetCommitteeForInstance(uint64) (*gpbft.PowerTable, []byte, error) {
-	return h.powers(), []byte(beacon), nil
-}
-
-func (h host) Aggregate(_ []gpbft.PubKey, signatures [][]byte) ([]byte, error) {
-	return h.sum(signatures), nil
-}
-
-func (h host) VerifyAggregate(payload, sum []byte, keys []gpbft.PubKey) error {
-	return h.verifySum(payload, sum, keys)
+func (r *replica) GetCommitteeForInstance(uint64) (*gpbft.PowerTable, []byte, error) {
+	return r.powers, []byte(beacon), nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/relab/hotstuff/consensus/chainedhotstuff"
 	"github.com/relab/hotstuff/consensus/simplehotstuff"
 	"github.com/relab/hotstuff/crypto"
+	"github.com/relab/hotstuff/crypto/eddsa"
 	"github.com/relab/hotstuff/eventloop"
 	"github.com/relab/hotstuff/leaderrotation"
 	"github.com/relab/hotstuff/logging"
@@ -38,9 +39,9 @@ func newBuilder(state *committed) modules.Builder {
 }
 
 func child(parent *hotstuff.Block, view hotstuff.View, voters ...hotstuff.ID) *hotstuff.Block {
-	var votes []share
+	var votes []*eddsa.Signature
 	for _, id := range voters {
-		votes = append(votes, share{ID: id})
+		votes = append(votes, eddsa.RestoreSignature(nil, id))
 	}
 	return hotstuff.NewBlock(parent.Hash(), hotstuff.NewQuorumCert(crypto.Restore(votes), parent.View(), parent.Hash()), "", view, 1)
 }

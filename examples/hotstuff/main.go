@@ -2,10 +2,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"time"
 
@@ -16,6 +16,7 @@ import (
 	_ "github.com/relab/hotstuff/consensus/fasthotstuff"
 	_ "github.com/relab/hotstuff/consensus/simplehotstuff"
 	"github.com/relab/hotstuff/crypto"
+	"github.com/relab/hotstuff/crypto/eddsa"
 	"github.com/relab/hotstuff/eventloop"
 	"github.com/relab/hotstuff/leaderrotation"
 	"github.com/relab/hotstuff/logging"
@@ -26,101 +27,111 @@ import (
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/protocol"
 	"github.com/faultline/faultline/harness/record"
-	"github.com/faultline/faultline/impl/command"
+	"github.com/faultline/faultline/impl/codec"
 	"github.com/faultline/faultline/impl/library"
 	"github.com/faultline/faultline/impl/node"
 	"github.com/faultline/faultline/impl/store"
 	"github.com/faultline/faultline/nemesis"
+	"github.com/faultline/faultline/nemesis/messages"
 )
 
 var relab = protocol.Protocol{
-	Name: "hotstuff", Library: start, Log: record.LibraryLog, Messages: format, Tactics: []nemesis.Tactic{nemesis.TwinsByRound},
+	Name: "hotstuff", Library: start, Log: record.LibraryLog, Messages: wire, Tactics: []nemesis.Tactic{nemesis.TwinsByRound},
 	Settings: map[string][]string{
 		"rules":      {"chainedhotstuff", "simplehotstuff", "fasthotstuff"},
 		"leaders":    {"round-robin", "round-robin", "fixed", "fixed", "carousel", "reputation"},
 		"block_hops": {"3", "1", "5"}, "view_hops": {"8", "5", "14"}, "timer_samples": {"0", "0", "5", "1000"}, "timer_percent": {"120", "200"},
 		"signature_cache": {"100", "1"}, "event_queue": {"1000", "30"}, "verify_votes_in_turn": {"false", "true"},
 	},
-	// Nodes that all restart go through their timed-out views again, and then each may have to lead a few times.
-	ProgressBound: func(p *plan.Plan, d time.Duration) time.Duration {
-		return 2*p.Duration.Std() + time.Duration(100*p.Members())*d
-	},
-	// The first member is the fixed leader.
-	Byzantine: protocol.Byzantine{Rank: func(p *plan.Plan, _ *rand.Rand) []plan.ID { return plan.FirstN(p.Members()).IDs() }},
+	ProgressBound: protocol.RotatingLeaders(100), Byzantine: protocol.Byzantine{Rank: protocol.InOrder}, // The first member is the fixed leader.
 }
 
 func main() { os.Exit(cli.Main(relab)) }
+
+type signature = crypto.Multi[*eddsa.Signature]
+
+// The library's own encoding is internal. A Hash asks for that block, and a timeout belongs to the view that it asks for.
+var wire = messages.NewValues(signAgain, []any{hotstuff.ProposeMsg{}, hotstuff.VoteMsg{}, hotstuff.NewViewMsg{}, hotstuff.TimeoutMsg{},
+	hotstuff.Hash{}, new(hotstuff.Block)}, codec.KeyedBy[signature]((*eddsa.Signature).Signer))
+
+func sign(env node.Env, hash hotstuff.Hash) signature {
+	return crypto.Restore([]*eddsa.Signature{eddsa.RestoreSignature(env.Keys.Sign("hotstuff", hash[:]), hotstuff.ID(env.Self)+1)})
+}
+
+// signAgain signs only votes and timeouts. For the rest the library trusts its connections.
+func signAgain(env node.Env, view hotstuff.View, message any) any {
+	switch m := message.(type) {
+	case hotstuff.VoteMsg:
+		return hotstuff.VoteMsg{PartialCert: hotstuff.NewPartialCert(sign(env, m.PartialCert.BlockHash()), m.PartialCert.BlockHash())}
+	case hotstuff.TimeoutMsg:
+		m = hotstuff.TimeoutMsg{ID: hotstuff.ID(env.Self) + 1, View: view - 1, ViewSignature: sign(env, sha256.Sum256((view - 1).ToBytes())), SyncInfo: m.SyncInfo}
+		m.MsgSignature = sign(env, sha256.Sum256(m.ToBytes()))
+		return m
+	}
+	return message
+}
 
 const savedBlocks, savedView node.Table = 16, 17
 
 // replica is all the modules that the library leaves to its user: commands, signatures and the network.
 type replica struct {
 	*library.Host
-	// Configuration stays nil: only the gRPC backend, the library's signatures and Kauri call the methods that replica lacks.
-	modules.Configuration
-	machine   *store.Machine
-	loop      *eventloop.EventLoop
-	chain     modules.BlockChain
-	consensus modules.Consensus
-	views     modules.Synchronizer
-	fetched   chan *hotstuff.Block
-	saved     map[hotstuff.Hash]bool
-	signed    hotstuff.View
+	modules.Configuration // It stays nil: only the gRPC backend, the library's signatures and Kauri call what replica lacks.
+	modules.CryptoBase    // It gives Combine.
+	machine               *library.Machine
+	loop                  *eventloop.EventLoop
+	chain                 modules.BlockChain
+	views                 *synchronizer.Synchronizer
+	saved                 map[hotstuff.Hash]bool
+	signed                hotstuff.View
 }
 
 func start(h *library.Host) library.Handlers {
-	r := &replica{Host: h, machine: store.NewMachine(h.Env), chain: blockchain.New(), fetched: make(chan *hotstuff.Block), saved: map[hotstuff.Hash]bool{}}
+	r := &replica{Host: h, CryptoBase: eddsa.New(), machine: library.NewMachine(h), chain: blockchain.New(),
+		loop: eventloop.New(uint(h.Setting("event_queue").Int())), saved: map[hotstuff.Hash]bool{}}
 	rules, _ := modules.GetModule[consensus.Rules](string(r.Setting("rules")))
-	r.loop = eventloop.New(uint(r.Setting("event_queue").Int()))
-	r.consensus = consensus.New(rules)
-	r.views = synchronizer.New(r.timer())
-	builder := modules.NewBuilder(replicaID(h.Self), nil)
-	builder.Add(r, r.loop, r.chain, r.consensus, r.views, r.leaders(), consensus.NewVotingMachine(),
+	leaders, _ := modules.GetModule[modules.LeaderRotation](string(r.Setting("leaders")))
+	if r.Setting("leaders") == "fixed" { // The library promises no progress without that leader.
+		leaders = leaderrotation.NewFixed(hotstuff.ID(nemesis.FirstToStay(h.Plan)) + 1)
+	}
+	r.views = synchronizer.New(r.timer()).(*synchronizer.Synchronizer)
+	voter := consensus.New(rules)
+	builder := modules.NewBuilder(hotstuff.ID(h.Self)+1, nil)
+	builder.Add(r, r.loop, r.chain, voter, r.views, leaders, consensus.NewVotingMachine(),
 		crypto.NewCache(r, r.Setting("signature_cache").Int()), logging.NewWithDest(h, h.Plan.Name(h.Self)))
 	builder.Options().SetSharedRandomSeed(int64(h.Plan.Seed))
 	if r.Setting("verify_votes_in_turn").Bool() {
 		builder.Options().SetShouldVerifyVotesSync()
 	}
 	builder.Build()
-	r.restore(rules)
+	// The saved blocks give the rules their lock back, and the saved certificates take the synchronizer to its view.
+	for data := range h.List(savedBlocks) {
+		b := wire.Body(data).(*hotstuff.Block)
+		r.saved[b.Hash()] = true
+		r.chain.Store(b)
+		rules.CommitRule(b)
+	}
+	r.signed = wire.Round(h.Get(savedView.Key(0)))
+	voter.StopVoting(r.signed)
+	r.loop.AddEvent(wire.Body(h.Get(savedView.Key(0))))
 	ctx, stop := context.WithCancel(context.Background())
 	go func() {
 		r.views.Start(ctx)
 		r.loop.Run(ctx)
 	}()
-	serve := func(in node.Event) { r.Do(func(out *node.Effects) { r.machine.Request(in, out) }) }
-	return library.Handlers{Message: r.receive, Request: serve, Close: stop, String: r.state}
-}
-
-func (r *replica) state() string {
-	return fmt.Sprintf("%s with %s leaders, in view %d, with a certificate of view %d; %v",
-		r.Setting("rules"), r.Setting("leaders"), r.views.View(), r.views.HighQC().View(), r.machine)
-}
-
-// leaders never fixes on a member that the plan takes for good, since the library then promises no progress.
-func (r *replica) leaders() modules.LeaderRotation {
-	if r.Setting("leaders") != "fixed" {
-		rotation, _ := modules.GetModule[modules.LeaderRotation](string(r.Setting("leaders")))
-		return rotation
+	state := func() string {
+		return fmt.Sprintf("in view %d, with %v; %v", r.views.View(), r.views.SyncInfo(), r.machine)
 	}
-	var lost plan.Set
-	for _, f := range r.Plan.Faults {
-		if f.Permanent || f.Kind == nemesis.Leave {
-			lost = lost.Union(r.Plan.SetOf(f.Target))
-		}
-	}
-	staying := append(plan.FirstN(r.Len()).Without(lost).IDs(), 0)
-	return leaderrotation.NewFixed(replicaID(staying[0]))
+	return library.Handlers{Message: r.receive, Request: r.machine.Serve(nil), Close: stop, String: state}
 }
 
 func (r *replica) timer() synchronizer.ViewDuration {
 	first := r.Hops("block_hops") + r.Hops("view_hops")
-	samples := uint64(r.Setting("timer_samples").Int())
+	samples, ms := uint64(r.Setting("timer_samples").Int()), first.Seconds()*1000
 	if samples == 0 {
 		return synchronizer.NewFixedViewDuration(first)
 	}
-	ms := first.Seconds() * 1000
-	return atLeast{synchronizer.NewViewDuration(samples, ms, 2*ms, float64(r.Setting("timer_percent").Int())/100), 2 * r.Plan.Hop()}
+	return atLeast{synchronizer.NewViewDuration(samples, ms, 2*ms, r.Setting("timer_percent").Percent()), 2 * r.Plan.Hop()}
 }
 
 // atLeast bounds a timer that learns from past views. On virtual time a view can take no time at all.
@@ -137,29 +148,21 @@ func (r *replica) Get(context.Context) (hotstuff.Command, bool) {
 	return hotstuff.Command(r.machine.Pending()), true
 }
 
-func (r *replica) Accept(batch hotstuff.Command) (valid bool) {
-	r.Do(func(*node.Effects) { valid = r.machine.Valid(command.Batch(batch)) })
-	return valid
-}
-
-func (r *replica) Proposed(hotstuff.Command) {}
-func (r *replica) Fork(*hotstuff.Block)      {}
+func (r *replica) Accept(batch hotstuff.Command) bool { return r.machine.Valid([]byte(batch)) }
+func (r *replica) Proposed(hotstuff.Command)          {}
+func (r *replica) Fork(*hotstuff.Block)               {}
 
 func (r *replica) Exec(b *hotstuff.Block) {
-	hash := b.Hash()
-	entry := store.Entry{Index: r.machine.Height() + 1, Term: uint64(b.View()), Batch: command.Batch(b.Command()), Other: hash[:]}
-	r.Do(func(out *node.Effects) { r.machine.Apply(entry, out) })
+	r.machine.Apply(store.Entry{Index: r.machine.Height() + 1, Term: uint64(b.View()), Batch: []byte(b.Command()), Other: []byte(b.Hash().String())})
 }
 
 // Sign first saves what a vote or a timeout promises. The library saves nothing, and after a restart would vote twice.
-func (r *replica) Sign(text []byte) (hotstuff.QuorumSignature, error) {
-	hash := hotstuff.Hash(sha256.Sum256(text))
-	r.signed = max(r.signed, r.views.View(), r.save(hash))
-	r.Put(savedView.Key(0), encode(r.signed))
+func (r *replica) Sign(text []byte) (own hotstuff.QuorumSignature, _ error) {
+	r.signed = max(r.signed, r.views.View(), r.save(sha256.Sum256(text)), r.save(r.views.HighQC().BlockHash()))
+	r.Put(savedView.Key(0), wire.Encode(r.signed, hotstuff.NewViewMsg{SyncInfo: r.views.SyncInfo()}))
 	r.Sync()
-	var own []share
-	r.Do(func(*node.Effects) { own = sign(r.Env, hash) })
-	return crypto.Restore(own), nil
+	r.Do(func(*node.Effects) { own = sign(r.Env, sha256.Sum256(text)) })
+	return own, nil
 }
 
 // save writes a block, if the hash is that of one, after those that it certifies. It returns the block's view.
@@ -170,32 +173,77 @@ func (r *replica) save(hash hotstuff.Hash) hotstuff.View {
 	}
 	if !r.saved[hash] {
 		r.save(b.QuorumCert().BlockHash())
-		r.Put(savedBlocks.Key(uint64(len(r.saved))), encode(packBlock(b)))
+		r.Put(savedBlocks.Key(uint64(len(r.saved))), wire.Encode(0, b))
 		r.saved[hash] = true
 	}
 	return b.View()
 }
 
-// restore gives the rules their lock back, and the synchronizer its highest certificate.
-func (r *replica) restore(rules consensus.Rules) {
-	var highest hotstuff.QuorumCert
-	for {
-		saved, err := decode[block](r.Host.Get(savedBlocks.Key(uint64(len(r.saved)))))
-		if err != nil {
-			break
-		}
-		b := saved.unpack()
-		r.saved[b.Hash()] = true
-		r.chain.Store(b)
-		rules.CommitRule(b)
-		if b.QuorumCert().View() > highest.View() {
-			highest = b.QuorumCert()
-		}
+func (r *replica) Verify(s hotstuff.QuorumSignature, text []byte) bool {
+	return r.verify(s.(signature), func(hotstuff.ID) []byte { return text })
+}
+
+func (r *replica) BatchVerify(s hotstuff.QuorumSignature, texts map[hotstuff.ID][]byte) bool {
+	return s.Participants().Len() == len(texts) && r.verify(s.(signature), func(id hotstuff.ID) []byte { return texts[id] })
+}
+
+func (r *replica) verify(s signature, text func(hotstuff.ID) []byte) bool {
+	valid := len(s) > 0
+	for id, part := range s {
+		hash := sha256.Sum256(text(id))
+		valid = valid && r.SignedBy(int(id)-1, "hotstuff", hash[:], part.ToBytes())
 	}
-	signed, _ := decode[hotstuff.View](r.Host.Get(savedView.Key(0))) // It is 0 on a new disk.
-	r.signed = *signed
-	r.consensus.StopVoting(r.signed)
-	if highest.View() > 0 {
-		r.loop.AddEvent(hotstuff.NewViewMsg{SyncInfo: hotstuff.NewSyncInfo().WithQC(highest)})
+	return valid
+}
+
+// receive does what the library's gRPC server does.
+func (r *replica) receive(in library.Message) {
+	from := hotstuff.ID(in.From) + 1
+	switch body := wire.Body(in.Data).(type) {
+	case hotstuff.ProposeMsg:
+		sent := cmp.Or(body.Block, new(hotstuff.Block))
+		b := hotstuff.NewBlock(sent.Parent(), sent.QuorumCert(), sent.Command(), sent.View(), from)
+		b.SetTimestamp(sent.Timestamp())
+		r.loop.AddEvent(hotstuff.ProposeMsg{ID: from, Block: b, AggregateQC: body.AggregateQC})
+	case hotstuff.VoteMsg:
+		r.loop.AddEvent(hotstuff.VoteMsg{ID: from, PartialCert: hotstuff.NewPartialCert(body.PartialCert.Signature(), body.PartialCert.BlockHash())})
+	case hotstuff.NewViewMsg:
+		r.loop.AddEvent(hotstuff.NewViewMsg{ID: from, SyncInfo: body.SyncInfo})
+	case hotstuff.TimeoutMsg:
+		body.ID = from
+		r.loop.AddEvent(body)
+	case hotstuff.Hash:
+		if b, ok := r.chain.LocalGet(body); ok {
+			in.Reply(wire.Encode(0, b))
+		}
 	}
 }
+
+// Fetch has a timeout of its own, since a lost message gives no error as a broken connection does.
+func (r *replica) Fetch(ctx context.Context, hash hotstuff.Hash) (*hotstuff.Block, bool) {
+	for reply := range r.AskAll(ctx, r.Hops("view_hops"), wire.Encode(0, hash)) {
+		if b, ok := wire.Body(reply).(*hotstuff.Block); ok && b.Hash() == hash && sha256.Sum256(b.ToBytes()) == hash {
+			return b, true
+		}
+	}
+	return nil, false
+}
+
+func (r *replica) Propose(p hotstuff.ProposeMsg) { r.Broadcast(wire.Encode(p.Block.View(), p)) }
+func (r *replica) Timeout(t hotstuff.TimeoutMsg) { r.Broadcast(wire.Encode(t.View+1, t)) }
+func (r *replica) Len() int                      { return r.Plan.Members() }
+func (r *replica) QuorumSize() int               { return hotstuff.QuorumSize(r.Len()) }
+func (r *replica) Replica(id hotstuff.ID) (modules.Replica, bool) {
+	return peer{r: r, to: plan.ID(id - 1)}, id >= 1 && int(id) <= r.Len()
+}
+
+// peer has only the methods that the library calls outside its gRPC backend, its own signatures and Kauri.
+type peer struct {
+	modules.Replica
+	r  *replica
+	to plan.ID
+}
+
+func (p peer) Vote(c hotstuff.PartialCert) { p.send(hotstuff.VoteMsg{PartialCert: c}) }
+func (p peer) NewView(s hotstuff.SyncInfo) { p.send(hotstuff.NewViewMsg{SyncInfo: s}) }
+func (p peer) send(m any)                  { p.r.Send(p.to, wire.Encode(max(p.r.signed, p.r.views.View()), m)) }

@@ -41,6 +41,9 @@ func (s Setting) Int() int {
 	return v
 }
 
+// Percent returns a hundredth of a whole number, as the factor that a library takes.
+func (s Setting) Percent() float64 { return float64(s.Int()) / 100 }
+
 // Duration returns a setting that was checked to be a duration, and panics on any other.
 func (s Setting) Duration() time.Duration {
 	var v Duration

@@ -30,6 +30,24 @@ func (b Batch) All() iter.Seq2[Command, error] {
 	}
 }
 
+// Join puts a library's transactions, each of which holds any number of commands, end to end.
+func Join[T ~string | ~[]byte](transactions []T) (batch Batch) {
+	for _, transaction := range transactions {
+		batch = append(batch, transaction...)
+	}
+	return batch
+}
+
+// Split returns the Raw bytes of each command, as a library's transactions. It stops where the batch is malformed.
+func (b Batch) Split() (transactions [][]byte) {
+	for c, err := range b.All() {
+		if err == nil {
+			transactions = append(transactions, c.Raw)
+		}
+	}
+	return transactions
+}
+
 // Union returns each distinct command of the batches once, by client and
 // sequence number, whatever the order of its arguments.
 func Union(batches ...Batch) Batch {

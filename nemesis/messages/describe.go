@@ -1,19 +1,22 @@
 package messages
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/faultline/faultline/impl/chain"
 )
 
 // Describe renders any bytes in one stable line: the type, the round and the exported fields that are not zero.
 func (c *Codec) Describe(data []byte) string {
 	m, err := c.decode(data)
 	if err != nil {
-		return fmt.Sprintf("malformed (%d bytes)", len(data))
+		return fmt.Sprintf("%s (%d bytes)", cmp.Or(chain.CatchUpType(data), "malformed"), len(data))
 	}
 	label := c.label(m)
 	text := label.Type
@@ -21,37 +24,37 @@ func (c *Codec) Describe(data []byte) string {
 		text += fmt.Sprintf(" round %d", label.Round)
 	}
 	const longest = 400
-	line := []rune(text + " " + render(m, 0))
+	line := []rune(text + " " + c.render(m, 0))
 	if len(line) > longest {
 		return string(line[:longest]) + "..."
 	}
 	return string(line)
 }
 
-func render(v reflect.Value, depth int) string {
+func (c *Codec) render(v reflect.Value, depth int) string {
 	switch {
 	case depth > deepest || v.Kind() == reflect.Func || v.Kind() == reflect.Chan:
 		return "..."
 	case !v.IsValid():
 		return "nil"
 	case v.Kind() == reflect.Pointer || v.Kind() == reflect.Interface:
-		return render(v.Elem(), depth+1)
+		return c.render(v.Elem(), depth+1)
 	case v.Kind() == reflect.String:
 		return fmt.Sprintf("%.40q", v.String())
 	case isBytes(v.Type()):
 		return renderBytes(v)
 	case v.Kind() == reflect.Struct:
-		return renderStruct(v, depth)
+		return c.renderStruct(v, depth)
 	case v.Kind() == reflect.Slice || v.Kind() == reflect.Array:
 		var parts []string
 		for i := range v.Len() {
-			parts = append(parts, render(v.Index(i), depth+1))
+			parts = append(parts, c.render(v.Index(i), depth+1))
 		}
 		return "[" + strings.Join(parts, " ") + "]"
 	case v.Kind() == reflect.Map:
 		var parts []string
 		for _, key := range sortedKeys(v) {
-			parts = append(parts, render(key, depth+1)+":"+render(v.MapIndex(key), depth+1))
+			parts = append(parts, c.render(key, depth+1)+":"+c.render(v.MapIndex(key), depth+1))
 		}
 		return "{" + strings.Join(parts, " ") + "}"
 	}
@@ -73,9 +76,9 @@ func renderBytes(v reflect.Value) string {
 // digest stands for a long value, since its first bytes would hide a change in the rest.
 func digest(data []byte) string { return fmt.Sprintf("#%06x", xxh3.Hash(data)>>40) }
 
-func renderStruct(v reflect.Value, depth int) string {
+func (c *Codec) renderStruct(v reflect.Value, depth int) string {
 	declared := reflect.VisibleFields(v.Type())
-	if !slices.ContainsFunc(declared, reflect.StructField.IsExported) && v.CanInterface() {
+	if !c.unexported && !slices.ContainsFunc(declared, reflect.StructField.IsExported) && v.CanInterface() {
 		named, ok := v.Interface().(fmt.Stringer)
 		if ok {
 			return fmt.Sprintf("%.20q", named)
@@ -84,8 +87,8 @@ func renderStruct(v reflect.Value, depth int) string {
 	var parts []string
 	for i := range v.NumField() {
 		f := v.Type().Field(i)
-		if (f.IsExported() || f.Anonymous) && !v.Field(i).IsZero() {
-			parts = append(parts, f.Name+":"+render(v.Field(i), depth+1))
+		if (f.IsExported() || f.Anonymous || c.unexported && f.Type != timeType) && !v.Field(i).IsZero() {
+			parts = append(parts, f.Name+":"+c.render(v.Field(i), depth+1))
 		}
 	}
 	return "{" + strings.Join(parts, " ") + "}"

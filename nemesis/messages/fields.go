@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"time"
+
+	"github.com/faultline/faultline/internal/unexported"
 )
 
 // field is one part of a decoded message, at any depth.
@@ -21,23 +24,29 @@ type field struct {
 // deepest ends the walk of a message that points to itself.
 const deepest = 16
 
+// timeType is changed only as a whole, since its fields point into package time.
+var timeType = reflect.TypeFor[time.Time]()
+
 // fields lists the exported parts of the message.
 func (d *Draft) fields() []field {
-	var all fieldList
+	all := fieldList{unexported: d.codec.unexported}
 	all.addParts(field{value: d.message, store: func() {}}, 0)
-	return all
+	return all.fields
 }
 
-type fieldList []field
+type fieldList struct {
+	fields     []field
+	unexported bool
+}
 
 func (l *fieldList) add(f field, depth int) {
-	*l = append(*l, f)
+	l.fields = append(l.fields, f)
 	l.addParts(f, depth+1)
 }
 
 func (l *fieldList) addParts(f field, depth int) {
 	v := f.value
-	if depth > deepest || isBytes(v.Type()) {
+	if depth > deepest || isBytes(v.Type()) || v.Type() == timeType {
 		return
 	}
 	switch v.Kind() {
@@ -59,7 +68,10 @@ func (l *fieldList) addParts(f field, depth int) {
 		for i := range v.NumField() {
 			declared := v.Type().Field(i)
 			part := field{path: join(f.path, declared.Name), value: v.Field(i), store: f.store}
-			if declared.IsExported() {
+			if l.unexported {
+				part.value = unexported.Field(v, i)
+			}
+			if declared.IsExported() || l.unexported {
 				l.add(part, depth)
 			} else if declared.Anonymous && declared.Type.Kind() == reflect.Struct {
 				l.addParts(part, depth+1)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/runtime"
+	"github.com/faultline/faultline/impl/chain"
 	"github.com/faultline/faultline/impl/node"
 )
 
@@ -33,6 +34,9 @@ type Format[M any] struct {
 	// env.Self, and signs with env.Keys. Any exported field of m may have been
 	// changed, a pointer to nil even. Sign may change m, and may refuse it.
 	Sign func(env node.Env, m M) ([]byte, error)
+
+	// unexported says that the encoding covers unexported fields, so they are shown and changed too.
+	unexported bool
 }
 
 // Description is a Format of any type of message.
@@ -52,6 +56,8 @@ type Codec struct {
 	decode func(data []byte) (reflect.Value, error)
 	label  func(m reflect.Value) runtime.Label
 	sign   func(env node.Env, m reflect.Value) ([]byte, error)
+	// unexported is the Format's.
+	unexported bool
 }
 
 var typeName = regexp.MustCompile(`^[^\s,]+$`)
@@ -66,7 +72,7 @@ func (f Format[M]) Codec() (*Codec, error) {
 			return nil, fmt.Errorf("it names the type %q; a name is not empty, and holds no space or comma", name)
 		}
 	}
-	c := &Codec{Types: slices.Clone(f.Types), Capabilities: plan.MessageTypes}
+	c := &Codec{Types: slices.Clone(f.Types), Capabilities: plan.MessageTypes, unexported: f.unexported}
 	if f.Round != nil {
 		c.Capabilities |= plan.Rounds
 	}
@@ -92,7 +98,7 @@ func (f Format[M]) Codec() (*Codec, error) {
 func (c *Codec) Label(data []byte) runtime.Label {
 	m, err := c.decode(data)
 	if err != nil {
-		return runtime.Label{}
+		return runtime.Label{Type: chain.CatchUpType(data)}
 	}
 	return c.label(m)
 }
