@@ -56,7 +56,8 @@ var edits = []edit{
 	{"internal/sync/mutex.go", "", "func (m *Mutex) TryLock()", 1, "func (m *Mutex) tryLock()"},
 
 	// Crashes and panics.
-	{"runtime/proc.go", "func gopark(", "mcall(park_m)", 1, "@; faultlineResumed()"},
+	// A call may be preempted, which a worker of the collector must not be as it wakes. Those are in no bubble.
+	{"runtime/proc.go", "func gopark(", "mcall(park_m)", 1, "@; if gp.bubble != nil { faultlineResumed() }"},
 	{"runtime/coro.go", "func coroswitch(", "mcall(coroswitch_m)", 1, "@; faultlineResumed()"},
 	{"runtime/coro.go", "func corostart(", "defer coroexit(c)", 1, "faultlineResumed(); @"},
 	{"runtime/panic.go", "func gopanic(", "if traceEnabled() {", 1, "faultlinePanicked(e); @"},
