@@ -36,7 +36,7 @@ func (s Setting) Bool() bool { return s == "true" }
 func (s Setting) Int() int {
 	v, err := strconv.Atoi(string(s))
 	if err != nil {
-		panic(fmt.Sprintf("the setting %q is no whole number", s))
+		panic(fmt.Sprintf("the setting %q is not a whole number", s))
 	}
 	return v
 }
@@ -49,7 +49,7 @@ func (s Setting) Duration() time.Duration {
 	var v Duration
 	err := v.UnmarshalText([]byte(s))
 	if err != nil {
-		panic(fmt.Sprintf("the setting %q is no duration", s))
+		panic(fmt.Sprintf("the setting %q is not a duration", s))
 	}
 	return v.Std()
 }
