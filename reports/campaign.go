@@ -21,14 +21,16 @@ var verdictColumns = []finding.Verdict{finding.Pass, finding.Violation, finding.
 // campaignPage is what the page and the Markdown both show.
 type campaignPage struct {
 	*results.Campaign
-	Headline   string
-	Caveats    []string
-	Columns    []finding.Verdict
-	Tables     []countTable
-	RareStates []rareStates
-	Failures   []groupView
-	KnownViews []knownView
-	ShardViews []shardView
+	Headline     string
+	Caveats      []string
+	Columns      []finding.Verdict
+	Tables       []countTable
+	RareStates   []rareStates
+	Failures     []groupView
+	KnownViews   []knownView
+	ShardViews   []shardView
+	SearchTexts  []string
+	SearchCharts []lineChart
 }
 
 type countTable struct {
@@ -67,6 +69,8 @@ func WriteCampaign(w io.Writer, c *results.Campaign) error {
 
 func newCampaignPage(c *results.Campaign) *campaignPage {
 	page := &campaignPage{Campaign: c, Headline: Headline(c), Caveats: Caveats(c), Columns: verdictColumns, KnownViews: newKnownViews(c.Known)}
+	page.SearchTexts = Searches(c)
+	page.SearchCharts = searchCharts(c)
 	page.Tables = []countTable{
 		newCountTable("protocol", countsBy(c, func(r *results.Row) string { return r.Protocol })),
 		newCountTable("runtime", countsBy(c, func(r *results.Row) string { return r.Runtime })),

@@ -39,17 +39,33 @@ jobs:
       fail-fast: false
       matrix:
         shard: [0, 1, 2, 3]
+    permissions:
+      contents: read
+      actions: read
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
+      - name: Fetch the last night that left a report
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          for night in $(gh run list --workflow nightly.yml --event schedule --status completed --limit 5 --json databaseId --jq '.[].databaseId'); do
+            if gh run download "$night" --name report --dir faultline-out/previous-night; then
+              break
+            fi
+          done
       - name: Run the campaign
         env:
           SEED: ${{ needs.seed.outputs.seed }}
           BUDGET: ${{ inputs.budget || '5h' }}
           ARGS: --shard ${{ matrix.shard }}/${{ strategy.job-total }} --max-disk 1GB --out faultline-out/shard
-        run: make nightly
+        run: |
+          if [ -f faultline-out/previous-night/campaign.json ]; then
+            export BASELINE=faultline-out/previous-night
+          fi
+          make nightly
       - if: always()
         uses: actions/upload-artifact@v7
         with:

@@ -67,6 +67,7 @@ unless --runtime is sim.`,
 	flags.Lookup("seeds").DefValue = "0"
 	flags.BoolVar(&o.resume, "resume", false, "continue the campaign in the folder, or start one if there is none")
 	textFlag(cmd, "max-disk", &o.maxDisk, "largest `size` of the campaign's folder (default 5GB)")
+	addSearchFlag(cmd, &o.sweepOptions)
 	addBaselineFlag(cmd, &o.baseline)
 	return cmd
 }
@@ -92,7 +93,7 @@ func (o *campaignOptions) forScheduler() scheduler.Options {
 	}
 	return scheduler.Options{
 		Runtimes: runtimes, Seeds: o.selection(), Jobs: o.jobs, FailFast: o.failFast,
-		Thorough: o.thorough, CheckBudget: o.checkBudget, ShrinkBudget: o.shrinkBudget.Std(),
+		Guided: o.search != blindSearch, Thorough: o.thorough, CheckBudget: o.checkBudget, ShrinkBudget: o.shrinkBudget.Std(),
 	}
 }
 
@@ -159,10 +160,13 @@ func blameUnlessRefused(err error) error {
 	return blameEnvironment(err)
 }
 
-func (a *app) shardOf(what, runtime string, o *sweepOptions) results.Shard {
+func (a *app) shardOf(what, where string, o *sweepOptions) results.Shard {
 	s := results.Selection{
-		What: what, Build: a.harness.Build, Runtime: runtime,
+		What: what, Build: a.harness.Build, Runtime: where,
 		Seed: o.seed, Seeds: o.seeds, Of: o.shard.Of, CheckBudget: o.checkBudget, Judging: a.describeJudging(),
+	}
+	if o.search != blindSearch && where != runtime.Docker {
+		s.Search = guidedSearch
 	}
 	if o.seeds-1 == maxSeed-o.seed {
 		s.Seeds = 0

@@ -70,7 +70,7 @@ func (a *app) reportCampaign(dir string, c *results.Campaign) error {
 	}
 	a.printKnown(c.Known)
 	a.sayf("")
-	for _, sentence := range slices.Concat(reports.Caveats(c), c.Notes, c.Gaps) {
+	for _, sentence := range slices.Concat(reports.Searches(c), reports.Caveats(c), c.Notes, c.Gaps) {
 		a.sayf("%s", sentence)
 	}
 	a.sayf("%s", reports.Headline(c))

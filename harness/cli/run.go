@@ -43,5 +43,6 @@ built-in ones.`,
 	}
 	a.addOverrideFlags(cmd)
 	a.addSweepFlags(cmd, &options)
+	addSearchFlag(cmd, &options)
 	return cmd
 }

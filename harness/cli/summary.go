@@ -18,6 +18,7 @@ import (
 	"github.com/faultline/faultline/harness/runtime"
 	"github.com/faultline/faultline/internal/known"
 	"github.com/faultline/faultline/internal/plural"
+	"github.com/faultline/faultline/reports"
 )
 
 func (c *console) printSummary(totals *sweep.Totals) {
@@ -35,6 +36,10 @@ func (c *console) printSummary(totals *sweep.Totals) {
 	}
 	for _, row := range totals.Rows {
 		c.app.printUntested(row)
+	}
+	for _, source := range slices.Sorted(maps.Keys(totals.Searches)) {
+		s := totals.Searches[source]
+		c.app.sayf("%s", reports.DescribeSearch(source, s.States, s.Discarded))
 	}
 	for _, group := range totals.Groups {
 		c.app.printGroup(group)
@@ -64,6 +69,9 @@ func tabulateRuns(runs []finding.Run, width int) block {
 }
 
 func seedOf(run *finding.Run) string {
+	if run.Branch {
+		return fmt.Sprintf("%d (a branch)", run.Seed)
+	}
 	if run.Timing == 0 {
 		return fmt.Sprint(run.Seed)
 	}
@@ -165,9 +173,13 @@ func (a *app) printUntested(row *sweep.Row) {
 
 func (a *app) printGroup(group *sweep.Group) {
 	a.printRun(&group.First)
-	if group.Runs > 1 && group.Seeds[0] == group.Seeds[1] {
+	switch {
+	case group.Runs == 1:
+	case len(group.Seeds) < 2:
+		a.sayf("  %d runs ended this way.", group.Runs)
+	case group.Seeds[0] == group.Seeds[1]:
 		a.sayf("  %d runs of this plan ended this way.", group.Runs)
-	} else if group.Runs > 1 {
+	default:
 		seeds := strings.Trim(fmt.Sprint(group.Seeds), "[]")
 		if group.Runs > len(group.Seeds) {
 			seeds += " ..."

@@ -27,6 +27,9 @@ func (a *app) sweep(cmd *cobra.Command, sources []pipeline.Source, o *sweepOptio
 		return err
 	}
 	notSimulable := pipeline.Require(a.harness, "--runtime sim", plan.Simulation, plans...)
+	if err := o.requireSearch(sources, notSimulable); err != nil {
+		return err
+	}
 	if err := o.chooseRuntime(notSimulable, pipeline.Require(a.harness, "--runtime docker", plan.Containers, plans...)); err != nil {
 		return err
 	}
@@ -83,6 +86,8 @@ func (a *app) collect(ctx context.Context, started []sweep.Worker, config *pipel
 		return err
 	}
 	s := sweep.Sweep{Sources: config.Sources, Seeds: o.selection(), Workers: started, FailFast: o.failFast}
+	s.Guide = a.newGuide(config, o)
+	s.Progress = log.addProgress
 	totals, err := s.Collect(ctx, func(run *finding.Run, totals *sweep.Totals) error {
 		return errors.Join(view.finished(run, totals), log.add(run))
 	})

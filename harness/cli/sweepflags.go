@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -34,6 +35,7 @@ type sweepOptions struct {
 	timeBudget  plan.Duration
 	shard       sweep.Shard
 	jobs        int
+	search      string
 	failFast    bool
 	thorough    bool
 	checkBudget int
@@ -96,7 +98,7 @@ func (o *sweepOptions) complete(cmd *cobra.Command) error {
 	case o.shard.Index >= o.seeds:
 		return fmt.Errorf("--shard %d/%d gets none of the %d seeds; raise --seeds", o.shard.Index, o.shard.Of, o.seeds)
 	}
-	return checkJobs(cmd, o.jobs)
+	return cmp.Or(o.completeSearch(cmd), checkJobs(cmd, o.jobs))
 }
 
 // chooseRuntime takes the reasons, if any, for which the runs cannot be simulated, or run in containers.
@@ -136,6 +138,8 @@ func (o *sweepOptions) describeSeeds() string {
 		noun = "timing"
 	}
 	switch {
+	case o.search == guidedSearch && o.timeBudget == 0:
+		return fmt.Sprintf("%d tries from seed %d", o.seeds, o.seed)
 	case o.timeBudget > 0:
 		return fmt.Sprintf("from %s %d for %v", noun, o.seed, o.timeBudget)
 	case o.seeds > 1:

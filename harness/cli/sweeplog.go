@@ -46,6 +46,12 @@ func (s sweepLog) add(run *finding.Run) error {
 	return s.log.Add(result)
 }
 
+func (s sweepLog) addProgress(source string, states int, discarded bool) {
+	if s.log != nil {
+		s.log.AddProgress(source, states, discarded)
+	}
+}
+
 func (s sweepLog) close(ctx context.Context, failure error) error {
 	if s.log == nil {
 		return nil

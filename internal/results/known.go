@@ -60,7 +60,7 @@ func (k *KnownEntries) Add(entries ...KnownEntry) {
 	}
 }
 
-// CompareMembers orders runs by seed.
+// CompareMembers orders runs by seed, and puts last those that no command repeats.
 func CompareMembers(a, b Member) int {
-	return cmp.Or(cmp.Compare(a.Seed, b.Seed), cmp.Compare(a.Command, b.Command))
+	return cmp.Or(cmp.Compare(min(len(b.Command), 1), min(len(a.Command), 1)), cmp.Compare(a.Seed, b.Seed), cmp.Compare(a.Command, b.Command))
 }

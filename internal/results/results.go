@@ -31,6 +31,24 @@ type Campaign struct {
 	Faults    map[string]Counts `json:"faults"`
 	// Reached counts, by protocol, the runs that reached each rare state.
 	Reached map[string]map[string]int `json:"reached"`
+	// Searches has an entry for each guided scenario in each shard.
+	Searches []Search `json:"searches,omitempty"`
+}
+
+// Search is the course of a guided search.
+type Search struct {
+	Scenario string `json:"scenario"`
+	Shard    uint64 `json:"shard"`
+	// Discarded counts the branches that broke no rule but in which a fault met no work. They are in no other count.
+	Discarded int `json:"discarded"`
+	// Curve is in order of time. Its states include those of the corpus with which the search began.
+	Curve []Reach `json:"curve"`
+}
+
+// Reach is how many states a search had reached at one time.
+type Reach struct {
+	Elapsed time.Duration `json:"elapsed_ns"`
+	States  int           `json:"states"`
 }
 
 // Counts counts runs by their Standing.
@@ -59,6 +77,8 @@ type Selection struct {
 	Of    uint64 `json:"of"`
 	// CheckBudget is zero for the default.
 	CheckBudget int `json:"check_budget,omitempty"`
+	// Search is "guided", or empty where the seeds ran in order.
+	Search string `json:"search,omitempty"`
 	// Judging words what --checkers and --known left out.
 	Judging string `json:"judging,omitempty"`
 }
@@ -127,7 +147,7 @@ type Group struct {
 	Example Example `json:"example"`
 	// Symptoms counts the runs by their own Cause, which is finer than the group's.
 	Symptoms map[string]int `json:"symptoms,omitempty"`
-	// Members holds the first few runs by seed.
+	// Members holds the first few runs by seed, but for branches of a guided search, which no seed repeats.
 	Members []Member `json:"members"`
 }
 

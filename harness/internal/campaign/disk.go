@@ -92,7 +92,7 @@ func (l *ResultLog) prune() (pruned []string) {
 	}
 	p := l.Progress
 	counts := p.foldersByGroup()
-	excess := reportsSize + p.LogSize - l.options.MaxDisk
+	excess := reportsSize + l.corpusSize + p.LogSize - l.options.MaxDisk
 	for _, kept := range p.Kept {
 		excess += kept.Size
 	}

@@ -19,6 +19,7 @@ import (
 const (
 	summaryFile = "campaign.json"
 	logFile     = "runs.jsonl"
+	corpusFile  = "corpus.json.gz"
 	runsFolder  = "runs"
 )
 
@@ -144,9 +145,11 @@ func checkOwn(dir string) error {
 	if err == nil && !info.IsDir() {
 		return &folder.ClashError{Path: runs}
 	}
-	// Only the summary beside it shows that a log is ours.
-	if isEmpty(filepath.Join(dir, summaryFile)) && !isEmpty(filepath.Join(dir, logFile)) {
-		return Refusal(dir + " holds " + logFile + " but lacks its " + summaryFile + "; name another --out")
+	// Only the summary beside them shows that these are ours.
+	for _, name := range []string{logFile, corpusFile} {
+		if isEmpty(filepath.Join(dir, summaryFile)) && !isEmpty(filepath.Join(dir, name)) {
+			return Refusal(dir + " holds " + name + " but lacks its " + summaryFile + "; name another --out")
+		}
 	}
 	return nil
 }

@@ -44,6 +44,9 @@ func (s *Summary) addGroup(more *results.Group) {
 // Compare makes an earlier campaign the baseline, in place of any other.
 func (s *Summary) Compare(name string, earlier *Summary) {
 	s.Baseline = name
+	for _, note := range earlier.corpusNotes {
+		s.addNote(note)
+	}
 	s.Groups = slices.DeleteFunc(s.Groups, func(g *results.Group) bool { return g.Runs == 0 })
 	for _, g := range s.Groups {
 		g.Before = 0

@@ -22,6 +22,7 @@ type line struct {
 	Runtime   string          `json:"runtime"`
 	Seed      uint64          `json:"seed"`
 	Timing    uint64          `json:"timing,omitempty"`
+	Branch    bool            `json:"branch,omitempty"`
 	Verdict   finding.Verdict `json:"verdict"`
 	TraceHash string          `json:"trace_hash"`
 	Role      results.Role    `json:"role,omitempty"`
@@ -38,7 +39,7 @@ type line struct {
 
 func logLine(r Result) ([]byte, error) {
 	entry := line{
-		Scenario: r.Name, Runtime: r.Runtime, Seed: r.Seed, Timing: r.Timing,
+		Scenario: r.Name, Runtime: r.Runtime, Seed: r.Seed, Timing: r.Timing, Branch: r.Branch,
 		Verdict: r.Verdict, TraceHash: r.TraceHash, Role: r.Role, Stalled: r.Stalled,
 	}
 	if r.Dir != "" {

@@ -27,7 +27,7 @@ type Merger struct {
 func Merge(dirs []string, out string, protocols registry.List) (*Merger, error) {
 	m := &Merger{Summary: newSummary(), protocols: protocols, read: map[string]bool{}}
 	m.merged = true
-	found, err := search(dirs, out)
+	found, err := findFolders(dirs, out)
 	if err != nil {
 		return nil, err
 	}
@@ -69,12 +69,24 @@ func (m *Merger) addCampaign(dir string) error {
 		}
 	}
 	m.merge(s.Summary)
+	corpus, note := loadCorpus(dir)
+	m.corpora = append(m.corpora, corpus)
+	if note != "" {
+		m.corpusNotes = append(m.corpusNotes, note)
+		m.addNote(note)
+	}
 	log := logPart{path: filepath.Join(dir, logFile), size: math.MaxInt64}
 	if s.Progress != nil {
 		log.size = s.Progress.LogSize
 	}
 	m.logs = append(m.logs, log)
 	return nil
+}
+
+// Compare also takes the baseline's corpus in, which shards that were not given it have lost.
+func (m *Merger) Compare(name string, earlier *Summary) {
+	m.Summary.Compare(name, earlier)
+	m.corpora = append(m.corpora, earlier.corpora...)
 }
 
 // addRuns counts the run folders that no sweep has counted, and offers all as examples.

@@ -8,9 +8,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/faultline/faultline/harness/internal/folder"
+	"github.com/faultline/faultline/harness/internal/search"
 )
 
 // Write makes a folder that holds the merged results and a copy of each example.
@@ -26,6 +30,9 @@ func (m *Merger) Write(dir string) (err error) {
 	err = cmp.Or(m.writeLog(log), m.copyExamples(dir))
 	if err == nil {
 		err = saved{Summary: m.Summary}.write(dir)
+	}
+	if err == nil {
+		_, err = writeCorpus(dir, search.Merge(m.corpora...))
 	}
 	if err != nil && !IsReport(dir) {
 		// The next try would take a log without a summary for the user's.
@@ -103,12 +110,20 @@ func (m *Merger) copyExamples(dir string) error {
 				continue
 			}
 			*path = unusedName(dir, inRuns(from))
+			g.Example.Command = withFolder(g.Example.Command, filepath.Base(from), filepath.Join(dir, *path))
 			if err := os.CopyFS(filepath.Join(dir, *path), os.DirFS(from)); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// withFolder makes a command that replays the plan in the run folder of that name replay the one in its copy.
+func withFolder(command, name, copied string) string {
+	planFile := regexp.QuoteMeta(filepath.Join(name, folder.PlanFile))
+	argument := regexp.MustCompile(` replay (?:'.*` + planFile + `'|\S*` + planFile + `)`)
+	return argument.ReplaceAllLiteralString(command, " replay "+shellescape.Quote(filepath.Join(copied, folder.PlanFile)))
 }
 
 // unusedName keeps a report from adopting a folder that it did not make, which the next report would remove.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/faultline/faultline/harness/internal/registry"
+	"github.com/faultline/faultline/harness/internal/search"
 	"github.com/faultline/faultline/internal/results"
 )
 
@@ -45,6 +46,9 @@ type ResultLog struct {
 	saved
 	savedAt time.Time
 	pagesAt time.Time
+	// corpus is the one with which the work starts.
+	corpus     search.Saved
+	corpusSize int64
 	// writeErr is the first failure to write, after which the files stay as they were last saved.
 	writeErr error
 }
@@ -88,7 +92,10 @@ func (l *ResultLog) open() (err error) {
 		return err
 	}
 	l.LogSum, _ = l.sumLog(l.dir)
-	return l.save()
+	if err := l.save(); err != nil {
+		return err
+	}
+	return l.openCorpus()
 }
 
 func (l *ResultLog) shard() *results.Shard { return &l.Shards[0] }
@@ -113,6 +120,9 @@ func (l *ResultLog) resume() error {
 func describeFlags(s *results.Shard) string {
 	flags := fmt.Sprintf("commit %s, runtime %s, seed %d, %d seeds, shard %d/%d, check budget %d",
 		s.Build, s.Runtime, s.Seed, s.Seeds, s.Index, s.Of, s.CheckBudget)
+	if s.Search != "" {
+		flags += ", search " + s.Search
+	}
 	if s.Judging != "" {
 		flags += ", " + s.Judging
 	}
@@ -135,7 +145,7 @@ func (l *ResultLog) Finished() bool {
 	return l.shard().Finished
 }
 
-// Done counts the runs that were added for a runtime.
+// Done counts the jobs that were added or skipped for a runtime.
 func (l *ResultLog) Done(runtime string) int {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()

@@ -12,6 +12,7 @@ import (
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/internal/failure"
 	"github.com/faultline/faultline/harness/internal/registry"
+	"github.com/faultline/faultline/harness/internal/search"
 	"github.com/faultline/faultline/harness/runtime"
 	"github.com/faultline/faultline/internal/results"
 )
@@ -26,6 +27,9 @@ type Summary struct {
 	Damage []string `json:"damage,omitempty"`
 	// merged says that it stands for all shards, so that a missing one is a gap.
 	merged bool
+	// corpora are those of the folders that were merged, and corpusNotes says which could not be read.
+	corpora     []search.Saved
+	corpusNotes []string
 }
 
 func newSummary() *Summary {
@@ -82,9 +86,13 @@ func (s *Summary) Add(r Result, protocols registry.List) {
 	}
 	if standing != finding.Pass {
 		example := exampleOf(r)
+		members := []results.Member{}
+		if !r.Branch {
+			members = append(members, example.Member)
+		}
 		s.addGroup(&results.Group{
 			Protocol: r.Protocol, Cause: failure.GroupOf(r.Run).Cause, Verdict: standing, Runs: 1, Example: example,
-			Symptoms: map[string]int{cmp.Or(r.Cause(), "no finding"): 1}, Members: []results.Member{example.Member},
+			Symptoms: map[string]int{cmp.Or(r.Cause(), "no finding"): 1}, Members: members,
 		})
 	}
 }
@@ -120,6 +128,7 @@ func (s *Summary) merge(other *Summary) {
 	s.Runs += other.Runs
 	s.Digest += other.Digest
 	s.Shards = append(s.Shards, other.Shards...)
+	s.Searches = append(s.Searches, other.Searches...)
 	s.Baseline = cmp.Or(s.Baseline, other.Baseline)
 	for _, note := range other.Notes {
 		s.addNote(note)

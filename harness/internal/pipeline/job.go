@@ -10,6 +10,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/internal/branch"
 	"github.com/faultline/faultline/harness/internal/folder"
 	"github.com/faultline/faultline/harness/internal/lifecycle"
 	"github.com/faultline/faultline/harness/internal/registry"
@@ -39,6 +40,12 @@ type Job struct {
 	Seed   uint64
 	// Plan, which WithPlan sets, runs in place of the plan of the seed.
 	Plan *gobPlan
+	// Origin, if not nil, is what the seed makes a branch of. The branch runs in place of the seed's own plan.
+	Origin *branch.Origin
+	// Candidates, if not zero, is the number of seeds of which the densest runs in place of Seed.
+	Candidates int
+	// Observe asks for the Result's Observed.
+	Observe bool
 	// Thorough asks for the costly checks, whatever the seed.
 	Thorough bool
 	// SkipSaving holds the failure.Key of each group that has enough runs on disk.
@@ -56,10 +63,15 @@ type Result struct {
 	Run finding.Run
 	// DiskFull says that the run could not be saved for lack of room. Its findings hold the error.
 	DiskFull bool
+	Observed *Observed
+	// Discarded says that the run is a branch in which no checker found a fault, but which is no pass,
+	// since one of its faults met no work. It is no more than a poor guess of the search, and does not count.
+	Discarded bool
 }
 
 // Unfinished returns a run, as yet without a verdict, for a job that gave no Result.
 func (c *Config) Unfinished(h *lifecycle.Harness, job Job) finding.Run {
+	job = c.resolve(h, job)
 	run := finding.Run{Runtime: c.Runtime, Seed: job.Seed, Faults: map[string]int{}, Build: h.Build, Command: c.command(h, job, "")}
 	source := &c.Sources[job.Source]
 	switch {
@@ -71,6 +83,14 @@ func (c *Config) Unfinished(h *lifecycle.Harness, job Job) finding.Run {
 	default:
 		run.Scenario = source.Scenario.value.Name
 		run.Protocol = source.Scenario.value.Protocol
+	}
+	if job.Origin != nil {
+		run.Branch = true
+		var err error
+		run.Command, err = c.savePlan(h, job)
+		if err != nil {
+			run.Notes = []string{"The plan of this branch could not be saved: " + err.Error() + "."}
+		}
 	}
 	return run
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/faultline/faultline/harness/internal/failure"
 	"github.com/faultline/faultline/harness/internal/lifecycle"
 	"github.com/faultline/faultline/harness/internal/sim"
+	"github.com/faultline/faultline/harness/internal/states"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
@@ -30,8 +31,11 @@ type Runner struct {
 	config  Config
 	runtime runtime.Runtime
 	hung    bool
+	states  states.Reader
 	// rerunElsewhere says, by source, that a new process has repeated one of its runs.
 	rerunElsewhere []bool
+	// knownSaved holds the entries of --known for which a branch was saved.
+	knownSaved []string
 }
 
 // NewRunner returns a runner, which does not close the runtime.
@@ -44,6 +48,7 @@ func (r *Runner) Hung() bool { return r.hung }
 
 // Do takes a job from its seed to its run folder.
 func (r *Runner) Do(ctx context.Context, job Job) (Result, error) {
+	job = r.config.resolve(r.harness, job)
 	p, err := r.plan(job)
 	if err != nil {
 		return Result{}, err
@@ -55,19 +60,32 @@ func (r *Runner) Do(ctx context.Context, job Job) (Result, error) {
 	if err := r.rerunFirstInNewProcess(ctx, rec, job); err != nil {
 		return Result{}, err
 	}
+	result, err := r.conclude(ctx, rec, job)
+	if err == nil && job.Observe && !r.hung {
+		result.Observed, err = r.observe(rec, &result.Run)
+	}
+	return result, err
+}
+
+// conclude judges the run, and saves it if it is worth that.
+func (r *Runner) conclude(ctx context.Context, rec *record.Record, job Job) (Result, error) {
 	if r.config.SkipSavingPasses {
 		thorough := r.config.Thorough || job.Thorough || job.Seed%thoroughEvery == 0
 		run, err := r.judge(ctx, rec, job, "", thorough)
-		if err != nil || !worthSaving(&run, job) {
+		discarded := run.Branch && showsNothing(&run)
+		if err != nil || discarded || !worthSaving(&run, job) && !r.isFirstKnown(&run) {
 			run.Passed = nil
 			run.NotJudged = run.Caveats()
-			return Result{Run: run}, err
+			return Result{Run: run, Discarded: discarded}, err
 		}
 	}
 	return r.judgeAndSave(ctx, rec, job)
 }
 
 func (r *Runner) plan(job Job) (*plan.Plan, error) {
+	if job.Origin != nil {
+		return job.Plan.value, nil
+	}
 	if job.Plan != nil {
 		return job.Plan.value, r.harness.Validate(job.Plan.value)
 	}
@@ -136,11 +154,15 @@ func (r *Runner) judge(ctx context.Context, rec *record.Record, job Job, dir str
 	}
 	run, err := r.harness.Judge(rec, lifecycle.CheckOptions{Independent: thorough, Budget: r.config.CheckBudget})
 	run.Dir = dir
+	run.Branch = job.Origin != nil
 	run.Command = r.config.command(r.harness, job, dir)
 	if run.Command != "" && run.Tripped(checker.Determinism.Name) {
 		run.Command += " --thorough"
 	}
 	run.Notes = append(slices.Clip(r.config.Notes), Notes(r.harness, rec.Plan)...)
+	if run.Branch && dir != "" {
+		run.Notes = append(run.Notes, "The guided search made this plan from another, so its file repeats the run, and its seed alone does not.")
+	}
 	return run, err
 }
 

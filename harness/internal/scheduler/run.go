@@ -12,6 +12,7 @@ import (
 	"github.com/faultline/faultline/harness/internal/campaign"
 	"github.com/faultline/faultline/harness/internal/failure"
 	"github.com/faultline/faultline/harness/internal/pipeline"
+	"github.com/faultline/faultline/harness/internal/search"
 	"github.com/faultline/faultline/harness/internal/sweep"
 	"github.com/faultline/faultline/harness/internal/workers"
 	"github.com/faultline/faultline/harness/runtime"
@@ -36,13 +37,28 @@ func (c *campaignRun) runQueue(ctx context.Context, q *queue) (err error) {
 	if err != nil {
 		return err
 	}
+	guide := c.newGuide(q)
+	corpusSavedAt := time.Now()
 	// Errors count only once a later run has shown that the machine works, so that --resume repeats the others.
 	var pending []campaign.Result
-	sweep.Run(ctx, started, q.remaining(c.options.Seeds, c.log), c.log.FullGroups, func(outcome sweep.Outcome) bool {
+	sweep.Run(ctx, started, q.remaining(c.options.Seeds, c.log), guide, c.log.FullGroups, func(outcome sweep.Outcome) bool {
 		r := q.resultOf(outcome)
 		if outcome.DiskFull {
 			c.stopUnsaved(r, errors.New(errorOf(r.Run)))
 			return false
+		}
+		if outcome.Job.Observe {
+			c.log.AddProgress(r.Name, outcome.States, outcome.Discarded)
+		}
+		if guide != nil && time.Since(corpusSavedAt) >= corpusInterval {
+			corpusSavedAt = time.Now()
+			c.saveCorpus(guide)
+		}
+		if outcome.Discarded {
+			c.countAll(ctx, pending)
+			pending = nil
+			c.log.Skip(q.runtime)
+			return ctx.Err() == nil
 		}
 		pending = append(pending, r)
 		if r.Verdict != finding.Error {
@@ -57,7 +73,31 @@ func (c *campaignRun) runQueue(ctx context.Context, q *queue) (err error) {
 	if err == nil && ctx.Err() == nil {
 		c.countAll(ctx, pending)
 	}
+	if guide != nil {
+		c.saveCorpus(guide)
+	}
 	return errors.Join(err, workers.Close(started))
+}
+
+// corpusInterval is how much of the search a kill may lose.
+const corpusInterval = time.Minute
+
+// newGuide returns nil for a queue whose seeds run in order.
+func (c *campaignRun) newGuide(q *queue) *search.Guide {
+	if !c.options.Guided || q.runtime != runtime.Sim {
+		return nil
+	}
+	guide := search.New(c.harness, q.sources(), func(s *pipeline.Source) bool { return s.IsSwarm() && s.CanBranch() })
+	if guide != nil {
+		c.log.Restore(guide)
+	}
+	return guide
+}
+
+func (c *campaignRun) saveCorpus(guide *search.Guide) {
+	if err := c.log.SaveCorpus(guide); err != nil {
+		c.stop(err)
+	}
 }
 
 func (c *campaignRun) startWorkers(ctx context.Context, q *queue) ([]sweep.Worker, error) {

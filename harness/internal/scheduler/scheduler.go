@@ -27,8 +27,10 @@ type Options struct {
 	Runtimes []string
 	Seeds    sweep.Seeds
 	// Jobs is the number of simulated runs at once; zero is one a core.
-	Jobs        int
-	FailFast    bool
+	Jobs     int
+	FailFast bool
+	// Guided has the guided search steer the simulated swarms.
+	Guided      bool
 	Thorough    bool
 	CheckBudget int
 	// ShrinkBudget is the time for shrinking one run; zero shrinks nothing.

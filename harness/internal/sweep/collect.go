@@ -5,6 +5,7 @@ import (
 
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/internal/pipeline"
+	"github.com/faultline/faultline/harness/internal/search"
 )
 
 // MaxErrorsInARow ends a sweep, since an engine that has died or a disk that is full would fail every seed that follows.
@@ -15,6 +16,10 @@ type Sweep struct {
 	Sources []pipeline.Source
 	Seeds   Seeds
 	Workers []Worker
+	// Guide is nil for a blind search.
+	Guide *search.Guide
+	// Progress hears of each job that the Guide has steered.
+	Progress func(source string, states int, discarded bool)
 	// FailFast stops it at the first violation.
 	FailFast bool
 }
@@ -23,7 +28,15 @@ type Sweep struct {
 func (s *Sweep) Collect(ctx context.Context, counted func(*finding.Run, *Totals) error) (totals *Totals, err error) {
 	totals = new(Totals)
 	errorsInARow := 0
-	Run(ctx, s.Workers, s.Seeds.Jobs(len(s.Sources)), totals.SkipSaving, func(outcome Outcome) bool {
+	Run(ctx, s.Workers, s.Seeds.Jobs(len(s.Sources)), s.Guide, totals.SkipSaving, func(outcome Outcome) bool {
+		if outcome.Job.Observe {
+			label := s.Sources[outcome.Job.Source].Label
+			totals.addProgress(label, &outcome)
+			s.Progress(label, outcome.States, outcome.Discarded)
+		}
+		if outcome.Discarded {
+			return true
+		}
 		run := &outcome.Run
 		totals.Add(run, s.Sources[outcome.Job.Source].Scripted())
 		errorsInARow++

@@ -11,6 +11,7 @@ import (
 
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/internal/pipeline"
+	"github.com/faultline/faultline/harness/internal/search"
 	"github.com/faultline/faultline/harness/internal/subprocess"
 )
 
@@ -29,6 +30,8 @@ type Outcome struct {
 	Err error
 	// FirstTry is set by a worker that made the run a second time.
 	FirstTry *finding.Run
+	// States is how many the guided search of the job's source has reached.
+	States int
 }
 
 // batch is one call of a worker.
@@ -56,7 +59,8 @@ func (b *batch) nextSize() int {
 // so that the output does not depend on how many workers there are. Once report
 // returns false or the context ends, it abandons the runs under way. Each job's SkipSaving
 // comes from skipSaving. That and report are called, and the jobs drawn, on the caller's goroutine.
-func Run(ctx context.Context, workers []Worker, jobs iter.Seq[pipeline.Job], skipSaving func() []string, report func(Outcome) bool) {
+// The guide, if not nil, steers each job and hears of each outcome.
+func Run(ctx context.Context, workers []Worker, jobs iter.Seq[pipeline.Job], guide *search.Guide, skipSaving func() []string, report func(Outcome) bool) {
 	ctx, abandon := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -64,22 +68,27 @@ func Run(ctx context.Context, workers []Worker, jobs iter.Seq[pipeline.Job], ski
 	next, stop := iter.Pull(jobs)
 	defer stop()
 
-	queue := backlog{next: next}
+	queue := backlog{next: next, guide: guide}
 	done := make(chan *batch, len(workers))
-	start := func(w Worker, size int) {
-		b := &batch{worker: w, offered: queue.take(size)}
-		if len(b.offered) == 0 {
-			return
-		}
-		keys := skipSaving()
-		running.Go(func() {
-			b.run(ctx, keys)
-			done <- b
-		})
-	}
+	// idle holds the last batch of each worker that has no work.
+	var idle []*batch
 	for _, w := range workers {
-		start(w, 1)
+		idle = append(idle, &batch{worker: w})
 	}
+	startIdle := func() {
+		for ; len(idle) > 0; idle = idle[1:] {
+			b := &batch{worker: idle[0].worker, offered: queue.take(idle[0].nextSize())}
+			if len(b.offered) == 0 {
+				return
+			}
+			keys := skipSaving()
+			running.Go(func() {
+				b.run(ctx, keys)
+				done <- b
+			})
+		}
+	}
+	startIdle()
 	unreported := map[int]*Outcome{}
 	for reported := 0; reported < queue.drawn; {
 		b := <-done
@@ -91,7 +100,11 @@ func Run(ctx context.Context, workers []Worker, jobs iter.Seq[pipeline.Job], ski
 		}
 		queue.putBack(b.offered[len(b.outcomes):])
 		for ; unreported[reported] != nil; reported++ {
-			if !report(*unreported[reported]) {
+			outcome := unreported[reported]
+			if guide != nil {
+				outcome.States = guide.Add(outcome.Job, &outcome.Result)
+			}
+			if !report(*outcome) {
 				return
 			}
 			delete(unreported, reported)
@@ -99,7 +112,8 @@ func Run(ctx context.Context, workers []Worker, jobs iter.Seq[pipeline.Job], ski
 		if ctx.Err() != nil {
 			return
 		}
-		start(b.worker, b.nextSize())
+		idle = append(idle, b)
+		startIdle()
 	}
 }
 
@@ -117,16 +131,20 @@ func (b *batch) run(ctx context.Context, skipSaving []string) {
 // backlog holds the jobs that no worker has.
 type backlog struct {
 	next  func() (pipeline.Job, bool)
+	guide *search.Guide
 	drawn int
 	// waiting is in order of number.
 	waiting []numberedJob
 }
 
 func (b *backlog) take(limit int) []numberedJob {
-	for len(b.waiting) < limit {
+	for len(b.waiting) < limit && (b.guide == nil || b.guide.Ready()) {
 		job, ok := b.next()
 		if !ok {
 			break
+		}
+		if b.guide != nil {
+			job = b.guide.Steer(job)
 		}
 		b.waiting = append(b.waiting, numberedJob{job, b.drawn})
 		b.drawn++

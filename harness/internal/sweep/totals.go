@@ -19,6 +19,8 @@ type Totals struct {
 	Groups []*Group
 	// Known counts the runs by the entries of a --known file that they matched.
 	Known results.KnownEntries
+	// Searches has an entry for each source that is guided, by its label.
+	Searches map[string]Search
 	// WorstDir is the folder of the latest among the worst runs, so that a pass cannot hide a failure.
 	WorstDir string
 
@@ -43,6 +45,13 @@ type Row struct {
 	Reached map[string]int
 }
 
+// Search is how far a guided search has come.
+type Search struct {
+	States int
+	// Discarded counts the branches that showed nothing, and are in no row.
+	Discarded int
+}
+
 // NotJudged counts the runs that a checker did not judge.
 type NotJudged struct {
 	Runs int
@@ -56,7 +65,7 @@ type NotJudged struct {
 type Group struct {
 	First finding.Run
 	Runs  int
-	// Seeds holds those of the first maxSeeds runs.
+	// Seeds holds those of the first maxSeeds runs, but for branches, which no seed repeats.
 	Seeds []uint64
 
 	key string
@@ -80,6 +89,18 @@ func (t *Totals) Add(run *finding.Run, scripted bool) {
 	if run.Verdict != finding.Pass || run.Expect != "" {
 		t.groupOf(run).add(run)
 	}
+}
+
+func (t *Totals) addProgress(source string, outcome *Outcome) {
+	if t.Searches == nil {
+		t.Searches = map[string]Search{}
+	}
+	s := t.Searches[source]
+	s.States = outcome.States
+	if outcome.Discarded {
+		s.Discarded++
+	}
+	t.Searches[source] = s
 }
 
 func (t *Totals) rowOf(run *finding.Run, scripted bool) *Row {
@@ -125,7 +146,7 @@ func (t *Totals) groupOf(run *finding.Run) *Group {
 
 func (g *Group) add(run *finding.Run) {
 	g.Runs++
-	if g.Runs <= maxSeeds {
+	if g.Runs <= maxSeeds && !run.Branch {
 		g.Seeds = append(g.Seeds, run.Seed)
 	}
 }

@@ -74,7 +74,9 @@ func Serve(h *lifecycle.Harness) error {
 }
 
 // mayEndSweep picks the runs that did not pass or left a folder, since the parent may want no more after that.
-func mayEndSweep(r *pipeline.Result) bool { return r.Run.Verdict != finding.Pass || r.Run.Dir != "" }
+func mayEndSweep(r *pipeline.Result) bool {
+	return r.Run.Verdict != finding.Pass && !r.Discarded || r.Run.Dir != ""
+}
 
 // failed returns the outcome of a job that ended with an error.
 func failed(h *lifecycle.Harness, config *pipeline.Config, job pipeline.Job, err error) sweep.Outcome {

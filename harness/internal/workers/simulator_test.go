@@ -75,7 +75,7 @@ func start(t *testing.T, count int) []sweep.Worker {
 }
 
 func runAll(t *testing.T, processes, stopAfter int, jobs iter.Seq[pipeline.Job]) (outcomes []sweep.Outcome) {
-	sweep.Run(t.Context(), start(t, processes), jobs, new(sweep.Totals).SkipSaving, func(o sweep.Outcome) bool {
+	sweep.Run(t.Context(), start(t, processes), jobs, nil, new(sweep.Totals).SkipSaving, func(o sweep.Outcome) bool {
 		outcomes = append(outcomes, o)
 		return len(outcomes) != stopAfter
 	})

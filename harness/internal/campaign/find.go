@@ -22,7 +22,7 @@ type searchResult struct {
 	failedReport string
 }
 
-func search(dirs []string, out string) (*searchResult, error) {
+func findFolders(dirs []string, out string) (*searchResult, error) {
 	found := new(searchResult)
 	if out != "" {
 		found.out, _ = realPath(out) // One that does not exist yet holds nothing.

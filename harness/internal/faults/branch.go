@@ -1,0 +1,38 @@
+package faults
+
+import (
+	"cmp"
+
+	"github.com/faultline/faultline/harness/plan"
+)
+
+// Repeatable reports whether a plan may hold the fault again, at other times and on other nodes, and owe what it owed.
+func (n *Nemesis) Repeatable(f *plan.Fault) bool {
+	k := n.kinds[f.Kind]
+	return k != nil && !k.Once && !pinned(k, f)
+}
+
+// Droppable reports whether the plan's nodes make sense without the fault. Strangers would count as members.
+func (n *Nemesis) Droppable(f *plan.Fault) bool {
+	k := n.kinds[f.Kind]
+	return k != nil && (!k.Byzantine || !k.Arrival)
+}
+
+// Pressure estimates how often the plan's faults disturb the cluster, in quarters of one fault that strikes once.
+func (n *Nemesis) Pressure(p *plan.Plan) (pressure uint64) {
+	// A turn counts less than a fault, since it is drawn with fewer choices.
+	const perFault, mostTurns = 4, 32
+	for i := range p.Faults {
+		f := &p.Faults[i]
+		k := n.kinds[f.Kind]
+		turns := uint64(len(f.Splits))
+		switch {
+		case f.Again || k != nil && k.Byzantine:
+			turns = mostTurns / 2
+		case f.Every > 0:
+			turns = uint64(cmp.Or(f.For, p.Duration) / f.Every)
+		}
+		pressure += perFault + min(turns, mostTurns)
+	}
+	return pressure
+}

@@ -1,0 +1,125 @@
+package pipeline
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/faultline/faultline/checker"
+	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/internal/branch"
+	"github.com/faultline/faultline/harness/internal/folder"
+	"github.com/faultline/faultline/harness/internal/lifecycle"
+	"github.com/faultline/faultline/harness/internal/planedit"
+	"github.com/faultline/faultline/harness/internal/registry"
+	"github.com/faultline/faultline/harness/internal/states"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/harness/runtime"
+)
+
+// Observed is what the guided search learns from a run.
+type Observed struct {
+	states.Profile
+	// Plan is the one that ran, less the faults that had no effect. It is nil unless the run
+	// is fit to branch from: the branches of a failure would mostly find that again.
+	Plan *plan.Plan
+}
+
+// CanBranch reports whether the guided search may change the source's plans.
+func (s *Source) CanBranch() bool { return s.Scenario != nil && s.Scenario.value.DrawsAllFaults() }
+
+// IsSwarm reports whether the seed picks the cluster and the kinds of fault.
+func (s *Source) IsSwarm() bool { return s.Scenario != nil && s.Scenario.value.Swarm }
+
+// Owns reports whether a plan may have come from the source, which CanBranch.
+func (s *Source) Owns(p *plan.Plan) bool {
+	return p.Scenario == s.Scenario.value.Name && p.Protocol == s.Scenario.value.Protocol && p.Expect == ""
+}
+
+// resolve makes the choices that the guided search leaves to a worker, so that they do not hold the others up.
+// A job whose Origin gives no plan runs its seed.
+func (c *Config) resolve(h *lifecycle.Harness, job Job) Job {
+	if job.Candidates > 0 {
+		job.Seed = branch.DensestSeed(h, c.Sources[job.Source].Scenario.value, job.Seed, job.Candidates)
+	}
+	if job.Origin == nil {
+		return job
+	}
+	p := branch.Make(h, c.Sources[job.Source].Scenario.value, job.Origin, job.Seed)
+	if p == nil {
+		job.Origin = nil
+		return job
+	}
+	return job.WithPlan(p)
+}
+
+// savePlan keeps the plan of a branch that left no record, and returns the command that repeats it.
+func (c *Config) savePlan(h *lifecycle.Harness, job Job) (command string, err error) {
+	p := job.Plan.value
+	text, err := plan.Marshal(p)
+	if err != nil {
+		return "", err
+	}
+	dir, err := folder.Create(c.Out, fmt.Sprintf("%s-branch-%d", p.Scenario, p.Seed))
+	if err != nil {
+		return "", err
+	}
+	return c.command(h, job, dir), folder.WriteFile(filepath.Join(dir, folder.PlanFile), text)
+}
+
+// isFirstKnown reports whether the run is the first branch in which this runner meets one of its known findings.
+// Only a run folder can repeat that.
+func (r *Runner) isFirstKnown(run *finding.Run) (first bool) {
+	for _, f := range run.Known {
+		if run.Branch && !slices.Contains(r.knownSaved, f.Known) {
+			r.knownSaved = append(r.knownSaved, f.Known)
+			first = true
+		}
+	}
+	return first
+}
+
+// showsNothing reports whether the run broke no rule, and falls short of a pass only because a fault met no work.
+func showsNothing(run *finding.Run) bool {
+	return len(run.Findings) > 0 && !slices.ContainsFunc(run.Findings, func(f finding.Finding) bool {
+		return f.Checker != checker.Activity.Name || !strings.HasPrefix(f.Cause, "idle ") && f.Cause != "no work under faults"
+	})
+}
+
+func (r *Runner) observe(rec *record.Record, run *finding.Run) (_ *Observed, err error) {
+	defer registry.RecoverHook(&err)
+	system, err := r.harness.Protocols.Find(rec.Plan.Protocol)
+	if err != nil {
+		return nil, err
+	}
+	observed := &Observed{Profile: r.states.Read(rec, labeller(system, rec.Plan))}
+	sound := len(run.Findings) == 0 || showsNothing(run)
+	if !sound || len(run.Known) > 0 || run.Stalled {
+		return observed, nil
+	}
+	observed.Plan = planedit.Copy(rec.Plan)
+	observed.Plan.Faults = nil
+	for i, f := range rec.Plan.Faults {
+		if len(rec.Faults[i].Evidence) > 0 || !system.Nemesis().Droppable(&f) {
+			observed.Plan.Faults = append(observed.Plan.Faults, f)
+		}
+	}
+	return observed, nil
+}
+
+// labeller tells as much of a message as the system describes.
+func labeller(system *registry.Entry, p *plan.Plan) states.Labeller {
+	switch {
+	case system.Messages != nil:
+		return system.Label
+	case system.Rounds != nil:
+		roundOf := system.Rounds(p)
+		return func(message []byte) (label runtime.Label) {
+			label.Round, label.HasRound = roundOf(message)
+			return label
+		}
+	}
+	return func([]byte) runtime.Label { return runtime.Label{} }
+}

@@ -1,0 +1,60 @@
+package scenario
+
+import (
+	"slices"
+
+	"github.com/faultline/faultline/harness/internal/registry"
+	"github.com/faultline/faultline/harness/plan"
+)
+
+// DrawsAllFaults reports whether the seed chooses every fault, so that a search may choose others.
+func (s *Scenario) DrawsAllFaults() bool {
+	scripted := len(s.Steps) > 0 || s.Attack != "" || s.Twins != nil || s.Expect != ""
+	return !scripted && len(s.Faults) > 0 && !slices.Equal(s.Faults, plan.Names{NoFaults})
+}
+
+// AddFaults draws more faults into a plan of the scenario, as the seed would in a run of that length. They
+// take account of the faults that the plan has, and come after them in its list.
+func (s *Scenario) AddFaults(proto *registry.Entry, p *plan.Plan, seed uint64, length plan.Duration) (err error) {
+	defer registry.RecoverHook(&err)
+	short := *p
+	short.Seed = seed
+	short.Duration = length
+	// The faults that are there must lie inside the shorter run, and only their targets matter to the new ones.
+	short.Faults = slices.Clone(p.Faults)
+	for i := range short.Faults {
+		short.Faults[i].At = 0
+		short.Faults[i].Deadline = 0
+	}
+	fixed := *s
+	fixed.Spares = new(0)
+	if _, err := fixed.addFaults(&short, proto.Nemesis(), 0, 0); err != nil {
+		return err
+	}
+	p.Faults = append(p.Faults, short.Faults[len(p.Faults):]...)
+	p.Settings = short.Settings
+	added := len(short.Nodes) > len(p.Nodes)
+	p.Nodes = short.Nodes
+	if added {
+		return proto.Complete(p)
+	}
+	return nil
+}
+
+// PlanLike returns the plan of a seed without faults, with the size and the duration of another plan of the scenario.
+func (s *Scenario) PlanLike(proto *registry.Entry, other *plan.Plan, seed uint64) (_ *plan.Plan, err error) {
+	defer registry.RecoverHook(&err)
+	like := *s
+	like.Faults = plan.Names{NoFaults}
+	like.Byzantine = nil
+	like.Duration = &other.Duration
+	if s.drawsTopology() && s.Nodes == nil {
+		like.Nodes = new(other.Members())
+		if !proto.Federated {
+			like.Nodes = new(len(other.Quorum.Everyone()))
+			like.Spares = new(other.Members() - *like.Nodes)
+		}
+	}
+	p, _, err := like.draw(proto, seed, 0)
+	return p, err
+}

@@ -1,0 +1,121 @@
+// Package search guides a sweep. It keeps the plans that visit rare states most often
+// for their cost, and has some jobs branch from those. Most others run the densest of a few seeds.
+package search
+
+import (
+	"slices"
+
+	"github.com/faultline/faultline/harness/internal/branch"
+	"github.com/faultline/faultline/harness/internal/lifecycle"
+	"github.com/faultline/faultline/harness/internal/pipeline"
+	"github.com/faultline/faultline/harness/plan"
+)
+
+const (
+	// Of every hundred jobs, so many run their own seed, which keeps large clusters and sparse faults in the search.
+	ownSeedPercent = 5
+	// So many branch: fewer at first, and more once new seeds have little more to show. The others pick among seeds.
+	earlyBranchPercent = 35
+	lateBranchPercent  = 60
+	earlyJobs          = 5000
+	// fewestCandidates is doubled for some jobs and doubled again for others, so that one tactic does not win every time.
+	fewestCandidates = 4
+	// fewestEntries is what a corpus needs before any job branches.
+	fewestEntries = 12
+)
+
+// Guide steers the jobs of one sweep. What it makes of a job depends on the job and on the results
+// of a fixed number of earlier ones, so the runs are the same with any number of workers.
+type Guide struct {
+	harness *lifecycle.Harness
+	sources []pipeline.Source
+	// corpora is indexed by source, and nil for one that is searched blind.
+	corpora []*corpus
+	// steered counts the jobs so far, and learnt those whose results are in the corpora.
+	steered, learnt int
+	// waiting holds the results that came before their turn.
+	waiting   []result
+	inherited Saved
+}
+
+type result struct {
+	source   int
+	observed *pipeline.Observed
+}
+
+// New returns a guide for the sources that guides picks, or nil if it picks none. They must be able to branch.
+func New(h *lifecycle.Harness, sources []pipeline.Source, guides func(*pipeline.Source) bool) *Guide {
+	g := &Guide{harness: h, sources: sources, corpora: make([]*corpus, len(sources))}
+	for i := range sources {
+		if guides(&sources[i]) {
+			g.corpora[i] = newCorpus()
+		}
+	}
+	if !slices.ContainsFunc(g.corpora, func(c *corpus) bool { return c != nil }) {
+		return nil
+	}
+	return g
+}
+
+// needed is how many results the next job rests on. The lag grows, since
+// the first results teach the most, and many workers need many jobs under way.
+func (g *Guide) needed() int {
+	const longestLag = 8192
+	return max(0, g.steered-min(1+g.steered/16, longestLag))
+}
+
+// Ready reports whether enough results are in for the next job.
+func (g *Guide) Ready() bool { return g.learnt+len(g.waiting) >= g.needed() }
+
+// Add takes the result of each job that was steered, in their order. It returns how many states the job's source has reached.
+func (g *Guide) Add(job pipeline.Job, r *pipeline.Result) (states int) {
+	g.waiting = append(g.waiting, result{job.Source, r.Observed})
+	c := g.corpora[job.Source]
+	if c == nil {
+		return 0
+	}
+	if r.Observed != nil {
+		for _, v := range r.Observed.Visits {
+			c.reach(v.State)
+		}
+	}
+	return c.reached
+}
+
+func (g *Guide) learnUpTo(results int) {
+	for ; g.learnt < results; g.learnt++ {
+		r := g.waiting[0]
+		g.waiting = g.waiting[1:]
+		if r.observed != nil {
+			g.corpora[r.source].add(r.observed)
+		}
+	}
+}
+
+// Steer returns what is to run in place of a job. The guide must be Ready.
+func (g *Guide) Steer(job pipeline.Job) pipeline.Job {
+	g.learnUpTo(g.needed())
+	g.steered++
+	c := g.corpora[job.Source]
+	if c == nil {
+		return job
+	}
+	job.Observe = true
+	chance := plan.Stream(job.Seed, "guide")
+	roll := chance.IntN(100)
+	branchPercent := earlyBranchPercent
+	if g.steered > earlyJobs {
+		branchPercent = lateBranchPercent
+	}
+	switch {
+	case len(c.untried) > 0:
+		job.Origin = &branch.Origin{Parent: c.untried[0], Unchanged: true}
+		c.untried = c.untried[1:]
+	case roll < ownSeedPercent:
+	case roll < ownSeedPercent+branchPercent && len(c.entries) >= fewestEntries:
+		job.Origin = c.choose(chance)
+	default:
+		job.Candidates = fewestCandidates << chance.IntN(3)
+	}
+	return job
+}
