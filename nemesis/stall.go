@@ -1,18 +1,14 @@
 package nemesis
 
-// The commands of StallStorage, which a node gets as a node.Action.
-const (
-	StallCommand  = "stall storage"
-	ResumeCommand = "resume storage"
-)
+import "github.com/faultline/faultline/impl/operator"
 
 // StallStorage is a fault for a step function that queues its writes, as for a storage thread. The node lists it
-// in its Faults, writes nothing between the two commands, and reports the first with Effects.Evidence.
+// in its Faults, writes nothing between operator.StallCommand and ResumeCommand, and reports the first with Effects.Evidence.
 var StallStorage = Kind{
 	Name: "stall-storage",
 	Keys: []string{"target"},
 	Demand: func(f *Active) Demands {
-		return Demands{Actions: Tell(f.Targets, StallCommand), Undo: Tell(f.Targets, ResumeCommand)}
+		return Demands{Actions: Tell(f.Targets, operator.StallCommand), Undo: Tell(f.Targets, operator.ResumeCommand)}
 	},
 	Describe: func(f *Active) string { return "stall the storage of " + f.Names(f.Targets) },
 	Check:    needsTarget,

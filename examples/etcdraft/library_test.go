@@ -130,7 +130,7 @@ func TestTwoLiveVotersOfThreeElectNobodyAfterADemotion(t *testing.T) {
 		}
 		return m.GetType() != pb.MsgAppResp
 	}
-	node.Check(leader.ProposeConfChange(&pb.ConfChangeV2{Changes: []*pb.ConfChangeSingle{change(pb.ConfChangeAddLearnerNode, 1)}}))
+	node.Check(leader.ProposeConfChange(&pb.ConfChangeV2{Changes: node.Must(pb.ConfChangesFromString("l1"))}))
 	c.settle()
 	c.delivers = func(m message) bool { return m.GetTo() == 2 }
 	node.Check(leader.Propose([]byte("reaches node 2")))

@@ -2,8 +2,8 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
-	"log"
 	"os"
 	"strings"
 	"time"
@@ -16,21 +16,17 @@ import (
 	"github.com/faultline/faultline/harness/protocol"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/command"
+	"github.com/faultline/faultline/impl/driver"
 	"github.com/faultline/faultline/impl/node"
 	"github.com/faultline/faultline/impl/operator"
-	"github.com/faultline/faultline/impl/store"
 	"github.com/faultline/faultline/nemesis"
 	"github.com/faultline/faultline/nemesis/messages"
 )
 
 var etcdraft = protocol.Protocol{
-	Name: "etcdraft", CrashOnly: true, NeedsOverlay: true, Log: record.LibraryLog, Operator: operator.Verbs(),
-	Node:   func(env node.Env) node.Node { return &replica{Env: env, machine: store.NewMachine(env)} },
-	Points: []string{operator.Leader, "candidate", "follower", "saved"}, Roles: []string{operator.Leader},
-	Tactics: []nemesis.Tactic{nemesis.Churn(nemesis.StallStorage)}, Faults: []nemesis.Kind{nemesis.StallStorage},
-	Describe: func(_ *plan.Plan, b []byte) string {
-		return raft.DescribeMessage(node.Must(decode[pb.Message](b)), nil)
-	},
+	Name: "etcdraft", Node: driver.Start(start).Node, CrashOnly: true, NeedsOverlay: true, Log: record.LibraryLog,
+	Points: []string{operator.Leader, "candidate", "follower", driver.SavedPoint}, Roles: []string{operator.Leader},
+	Tactics: []nemesis.Tactic{nemesis.Churn(nemesis.StallStorage)}, Faults: []nemesis.Kind{nemesis.StallStorage}, Operator: operator.Verbs(),
 	Messages: messages.Format[message]{
 		Types:  strings.Fields("MsgProp MsgApp MsgAppResp MsgVote MsgVoteResp MsgPreVote MsgPreVoteResp MsgSnap MsgHeartbeat MsgHeartbeatResp MsgReadIndex MsgReadIndexResp"),
 		Decode: decode[pb.Message],
@@ -46,156 +42,83 @@ var etcdraft = protocol.Protocol{
 		"tick_hops": {"3", "1", "1", "1"}, "heartbeat_ticks": {"1", "1", "2"}, "election_heartbeats": {"10", "3", "3", "5"},
 		"pre_vote": {"true", "false", "false"}, "check_quorum": {"true", "false", "false"}, "step_down_on_removal": {"true", "false"},
 		"forward_proposals": {"true", "false"}, "read_index": {"true", "true", "false"}, "joint_changes": {"false", "true"}, "retry_ticks": {"10", "1", "3"},
-		"async_storage":     {"false", "true", "true"},
 		"inflight_messages": {"256", "1", "2", "4"}, "inflight_bytes": {"1048576", "1", "512"}, "message_bytes": {"65536", "1", "256"},
 		"apply_bytes": {"65536", "1", "256"}, "uncommitted_bytes": {"1048576", "1048576", "256"},
-		"snapshot_entries": {"100", "1", "4", "16"}, "trailing_entries": {"10", "0", "2"},
+		"snapshot_entries": {"100", "1", "4", "16"}, "trailing_entries": {"10", "0", "2"}, "async_storage": {"false", "true", "true"},
 	},
 }
 
 func main() { os.Exit(cli.Main(etcdraft)) }
 
-// wal holds the library's messages to its storage and, as MsgSnap, the node's own snapshots.
-const wal node.Table = 16
-
-const tickTimer, appendTimer, applyTimer node.Timer = 0, 1, 2
-
 type replica struct {
-	node.Env
-	out     *node.Effects
-	raft    *raft.RawNode
-	storage *raft.MemoryStorage
-	machine *store.Machine
-	config  *pb.ConfState
-	members plan.Set
-	stalled bool
-	// records is the length of the wal, and snapshotAt the index of the last snapshot.
-	records, snapshotAt uint64
-	// appended holds each client's last command in this leader's log, since retries could flood a small window.
-	appended map[plan.ID]uint64
-	// queues holds, by timer, what the append thread and the apply thread have yet to do.
-	queues [applyTimer + 1][]message
+	*driver.Host
+	raft             *raft.RawNode
+	storage          *raft.MemoryStorage
+	config           *pb.ConfState
+	appends, applies *driver.Worker[message]
 }
 
-func (r *replica) number(key string) uint64 { return uint64(r.Setting(key).Int()) }
-
-func (r *replica) Step(in node.Event, out *node.Effects) {
-	r.out = out
-	switch {
-	case in.Kind == node.Start:
-		r.start()
-		out.SetTimer(tickTimer, time.Duration(r.Rand.Int64N(int64(r.Hops("tick_hops")))))
-	case in.Kind == node.Timeout && in.Timer == tickTimer:
-		if r.members.Has(r.Self) {
-			tick(r.raft, r.Rand)
-		} else {
-			r.raft.TickQuiesced() // Leases must run out, yet a removed leader must fall silent.
-		}
-		for c, err := range r.machine.Pending().All() {
-			node.Check(err)
-			if r.Rand.Uint64N(r.number("retry_ticks")) == 0 {
-				r.submit(c)
-			}
-		}
-		out.SetTimer(tickTimer, r.Hops("tick_hops"))
-	case in.Kind == node.Timeout:
-		r.work(in.Timer)
-	case in.Kind == node.Action && string(in.Data) == nemesis.StallCommand:
-		r.stalled = true
-		out.Evidence(in.Fault, "storage stalled")
-	case in.Kind == node.Action && string(in.Data) == nemesis.ResumeCommand:
-		r.stalled = false
-		r.work(appendTimer)
-	case in.Kind == node.Action:
-		r.operate(in)
-	case in.Kind == node.Message && in.From.IsClient():
-		c, open := r.machine.Request(in, out)
-		if open && !r.submit(c) {
-			out.TurnAway(in.Data)
-		}
-	case in.Kind == node.Message:
-		r.receive(in.From, node.Must(decode[pb.Message](in.Data)))
+func start(h *driver.Host) driver.Handlers {
+	r := &replica{Host: h, storage: raft.NewMemoryStorage()}
+	r.appends, r.applies = driver.NewDiskWorker(h, r.save), driver.NewWorker(h, r.apply)
+	if r.Members.Has(r.Self) {
+		first := ref(pb.SnapshotMetadata{Index: ref[uint64](1), Term: ref[uint64](1), ConfState: ref(pb.ConfState{Voters: operator.Numbers(r.Members)})})
+		r.load(ref(pb.Message{Term: first.Term, Commit: first.Index, Snapshot: &pb.Snapshot{Data: r.Machine.Snapshot(), Metadata: first}}))
 	}
-	for r.raft.HasReady() && (!r.stalled || r.Setting("async_storage").Bool()) {
-		r.handle(r.raft.Ready())
-	}
-}
-
-func (r *replica) start() {
-	r.storage = raft.NewMemoryStorage()
-	voters := operator.Initial(r.Plan).Voters
-	if voters.Has(r.Self) {
-		first := pb.SnapshotMetadata{Index: ref[uint64](1), Term: ref[uint64](1), ConfState: ref(pb.ConfState{Voters: operator.Numbers(voters)})}
-		r.load(ref(pb.Message{Term: first.Term, Commit: first.Index, Snapshot: &pb.Snapshot{Data: r.machine.Snapshot(), Metadata: from(&first)}}))
-	}
-	for ; r.Disk.Read(wal.Key(r.records)) != nil; r.records++ {
-		r.load(node.Must(decode[pb.Message](r.Disk.Read(wal.Key(r.records)))))
+	for saved := range r.Saved() {
+		r.load(node.Must(decode[pb.Message](saved)))
 	}
 	r.restore(addr(node.Must(r.storage.Snapshot())))
-	config := raft.Config{
-		ID: uint64(r.Self) + 1, Storage: r.storage, Applied: r.snapshotAt, Logger: &raft.DefaultLogger{Logger: log.New(r, "", 0)},
-		HeartbeatTick: r.Setting("heartbeat_ticks").Int(), ElectionTick: int(r.number("heartbeat_ticks") * r.number("election_heartbeats")),
+	config := &raft.Config{
+		ID: uint64(r.Self) + 1, Storage: r.storage, Applied: r.Machine.Height(), Logger: &raft.DefaultLogger{Logger: r.Logger()},
+		HeartbeatTick: r.Setting("heartbeat_ticks").Int(), ElectionTick: int(r.Number("heartbeat_ticks") * r.Number("election_heartbeats")),
 		PreVote: r.Setting("pre_vote").Bool(), CheckQuorum: r.Setting("check_quorum").Bool(), AsyncStorageWrites: r.Setting("async_storage").Bool(),
-		MaxSizePerMsg: r.number("message_bytes"), MaxCommittedSizePerReady: r.number("apply_bytes"), MaxUncommittedEntriesSize: r.number("uncommitted_bytes"),
-		MaxInflightMsgs: r.Setting("inflight_messages").Int(), MaxInflightBytes: max(r.number("inflight_bytes"), r.number("message_bytes")),
-		DisableProposalForwarding: !r.Setting("forward_proposals").Bool(),
+		MaxSizePerMsg: r.Number("message_bytes"), MaxCommittedSizePerReady: r.Number("apply_bytes"),
+		MaxInflightMsgs: r.Setting("inflight_messages").Int(), MaxInflightBytes: max(r.Number("inflight_bytes"), r.Number("message_bytes")),
+		MaxUncommittedEntriesSize: r.Number("uncommitted_bytes"), DisableProposalForwarding: !r.Setting("forward_proposals").Bool(),
 	}
-	setStepDownOnRemoval(&config, r.Setting("step_down_on_removal").Bool())
-	r.raft = node.Must(raft.NewRawNode(&config))
+	setStepDownOnRemoval(config, r.Setting("step_down_on_removal").Bool())
+	r.raft = node.Must(raft.NewRawNode(config))
+	return driver.Handlers{
+		// Outside the configuration leases must run out, yet a removed leader must fall silent.
+		TickInterval: r.Hops("tick_hops"), Tick: r.tick, TickOutside: r.raft.TickQuiesced, RetryTicks: r.Number("retry_ticks"),
+		Snapshot: r.snapshot, SnapshotEntries: r.Number("snapshot_entries"), TrailingEntries: r.Number("trailing_entries"),
+		Message: r.receive, Submit: r.submit, Operate: r.operate, Ready: r.ready, Status: func() string { return r.raft.Status().String() },
+	}
 }
 
-// submit reports whether the library took the command. It may still drop it, and leaves the retry to us.
 func (r *replica) submit(c command.Command) bool {
-	status := r.raft.BasicStatus()
-	switch {
-	case !r.members.Has(r.Self) || status.Lead == raft.None:
-		return false
-	case c.Op.IsRead() && r.Setting("read_index").Bool():
+	hasLeader := r.raft.BasicStatus().Lead != raft.None
+	if hasLeader && c.Op.IsRead() && r.Setting("read_index").Bool() {
 		r.raft.ReadIndex(append([]byte{byte(r.Self)}, c.Raw...))
-	case c.Seq <= r.appended[c.Client]:
-	case r.raft.Propose(c.Raw) != nil:
-		return false
-	case status.RaftState == raft.StateLeader:
-		r.appended[c.Client] = c.Seq
+		return true
 	}
-	return true
+	return hasLeader && r.Propose(c, r.raft.Propose)
 }
 
-func (r *replica) receive(sender plan.ID, m message) {
+func (r *replica) receive(sender plan.ID, data []byte) {
+	m := node.Must(decode[pb.Message](data))
 	switch kind := val(m.Type); {
 	case kind == pb.MsgProp:
-		r.submit(node.Must(command.Decode(m.Entries[0].Data)))
-	case kind == pb.MsgReadIndex && !r.members.Has(r.Self):
-	case kind == pb.MsgVote && !r.members.Has(sender) && val(m.Index) < r.machine.Height():
+		r.Submit(m.Entries[0].Data)
+	case kind == pb.MsgReadIndex && !r.Members.Has(r.Self):
+	case kind == pb.MsgVote && !r.Members.Has(sender) && val(m.Index) < r.Machine.Height():
 		// A member that never heard of its removal would unseat every leader. etcd's transport refuses it too.
 	case kind == pb.MsgSnap:
-		r.work(applyTimer) // An older change of configuration must not be applied on top of the snapshot's.
+		r.applies.Flush() // An older change of configuration must not be applied on top of the snapshot's.
 		fallthrough
 	default:
 		_ = r.raft.Step(m) // It refuses replies from strangers.
 	}
 }
 
-var changes = map[operator.Verb]pb.ConfChangeType{
-	operator.Add: pb.ConfChangeAddNode, operator.Promote: pb.ConfChangeAddNode, operator.Remove: pb.ConfChangeRemoveNode,
-	operator.AddLearner: pb.ConfChangeAddLearnerNode, operator.Demote: pb.ConfChangeAddLearnerNode,
-}
+var changes = map[operator.Verb]string{operator.Add: "v", operator.Promote: "v", operator.Remove: "r", operator.AddLearner: "l", operator.Demote: "l"}
 
-func (r *replica) operate(in node.Event) {
-	request, ok := operator.Parse(r.Plan, string(in.Data))
-	switch {
-	case !ok || r.machine.Height() == 0:
-	case request.Verb == operator.Snapshot:
-		r.snapshot(r.number("trailing_entries"))
-		r.out.Evidence(in.Fault, "snapshots taken")
-	case request.Verb == operator.Compact:
-		r.snapshot(0)
-		r.out.Evidence(in.Fault, "logs compacted")
-	case request.Verb == operator.Transfer:
+func (r *replica) operate(request operator.Request) {
+	if request.Verb == operator.Transfer {
 		r.raft.TransferLeader(uint64(request.Member) + 1)
-	case r.raft.BasicStatus().RaftState == raft.StateLeader:
-		var c pb.ConfChangeV2
-		c.Changes = append(c.Changes, change(changes[request.Verb], uint64(request.Member)+1))
+	} else if r.raft.BasicStatus().RaftState == raft.StateLeader {
+		c := pb.ConfChangeV2{Changes: node.Must(pb.ConfChangesFromString(fmt.Sprint(changes[request.Verb], uint64(request.Member)+1)))}
 		if r.Setting("joint_changes").Bool() {
 			c.Transition = ref(pb.ConfChangeTransitionJointImplicit)
 		}
@@ -203,41 +126,42 @@ func (r *replica) operate(in node.Event) {
 	}
 }
 
-func (r *replica) handle(ready raft.Ready) {
+func (r *replica) ready() bool {
+	if !r.raft.HasReady() || r.Stalled && !r.Setting("async_storage").Bool() {
+		return false
+	}
+	ready := r.raft.Ready()
 	if ready.SoftState != nil {
-		r.appended = map[plan.ID]uint64{}
-		r.out.Point([]string{"follower", "candidate", operator.Leader, "candidate"}[ready.RaftState], val(r.raft.BasicStatus().Term))
+		r.Role([]string{"follower", "candidate", operator.Leader, "candidate"}[ready.RaftState], val(r.raft.BasicStatus().Term))
 	}
 	for _, read := range ready.ReadStates {
-		r.machine.ReadAt(node.Must(command.Decode(read.RequestCtx[1:])).ID, read.Index, r.out)
+		r.ReadAt(read.RequestCtx[1:], read.Index)
 	}
 	if r.Setting("async_storage").Bool() {
-		r.route(ready.Messages...)
-		return
+		r.route(ready.Messages)
+		return true
 	}
-	update := pb.Message{Entries: ready.Entries, Snapshot: addr(ready.Snapshot)}
-	if !raft.IsEmptyHardState(ready.HardState) {
-		update.Term, update.Vote, update.Commit = ready.Term, ready.Vote, ready.Commit
+	hard := cmp.Or(addr(ready.HardState), &pb.HardState{})
+	if len(ready.Entries) > 0 || val(hard.Term) > 0 || !raft.IsEmptySnap(ready.Snapshot) {
+		r.save(ref(pb.Message{Entries: ready.Entries, Snapshot: addr(ready.Snapshot), Term: hard.Term, Vote: hard.Vote, Commit: hard.Commit}))
 	}
-	if len(ready.Entries) > 0 || val(update.Term) > 0 || !raft.IsEmptySnap(ready.Snapshot) {
-		r.save(from(&update))
-	}
-	r.route(ready.Messages...)
-	r.apply(ready.CommittedEntries)
+	r.route(ready.Messages)
+	r.apply(ref(pb.Message{Entries: ready.CommittedEntries}))
 	r.raft.Advance(ready)
+	return true
 }
 
-func (r *replica) route(list ...message) {
+func (r *replica) route(list []message) {
 	for _, m := range list {
 		switch to := val(m.To); to {
 		case raft.LocalAppendThread:
-			r.enqueue(appendTimer, m)
+			r.appends.Add(m)
 		case raft.LocalApplyThread:
-			r.enqueue(applyTimer, m)
+			r.applies.Add(m)
 		case uint64(r.Self) + 1:
 			_ = r.raft.Step(m)
 		default:
-			r.out.Send(plan.ID(to-1), encode(m))
+			r.Out.Send(plan.ID(to-1), node.Must(encode(m)))
 			if val(m.Type) == pb.MsgSnap {
 				r.raft.ReportSnapshot(to, raft.SnapshotFinish)
 			}
@@ -245,41 +169,14 @@ func (r *replica) route(list ...message) {
 	}
 }
 
-// enqueue wakes a storage thread after a while. A crash loses what it has not done.
-func (r *replica) enqueue(thread node.Timer, m message) {
-	if len(r.queues[thread]) == 0 {
-		r.out.SetTimer(thread, time.Duration(r.Rand.Int64N(int64(r.Hops("tick_hops")))))
-	}
-	r.queues[thread] = append(r.queues[thread], m)
-}
-
-func (r *replica) work(thread node.Timer) {
-	if thread == appendTimer && r.stalled {
-		return
-	}
-	queue := r.queues[thread]
-	r.queues[thread] = nil
-	for _, m := range queue {
-		responses := m.Responses
-		m.Responses = nil
-		if thread == appendTimer {
-			r.save(m)
-		} else {
-			r.apply(m.Entries)
-		}
-		r.route(responses...)
-	}
-}
-
-// save need not wait for the sync, since nothing that the node does afterwards leaves before it.
+// save takes the library's messages to its storage and, as MsgSnap, the node's own snapshots, which have no index to restore.
 func (r *replica) save(m message) {
-	r.out.Write(wal.Key(r.records), encode(m))
-	r.out.Point("saved", r.records)
-	r.records++
+	responses := m.Responses
+	m.Responses = nil
+	r.Save(node.Must(encode(m)))
 	r.load(m)
-	if val(m.Type) != pb.MsgSnap {
-		r.restore(m.Snapshot)
-	}
+	r.restore(m.Snapshot)
+	r.route(responses)
 }
 
 func (r *replica) load(m message) {
@@ -298,46 +195,28 @@ func (r *replica) load(m message) {
 
 func (r *replica) restore(snapshot *pb.Snapshot) {
 	if snapshot != nil && !raft.IsEmptySnap(from(snapshot)) {
-		node.Check(r.machine.Restore(snapshot.Data, r.out))
-		r.snapshotAt = val(snapshot.Metadata.Index)
-		r.configure(r.snapshotAt, addr(snapshot.Metadata.ConfState))
+		r.Restore(val(snapshot.Metadata.Index), snapshot.Data, r.configure(addr(snapshot.Metadata.ConfState)))
 	}
 }
 
-func (r *replica) apply(entries []entry) {
-	for _, e := range entries {
-		applied := store.Entry{Index: val(e.Index), Term: val(e.Term), Batch: e.Data}
-		isChange := val(e.Type) == pb.EntryConfChangeV2
-		if isChange {
-			applied.Batch, applied.Other = nil, e.Data
-			r.configure(applied.Index, r.raft.ApplyConfChange(node.Must(decode[pb.ConfChangeV2](e.Data))))
-		}
-		r.machine.Apply(applied, r.out)
-		// A new member refuses a snapshot whose configuration lacks it.
-		if isChange || applied.Index >= r.snapshotAt+r.number("snapshot_entries") {
-			r.snapshot(r.number("trailing_entries"))
+func (r *replica) apply(m message) {
+	for _, e := range m.Entries {
+		if val(e.Type) == pb.EntryConfChangeV2 {
+			r.ApplyChange(val(e.Index), val(e.Term), e.Data, r.configure(r.raft.ApplyConfChange(node.Must(decode[pb.ConfChangeV2](e.Data)))))
+		} else {
+			r.Apply(val(e.Index), val(e.Term), e.Data)
 		}
 	}
+	r.route(m.Responses)
 }
 
 // snapshot goes behind the writes that wait, which hold a commit index that covers it.
-func (r *replica) snapshot(trailing uint64) {
-	r.snapshotAt = r.machine.Height()
-	snapshot := &pb.Snapshot{Data: r.machine.Snapshot(), Metadata: ref(pb.SnapshotMetadata{ConfState: from(r.config)})}
-	r.enqueue(appendTimer, ref(pb.Message{Type: ref(pb.MsgSnap), Snapshot: snapshot, Index: ref(r.snapshotAt), Commit: ref(r.snapshotAt - min(trailing, r.snapshotAt))}))
+func (r *replica) snapshot(state []byte, index, compactTo uint64) {
+	snapshot := &pb.Snapshot{Data: state, Metadata: ref(pb.SnapshotMetadata{ConfState: from(r.config)})}
+	r.appends.Add(ref(pb.Message{Type: ref(pb.MsgSnap), Snapshot: snapshot, Index: ref(index), Commit: ref(compactTo)}))
 }
 
-func (r *replica) configure(index uint64, c *pb.ConfState) {
-	reported := operator.Configuration{Index: index, Voters: operator.Nodes(c.Voters), Learners: operator.Nodes(c.Learners), Outgoing: operator.Nodes(c.VotersOutgoing)}
-	r.out.Configuration(reported)
+func (r *replica) configure(c *pb.ConfState) operator.Configuration {
 	r.config = c
-	r.members = reported.Members()
+	return operator.Configuration{Voters: operator.Nodes(c.Voters), Learners: operator.Nodes(c.Learners), Outgoing: operator.Nodes(c.VotersOutgoing)}
 }
-
-// Write takes the library's log.
-func (r *replica) Write(line []byte) (int, error) {
-	r.out.Logf("%s", line[:len(line)-1])
-	return len(line), nil
-}
-
-func (r *replica) String() string { return fmt.Sprint(r.raft.Status(), "\n", r.machine) }

@@ -3,35 +3,25 @@
 package main
 
 import (
-	"math/rand/v2"
 	"reflect"
 
 	"go.etcd.io/raft/v3"
 	pb "go.etcd.io/raft/v3/raftpb"
-
-	"github.com/faultline/faultline/impl/node"
 )
 
 // This file stands in for version.go before v3.7.0, where messages and their fields are values.
-type (
-	message = pb.Message
-	entry   = pb.Entry
-)
+type message = pb.Message
 
 func ref[T any](value T) T     { return value }
 func from[T any](pointer *T) T { return *pointer }
 func addr[T any](field T) *T   { return &field }
 func val[T any](field T) T     { return field }
 
-func encode(m message) []byte { return node.Must(m.Marshal()) }
+func encode(m message) ([]byte, error) { return m.Marshal() }
 
 func decode[T any](b []byte) (m T, err error) {
 	err = any(&m).(interface{ Unmarshal([]byte) error }).Unmarshal(b)
 	return m, err
-}
-
-func change(kind pb.ConfChangeType, id uint64) pb.ConfChangeSingle {
-	return pb.ConfChangeSingle{Type: kind, NodeID: id}
 }
 
 // The option came with v3.6.0.
@@ -44,12 +34,12 @@ func setStepDownOnRemoval(c *raft.Config, on bool) {
 
 // tick draws the election timeout anew as its clock starts. Before v3.6.0 the library
 // draws it from a generator that it seeds with the date, out of the overlay's reach.
-func tick(n *raft.RawNode, chance *rand.Rand) {
+func (r *replica) tick() {
 	field := func(name string) *int {
-		return (*int)(reflect.ValueOf(n).Elem().FieldByName("raft").Elem().FieldByName(name).Addr().UnsafePointer())
+		return (*int)(reflect.ValueOf(r.raft).Elem().FieldByName("raft").Elem().FieldByName(name).Addr().UnsafePointer())
 	}
 	if *field("electionElapsed") == 0 {
-		*field("randomizedElectionTimeout") = *field("electionTimeout") + chance.IntN(*field("electionTimeout"))
+		*field("randomizedElectionTimeout") = *field("electionTimeout") + r.Rand.IntN(*field("electionTimeout"))
 	}
-	n.Tick()
+	r.raft.Tick()
 }

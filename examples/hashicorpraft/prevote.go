@@ -2,16 +2,9 @@
 
 package main
 
-import (
-	"reflect"
+import "github.com/hashicorp/raft"
 
-	"github.com/hashicorp/raft"
-)
-
-var preVoteTypes = []reflect.Type{reflect.TypeFor[raft.RequestPreVoteRequest](), reflect.TypeFor[raft.RequestPreVoteResponse]()}
-
-func setPreVote(config *raft.Config, on bool) { config.PreVoteDisabled = !on }
-
-func (s *server) RequestPreVote(_ raft.ServerID, to raft.ServerAddress, q *raft.RequestPreVoteRequest, r *raft.RequestPreVoteResponse) error {
-	return s.call(to, q, r)
+func (s *server) setNewerOptions(config *raft.Config, network *raft.NetworkTransportConfig) {
+	config.PreVoteDisabled = !s.Setting("pre_vote").Bool()
+	network.MaxRPCsInFlight = s.Setting("pipeline").Int()
 }
