@@ -19,14 +19,18 @@ type life struct {
 	now    bubble.Clock
 	// alarm is the steady time for which alarmTimer is set.
 	alarm time.Duration
+	last  activity
 }
 
 func (l *life) Step(in node.Event, out *node.Effects) {
 	h := l.host
 	// The log lines before a panic help to explain it.
-	defer h.endStep(out)
+	defer l.endStep(out)
 	// A wrapper that makes up an event may leave its time out.
 	l.now = bubble.Clock{Steady: max(l.now.Steady, in.Steady), Wall: in.Now}
+	if in.Kind == node.Start {
+		l.last.decidedAt = l.now.Steady
+	}
 	next := l.bubble.Run(l.now, l.work(in))
 	for handle := h.nextHandler(); handle != nil; handle = h.nextHandler() {
 		next = l.bubble.Run(l.now, handle)
@@ -41,9 +45,11 @@ func (l *life) Step(in node.Event, out *node.Effects) {
 	l.alarm = next
 }
 
-func (h *Host) endStep(out *node.Effects) {
+func (l *life) endStep(out *node.Effects) {
+	h := l.host
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
+	l.last.note(l.now.Steady, h.out.List)
 	out.List = append(out.List, h.out.List...)
 	h.out.List = h.out.List[:0]
 	h.syncsInARow = 0
@@ -131,6 +137,12 @@ func (l *life) close() {
 }
 
 func (l *life) String() string {
+	var doing string
+	l.bubble.Run(l.now, func() { doing = l.last.describe(l.now.Steady) })
+	return l.state() + doing
+}
+
+func (l *life) state() string {
 	h := l.host
 	var handlers *Handlers
 	h.Do(func(*node.Effects) { handlers = h.handlers })
