@@ -49,14 +49,14 @@ type sweepOptions struct {
 
 func (a *app) addSweepFlags(cmd *cobra.Command, o *sweepOptions) {
 	flags := cmd.Flags()
-	flags.StringVar(&o.runtime, "runtime", autoRuntime, "`auto|docker|sim|fastest`; auto takes Docker where an engine answers, and fastest only for a server")
+	flags.StringVar(&o.runtime, "runtime", autoRuntime, "`auto|docker|sim|fastest`; auto uses Docker if it is running, and fastest simulates everything except servers")
 	flags.Uint64Var(&o.seed, "seed", 0, "first seed `number` (default: a new one)")
 	flags.Uint64Var(&o.seeds, "seeds", 1, "`number` of seeds, counting up from --seed")
 	textFlag(cmd, "time-budget", &o.timeBudget, "start seeds until this `time` has passed, such as 1h")
-	textFlag(cmd, "shard", &o.shard, "take only the share `I/N` of the seeds, I counted from 0")
+	textFlag(cmd, "shard", &o.shard, "split the seeds into N shards and run shard I, written `I/N` and counted from 0")
 	flags.IntVar(&o.jobs, "jobs", 0, "`number` of runs at once (default: every core in the simulator, and in containers 1, or one for each standard run)")
 	flags.BoolVar(&o.failFast, "fail-fast", false, "stop at the first violation")
-	flags.BoolVar(&o.thorough, "thorough", false, "give every simulated seed the determinism check and porcupine without hints, not just a sample")
+	flags.BoolVar(&o.thorough, "thorough", false, "run the determinism check and the cross-check by plain porcupine on every simulated seed, not on a sample")
 	flags.IntVar(&o.checkBudget, "check-budget", 0, "`steps` that the linearizability search may take for one key")
 	textFlag(cmd, "shrink-budget", &o.shrinkBudget, "`time` for shrinking the first failure of each kind in a sweep; 0s shrinks nothing (default 10s)")
 	offer(cmd, "runtime", runtimeNames...)

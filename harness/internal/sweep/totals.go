@@ -225,7 +225,7 @@ func (r *Row) UsuallyStalls() bool {
 func (r *Row) DescribeStalls() string {
 	sentence := fmt.Sprintf("%s: in %d of %s no operation succeeded before the heal.", r.Scenario, r.Stalled, plural.Of(r.Runs, "run"))
 	if r.UsuallyStalls() {
-		sentence += " The faults met too little work, so this is inconclusive; try a longer duration or fewer faults."
+		sentence += " Too few operations ran under the faults, so this is inconclusive; try a longer duration or fewer faults."
 	}
 	return sentence
 }
