@@ -28,8 +28,9 @@ type nodeState struct {
 	trappedBy, reconfiguredBy *fault
 	// wipedBy lasts until the next boot.
 	wipedBy *fault
-	// everReconfigured lasts for good, since the node may have stored the quorum set.
-	everReconfigured bool
+	// quorumFrom is the fault whose quorum set the node was given last, or nil for its own.
+	// It outlasts a crash, since to keep the set is the node's job.
+	quorumFrom *fault
 }
 
 // turn is one turn of a fault that repeats.
@@ -112,13 +113,12 @@ type nodeChange struct {
 }
 
 func (c *nodeChange) addActions() {
-	c.next.everReconfigured = c.was.everReconfigured || c.next.reconfiguredBy != nil
+	c.next.quorumFrom = c.was.quorumFrom
 	if len(c.next.downBy) > 0 {
 		c.keepDown()
 		return
 	}
-	boots := len(c.was.downBy) > 0
-	if boots {
+	if len(c.was.downBy) > 0 {
 		c.boot()
 	}
 	if len(c.was.pausedBy) > 0 && len(c.next.pausedBy) == 0 {
@@ -127,7 +127,7 @@ func (c *nodeChange) addActions() {
 	c.feedAttacks()
 	c.feedClocks()
 	c.sendTrap()
-	c.feedQuorum(boots)
+	c.feedQuorum()
 	for _, reset := range added(c.was.resets, c.next.resets) {
 		reset.fault.acted = true
 		c.add(runtime.ResetConnections{Node: c.node, Fault: reset.fault.id})
@@ -205,14 +205,18 @@ func (c *nodeChange) sendTrap() {
 	}
 }
 
-func (c *nodeChange) feedQuorum(boots bool) {
+// feedQuorum gives a node each change once, when it runs. A crash may lose the change, as it may any unsynced write.
+func (c *nodeChange) feedQuorum() {
 	f := c.next.reconfiguredBy
-	if f != nil && f != c.was.reconfiguredBy {
+	switch f {
+	case c.next.quorumFrom:
+	case nil:
+		c.feed(record.Event{Kind: record.Configure, Data: []byte(c.plan.QuorumOf(c.node).String())})
+	default:
 		c.actsUnlessPaused(f)
 		c.feed(record.Event{Kind: record.Configure, Fault: f.id, Data: []byte(f.Quorum.String())})
-	} else if f == nil && (c.was.reconfiguredBy != nil || boots && c.next.everReconfigured) {
-		c.feed(record.Event{Kind: record.Configure, Data: []byte(c.plan.QuorumOf(c.node).String())})
 	}
+	c.next.quorumFrom = f
 }
 
 // actsUnlessPaused is for an input, which a paused node may never get.
