@@ -26,7 +26,12 @@ func checkConsistent(rec *record.Record, stopsAt func(finding.Finding) bool) fin
 			}
 			continue
 		}
+		lastNomination := latest(earlier, true)
 		for _, before := range earlier {
+			// Nominees only grow, so the last nomination stands for those before it.
+			if before.Kind == statement.Nominate && before.sharedBody != lastNomination {
+				continue
+			}
 			cause := s.contradicts(before.sharedBody)
 			if cause != "" {
 				f := violation(rec, cause, s.slot.index, []int{before.event, s.event}, "On slot %d %s contradicted itself (%s): it said %v, and later %v.",

@@ -2,6 +2,7 @@ package scpcheck
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/faultline/faultline/harness/plan"
@@ -28,6 +29,14 @@ type slot struct {
 	bySender [][]*signed
 	// nominees holds the first values nominated, which most later bodies repeat.
 	nominees []value
+	// contested says that its ballot statements name more than one value, of which firstValue is the first.
+	contested  bool
+	firstValue value
+	// large says that its statements together may be more than an answer holds.
+	large bool
+	draws *draws
+	// signedBatches says of each value that was judged whether its commands are in order.
+	signedBatches map[value]bool
 }
 
 // sharedBody is a body, which many nodes may sign.
@@ -38,6 +47,8 @@ type sharedBody struct {
 	statements []*signed
 	// illFormed is whether a node must refuse the body.
 	illFormed bool
+	// validAfter is one more than a previous timestamp under which its ballots were found valid, or 0.
+	validAfter uint64
 }
 
 type signed struct {
@@ -51,6 +62,8 @@ type signed struct {
 	event int
 	// sent says that the sender has been seen to send it.
 	sent bool
+	// written says that it has been seen on its way to or from the sender's disk.
+	written bool
 }
 
 func newStatementIndex(rec *record.Record) *statementIndex {
@@ -102,6 +115,7 @@ func (l *statementIndex) add(e *statement.Envelope, event int, trusted bool) *si
 	s.raw = e.Raw
 	s.trusts = l.set(e.Quorum)
 	s.event = event
+	slot.large = slot.large || len(e.Raw) > largestStatement/(2*l.members)
 	shared.statements = append(shared.statements, s)
 	return s
 }
@@ -115,6 +129,12 @@ func (s *slot) addBody(encoded []byte) *sharedBody {
 	shared := &sharedBody{Body: body, encoded: encoded, slot: s, statements: make([]*signed, 0, usualStatements)}
 	shared.illFormed = !shared.wellFormed()
 	s.bodies = append(s.bodies, shared)
+	for _, a := range [...]ballot{body.B, body.P, body.PPrime} {
+		if a.N != 0 {
+			s.firstValue = cmp.Or(s.firstValue, a.Value)
+			s.contested = s.contested || a.Value != s.firstValue
+		}
+	}
 	for _, x := range body.Votes {
 		if len(s.nominees) < usualStatements && !slices.Contains(s.nominees, x) {
 			s.nominees = append(s.nominees, x)
@@ -165,6 +185,10 @@ func (l *statementIndex) set(encoded []byte) *quorumSet {
 		l.sets[string(encoded)] = set
 	}
 	return set
+}
+
+func (l *statementIndex) namedSet(p *plan.Plan, named plan.QuorumSet) *quorumSet {
+	return l.set(statement.NumberQuorumSet(p, named).Append(nil))
 }
 
 // latest returns the last nomination, or the last ballot statement, or else an empty one.

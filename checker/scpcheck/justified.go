@@ -1,6 +1,7 @@
 package scpcheck
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,7 +15,7 @@ import (
 
 // justified demands that whatever an honest node accepts, confirms or decides,
 // and each counter and value that its ballot takes, follows from the statements
-// that it had received and from a quorum set that it was configured with.
+// that it had received, under the quorum set that it claims. That this set is in force is for obliged to judge.
 var justified = checker.Searching("scp-justified", 0, checkJustified)
 
 // unjustifiedStep is a step that nothing justifies.
@@ -26,18 +27,22 @@ func unjustified(cause, format string, args ...any) *unjustifiedStep {
 
 type justificationCheck struct {
 	*reader
-	// configured holds the quorum sets that each member has been given so far.
-	configured [][]*quorumSet
-	knowledge  knowledge
-	judged     int
+	// configured holds the quorum set that each member was given last.
+	configured []*quorumSet
+	// deciding holds, for each member, the sets that it claims in the log entries that it has written and not yet reported.
+	deciding  []map[uint64]*quorumSet
+	knowledge knowledge
+	judged    int
 }
 
 func checkJustified(rec *record.Record, stopsAt func(finding.Finding) bool) finding.Finding {
 	a := &justificationCheck{reader: newReader(rec)}
-	a.configured = make([][]*quorumSet, a.members)
+	a.configured = make([]*quorumSet, a.members)
+	a.deciding = make([]map[uint64]*quorumSet, a.members)
 	honest := honestMembers(rec)
 	for id := range honest.All() {
 		a.configure(id, rec.Plan.QuorumOf(id))
+		a.deciding[id] = map[uint64]*quorumSet{}
 	}
 	for i := range rec.Trace {
 		if !honest.Has(rec.Trace[i].Actor) {
@@ -63,10 +68,7 @@ func checkJustified(rec *record.Record, stopsAt func(finding.Finding) bool) find
 }
 
 func (a *justificationCheck) configure(id plan.ID, named plan.QuorumSet) {
-	set := a.set(statement.NumberQuorumSet(a.rec.Plan, named).Append(nil))
-	if set != nil {
-		a.configured[id] = append(a.configured[id], set)
-	}
+	a.configured[id] = cmp.Or(a.namedSet(a.rec.Plan, named), a.configured[id])
 }
 
 func (a *justificationCheck) follow(event int) *unjustifiedStep {
@@ -84,14 +86,22 @@ func (a *justificationCheck) follow(event int) *unjustifiedStep {
 				continue
 			}
 			before := latest(a.noteSent(s, event), s.Kind == statement.Nominate)
-			l := a.knowledgeOf(e.Actor, s.slot).judge(s.sharedBody, before)
+			l := a.knowledgeOf(e.Actor, s.slot, s.trusts).judge(s.sharedBody, before)
 			if l != nil {
 				return l
 			}
 		}
+	case e.Kind == record.Write && e.Num < statement.LogEnd:
+		proof := statement.Bundle(e.Data)
+		var own statement.Envelope
+		if proof.Next(&own) {
+			a.deciding[e.Actor][e.Num] = a.set(own.Quorum)
+		}
 	case e.Kind == record.Decide:
 		entry, _ := record.DecodeEntry(*e) // Indexing the record has decoded it once.
-		return a.knowledgeOf(e.Actor, a.slot(e.Num)).judgeDecision(entry.ID)
+		claimed := a.deciding[e.Actor][e.Num]
+		delete(a.deciding[e.Actor], e.Num)
+		return a.knowledgeOf(e.Actor, a.slot(e.Num), claimed).judgeDecision(entry.ID)
 	case e.Kind == record.Configure:
 		var named plan.QuorumSet
 		if named.UnmarshalText(e.Data) == nil {
@@ -101,11 +111,11 @@ func (a *justificationCheck) follow(event int) *unjustifiedStep {
 	return nil
 }
 
-func (a *justificationCheck) knowledgeOf(node plan.ID, s *slot) *knowledge {
+func (a *justificationCheck) knowledgeOf(node plan.ID, s *slot, claimed *quorumSet) *knowledge {
 	a.judged++
 	a.knowledge.node = node
 	a.knowledge.slot = s
-	a.knowledge.sets = a.configured[node]
+	a.knowledge.own = cmp.Or(claimed, a.configured[node])
 	return &a.knowledge
 }
 
@@ -224,7 +234,7 @@ func (h *knowledge) mayCombine(composite value) bool {
 
 func (h *knowledge) describe(p *plan.Plan) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s starts out trusting %v. On slot %d it had received:\n", p.Name(h.node), p.QuorumOf(h.node), h.slot.index)
+	fmt.Fprintf(&text, "%s trusts %v. On slot %d it had received:\n", p.Name(h.node), h.own.describe(p), h.slot.index)
 	for _, shared := range h.slot.bodies {
 		h.gather(func(s *sharedBody) bool { return s == shared })
 		if len(h.backing) > 0 {

@@ -1,6 +1,10 @@
 package scpcheck
 
 import (
+	"fmt"
+	"slices"
+	"strings"
+
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/impl/scp/statement"
 )
@@ -9,6 +13,10 @@ type quorumSet struct {
 	threshold int
 	nodes     plan.Set
 	inner     []*quorumSet
+	// named holds the nodes of all levels. Only the root has it.
+	named plan.Set
+	// key is the same for all spellings of a set. It is empty until equals needs it.
+	key string
 }
 
 // saneSet returns nil for a set that a node must refuse.
@@ -34,7 +42,56 @@ func saneSet(claimed statement.QuorumSet, members int) *quorumSet {
 		}
 		return set
 	}
-	return build(claimed, 0)
+	set := build(claimed, 0)
+	if set != nil {
+		set.named = seen
+	}
+	return set
+}
+
+// normal returns the set with no level of a single entry below the root.
+func (q *quorumSet) normal() *quorumSet {
+	plain := &quorumSet{threshold: q.threshold, nodes: q.nodes}
+	for _, inner := range q.inner {
+		inner = inner.normal()
+		if len(inner.inner) == 0 && inner.nodes.Len() == 1 {
+			plain.nodes = plain.nodes.Union(inner.nodes)
+		} else {
+			plain.inner = append(plain.inner, inner)
+		}
+	}
+	if plain.nodes.Len() == 0 && len(plain.inner) == 1 {
+		return plain.inner[0]
+	}
+	return plain
+}
+
+func (q *quorumSet) equals(other *quorumSet) bool {
+	for _, set := range [...]*quorumSet{q, other} {
+		if set.key == "" {
+			set.key = set.normal().spell(plan.ID.String)
+		}
+	}
+	return q.key == other.key
+}
+
+func (q *quorumSet) describe(p *plan.Plan) string { return q.spell(p.Name) }
+
+func (q *quorumSet) spell(name func(plan.ID) string) string {
+	var entries []string
+	for id := range q.nodes.All() {
+		entries = append(entries, name(id))
+	}
+	for _, inner := range q.inner {
+		entries = append(entries, inner.spell(name))
+	}
+	slices.Sort(entries[q.nodes.Len():])
+	return fmt.Sprintf("%d of (%s)", q.threshold, strings.Join(entries, ", "))
+}
+
+func (q *quorumSet) needsMajorities() bool {
+	return 2*q.threshold > q.nodes.Len()+len(q.inner) &&
+		!slices.ContainsFunc(q.inner, func(inner *quorumSet) bool { return !inner.needsMajorities() })
 }
 
 func (q *quorumSet) metBy(nodes plan.Set) bool {
@@ -67,8 +124,7 @@ type claim func(*sharedBody) bool
 type knowledge struct {
 	node plan.ID
 	slot *slot
-	// sets holds each quorum set that the node was ever given.
-	sets []*quorumSet
+	own  *quorumSet
 
 	backing        []*signed
 	nodes, staying plan.Set
@@ -93,12 +149,7 @@ func (h *knowledge) gather(backs claim) {
 // blocked reports whether the peers who back the claim block the node.
 func (h *knowledge) blocked(backs claim) bool {
 	h.gather(backs)
-	for _, own := range h.sets {
-		if !own.metWithout(h.nodes) {
-			return true
-		}
-	}
-	return false
+	return !h.own.metWithout(h.nodes)
 }
 
 // quorum reports whether the node forms a quorum with peers who back the claim.
@@ -119,12 +170,7 @@ func (h *knowledge) quorum(backs claim) bool {
 			}
 		}
 	}
-	for _, own := range h.sets {
-		if own.metBy(h.nodes) {
-			return true
-		}
-	}
-	return false
+	return h.own.metBy(h.nodes)
 }
 
 // mayAccept is federated acceptance.

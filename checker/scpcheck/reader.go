@@ -24,7 +24,9 @@ type reader struct {
 }
 
 type message struct {
-	data       []byte
+	statement.Message
+	data []byte
+	// statements holds the genuine ones.
 	statements []*signed
 }
 
@@ -33,7 +35,9 @@ func newReader(rec *record.Record) *reader {
 }
 
 // read returns the genuine statements of a message between nodes, valid until the next call.
-func (r *reader) read(event int) []*signed {
+func (r *reader) read(event int) []*signed { return r.readMessage(event).statements }
+
+func (r *reader) readMessage(event int) *message {
 	e := &r.rec.Trace[event]
 	recent := &r.recent[e.Actor]
 	if e.Kind == record.Receive {
@@ -41,7 +45,7 @@ func (r *reader) read(event int) []*signed {
 	}
 	for i := range recent {
 		if bytes.Equal(recent[i].data, e.Data) {
-			return recent[i].statements
+			return &recent[i]
 		}
 	}
 	genuine := recent[len(recent)-1].statements[:0]
@@ -54,8 +58,8 @@ func (r *reader) read(event int) []*signed {
 		}
 	}
 	copy(recent[1:], recent[:])
-	recent[0] = message{data: e.Data, statements: genuine}
-	return genuine
+	recent[0] = message{Message: m, data: e.Data, statements: genuine}
+	return &recent[0]
 }
 
 // ownStatements yields each statement of some honest nodes when its maker first

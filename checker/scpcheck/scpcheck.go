@@ -15,7 +15,7 @@ import (
 
 // Checkers lists the checkers, causes before their symptoms.
 func Checkers() []checker.Checker {
-	return []checker.Checker{accountability, justified, consistent, intactness}
+	return []checker.Checker{accountability, justified, consistent, obliged, intactness}
 }
 
 // violation blames the actors of some events, the last of which broke the rule.

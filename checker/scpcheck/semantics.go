@@ -48,8 +48,25 @@ func ascending(values []value) bool {
 	return true
 }
 
+// subset and holds need sets that are in order.
 func subset(some, all []value) bool {
-	return !slices.ContainsFunc(some, func(x value) bool { return !slices.Contains(all, x) })
+	for _, x := range some {
+		for len(all) > 0 && all[0] != x {
+			all = all[1:]
+		}
+		if len(all) == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func holds(ordered []value, x value) bool {
+	if len(ordered) == 1 {
+		return ordered[0] == x
+	}
+	_, found := slices.BinarySearch(ordered, x)
+	return found
 }
 
 // committed reports whether the statement accepts to commit some ballot.

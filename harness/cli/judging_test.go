@@ -56,7 +56,7 @@ func TestACampaignListsKnownFindingsApart(t *testing.T) {
 
 func TestCheckersPicksTheJudges(t *testing.T) {
 	broken := withChecker("one")
-	launch(t, broken, shortRun+" --checkers general", t.TempDir()).exits(0, "left them out: accountability, scp-consistent, scp-intact, scp-justified, users.")
+	launch(t, broken, shortRun+" --checkers general", t.TempDir()).exits(0, "left them out: accountability, scp-consistent, scp-intact, scp-justified, scp-obliged, users.")
 	launch(t, broken, shortRun+" --seeds 2 --shrink-budget 0s --checkers agreement,users", t.TempDir()).exits(1, "--checkers agreement,users --runtime sim")
 	launch(t, "", "run scp-fork --runtime sim --seed 1 --checkers liveness", t.TempDir()).exits(0, "as expected")
 	launch(t, "", shortRun+" --checkers kauri-rules", t.TempDir()).exits(3, "None of the checkers")

@@ -2,6 +2,8 @@
 package quorum
 
 import (
+	"slices"
+
 	"github.com/faultline/faultline/harness/plan"
 )
 
@@ -20,6 +22,23 @@ func Resolve(p *plan.Plan, q plan.QuorumSet) Set {
 		set.Inner = append(set.Inner, Resolve(p, inner))
 	}
 	return set
+}
+
+// Unwrap replaces each set of a single entry by that entry, unless that would leave a bare node at the root.
+func Unwrap(q plan.QuorumSet) plan.QuorumSet {
+	plain := plan.QuorumSet{Threshold: q.Threshold, Nodes: slices.Clone(q.Nodes)}
+	for _, inner := range q.Inner {
+		inner = Unwrap(inner)
+		if len(inner.Nodes) == 1 && len(inner.Inner) == 0 {
+			plain.Nodes = append(plain.Nodes, inner.Nodes[0])
+		} else {
+			plain.Inner = append(plain.Inner, inner)
+		}
+	}
+	if len(plain.Nodes) == 0 && len(plain.Inner) == 1 {
+		return plain.Inner[0]
+	}
+	return plain
 }
 
 // Entries counts the nodes and inner sets of the top level.

@@ -68,10 +68,10 @@ func (n *replica) forwardFlood(from plan.ID, m statement.Message) bool {
 // and then from the current slot, with or without those of its peers.
 func (n *replica) statementsFor(r *statement.Request, withPeers bool) statement.Bundle {
 	var answer statement.Bundle
-	for i := range min(r.Count, Window) {
+	for i := range min(r.Count, n.settings.window) {
 		index := r.Slot + i
 		switch {
-		case index > n.slot.index || len(answer) >= fullAnswerBytes:
+		case index > n.slot.index || len(answer) >= n.settings.answerBytes:
 			return answer
 		case index < n.slot.index:
 			proof := statement.Bundle(n.store.Proof(index))

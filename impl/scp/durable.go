@@ -11,12 +11,10 @@ import (
 
 // A statement holds its slot, its quorum set and its values, so each write
 // stands alone and a crash may keep any prefix of them.
-const diskTable node.Table = 16
-
-var (
-	nominationKey = diskTable.Key(0)
-	ballotKey     = diskTable.Key(1)
-	quorumKey     = diskTable.Key(2)
+const (
+	nominationKey node.Key = statement.NominationKey
+	ballotKey     node.Key = statement.BallotKey
+	quorumKey     node.Key = statement.QuorumKey
 )
 
 // publishNew publishes the node's statements where they are newer than the last ones sent.
@@ -62,7 +60,7 @@ func (n *replica) proof(externalize statement.Bundle) []byte {
 	witnesses.Remove(n.env.Self)
 	size := len(externalize)
 	for id := range witnesses.All() {
-		if size < fullProofBytes {
+		if size < n.settings.proofBytes {
 			size += len(table.entries[id].signed)
 		} else {
 			witnesses.Remove(id)

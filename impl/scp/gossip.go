@@ -7,12 +7,8 @@ import (
 	"github.com/faultline/faultline/impl/scp/statement"
 )
 
-const (
-	// A neighbour is unheard once two whole waits between rebroadcasts pass without a message from it.
-	ticksUntilUnheard = 3
-	// leaseSlots is how long a helper relays for a peer that has stopped asking.
-	leaseSlots = 8
-)
+// A neighbour is unheard once two whole waits between rebroadcasts pass without a message from it.
+const ticksUntilUnheard = 3
 
 // gossip is how statements reach the nodes that need them.
 type gossip struct {
@@ -37,7 +33,7 @@ type gossip struct {
 	floods  map[plan.ID]flood
 }
 
-// lease is a promise to pass on to a peer what it cannot hear for itself.
+// lease is a promise to pass on to a peer what it cannot hear for itself. It ends some slots after the peer last asked.
 type lease struct {
 	peer      plan.ID
 	unheard   plan.Set
@@ -101,7 +97,7 @@ func (n *replica) noteRequest(peer plan.ID, r *statement.Request) {
 	}
 	g.leases = slices.DeleteFunc(g.leases, func(l lease) bool { return l.peer == peer || l.untilSlot < n.slot.index })
 	if r.Helpers.Has(n.env.Self) && r.Unheard.Len() > 0 {
-		g.leases = append(g.leases, lease{peer: peer, unheard: r.Unheard, untilSlot: n.slot.index + leaseSlots})
+		g.leases = append(g.leases, lease{peer: peer, unheard: r.Unheard, untilSlot: n.slot.index + n.settings.leaseSlots})
 	}
 }
 

@@ -1,9 +1,11 @@
 package scp
 
+import "github.com/faultline/faultline/harness/plan"
+
 // These bound what a Byzantine peer can make a node hold, write and send. docs/scp.md states them.
 const (
-	// Window is how many slots a node stores statements for, its current one
-	// included, and so how many a laggard gains in one round trip.
+	// Window is the most slots for which a node stores statements, its current one
+	// included, and so the most that a laggard gains in one round trip.
 	Window = 64
 
 	largestStatement = 4 << 20
@@ -13,6 +15,10 @@ const (
 	mostPadding = 4 << 10
 
 	mostQuorumNodes = 1000
+
+	// mostCommandsPerClient bounds a value. A client has one operation open at a
+	// time, so it has given up on all but its newest command.
+	mostCommandsPerClient = 4
 
 	// mostNominated bounds each set of a NOMINATE.
 	mostNominated = 1024
@@ -29,3 +35,42 @@ const (
 	// fullProofBytes ends the witnesses of a decided slot, so that an answer fits in a container's message.
 	fullProofBytes = 2 * largestStatement
 )
+
+// commandsKey decides which values are valid, so all nodes must share it.
+const commandsKey = "commands_per_client"
+
+// limits holds the sizes that a plan may lower, so that a short run reaches them.
+type limits struct {
+	window, leaseSlots                  uint64
+	earlyBytes, answerBytes, proofBytes int
+	commandsPerClient, votes            int
+	valuesRemembered, helpers           int
+}
+
+func readLimits(r *plan.SettingsReader) limits {
+	atMost := func(key string, lowest, most int) int { return r.Int(key, most, lowest, most) }
+	return limits{
+		window:            uint64(atMost("window", 2, Window)),
+		leaseSlots:        uint64(atMost("lease_slots", 0, 8)),
+		earlyBytes:        atMost("early_bytes", 1, largestEarlyStatement),
+		answerBytes:       atMost("answer_bytes", 1, fullAnswerBytes),
+		proofBytes:        atMost("proof_bytes", 1, fullProofBytes),
+		commandsPerClient: atMost(commandsKey, 1, mostCommandsPerClient),
+		votes:             atMost("votes", 2*mostAdoptionsPerRound, mostVotes),
+		valuesRemembered:  atMost("values_remembered", 1, 16),
+		helpers:           atMost("helpers", 1, 3),
+	}
+}
+
+// SlotsPerAnswer returns how many slots a laggard can count on in one round trip. The plan must be one that Prepare accepts.
+func SlotsPerAnswer(p *plan.Plan) int {
+	all, _ := memberSettings(p) // Prepare has reported any error.
+	slots := uint64(Window)
+	for i := range all {
+		slots = min(slots, all[i].window)
+		if all[i].answerBytes < fullAnswerBytes {
+			return 1
+		}
+	}
+	return int(slots)
+}

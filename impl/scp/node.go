@@ -17,10 +17,10 @@ import (
 )
 
 const (
-	paceTimer node.Timer = iota + 1
-	nominationTimer
-	ballotTimer
-	stallTimer
+	paceTimer       node.Timer = statement.PaceTimer
+	nominationTimer node.Timer = statement.NominationTimer
+	ballotTimer     node.Timer = statement.BallotTimer
+	stallTimer      node.Timer = statement.StallTimer
 )
 
 // replica is one node. It votes on one slot at a time, the one after its log.
@@ -82,6 +82,8 @@ func (n *replica) Step(in node.Event, out *node.Effects) {
 func (n *replica) start() {
 	words := len(plan.FirstN(n.net.members()))
 	n.voter = voter{self: n.env.Self, backers: make(plan.Set, words), accepters: make(plan.Set, words)}
+	n.window = make([]*slot, n.settings.window)
+	n.nomination.taken = make([]share, n.net.members())
 	n.trust = newTrust(n.net)
 	n.gossip = newGossip(n.net, n.env.Self)
 	if n.recoverFromDisk() {
@@ -138,7 +140,7 @@ func (n *replica) String() string {
 	p := n.env.Plan
 	m := &n.nomination
 	lines := []string{
-		fmt.Sprintf("slot %d, trusting %v", n.slot.index, normalForm(n.voter.quorum.Set).Named(p)),
+		fmt.Sprintf("slot %d, trusting %v", n.slot.index, sorted(n.voter.quorum.Set).Named(p)),
 		fmt.Sprintf("round %d, leaders %v, X=%v Y=%v Z=%v", m.round, p.Names(m.leaders), m.own.Votes, m.own.Accepted, m.candidates),
 		n.ballots.String(),
 	}

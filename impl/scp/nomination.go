@@ -16,10 +16,15 @@ type nomination struct {
 	candidates []value
 	composite  value
 	leaders    plan.Set
-	adoptions  int
-	started    bool
-	unsent     bool
+	// adoptions counts the values taken from new statements in this round, and taken what each leader has had in the slot.
+	adoptions int
+	taken     []share
+	started   bool
+	unsent    bool
 }
+
+// share is the votes that a node has cast for the values of one leader, and their bytes.
+type share struct{ votes, bytes int }
 
 // size is the bytes of the values in the node's statement.
 func (m *nomination) size() (bytes int) {
@@ -66,7 +71,7 @@ func (n *replica) startRound() {
 	for leader := range m.leaders.All() {
 		said := n.slot.nominations.entries[leader].group
 		if said != nil {
-			n.adoptFrom(&said.Body)
+			n.adoptFrom(leader, &said.Body)
 		}
 	}
 	if m.leaders.Has(n.env.Self) {
@@ -89,33 +94,50 @@ func (n *replica) onNominate(sender plan.ID, s *statement.Body) {
 	if !slices.Equal(s.Votes, s.Accepted) {
 		n.acceptAndConfirmAll(s.Accepted)
 	}
-	if m.leaders.Has(sender) && m.adoptions < mostAdoptionsPerRound && n.adoptFrom(s) {
+	if m.leaders.Has(sender) && m.adoptions < mostAdoptionsPerRound && n.adoptFrom(sender, s) {
 		m.adoptions++
 	}
 	n.updateComposite()
 }
 
 // adoptFrom votes for the best new value of a leader, and reports whether there was one.
-func (n *replica) adoptFrom(leader *statement.Body) bool {
+// A leader gets only its share of the room that is left, so that no liar can use it all.
+func (n *replica) adoptFrom(leader plan.ID, said *statement.Body) bool {
 	m := &n.nomination
-	if len(m.candidates) > 0 || len(m.own.Votes) >= mostVotes {
+	taken := &m.taken[leader]
+	if len(m.candidates) > 0 || taken.votes*len(n.eligible) >= n.settings.votes-len(m.own.Votes) {
 		return false
 	}
+	best := n.bestOffer(said)
+	if best == "" || taken.bytes*len(n.eligible)+len(best) > mostVotedBytes-m.size() {
+		return false
+	}
+	taken.votes++
+	taken.bytes += len(best)
+	n.vote(best)
+	return true
+}
+
+// bestOffer returns the value of a leader's that the node is to vote for next, or "".
+func (n *replica) bestOffer(leader *statement.Body) (best value) {
+	m := &n.nomination
 	offered := leader.Accepted
 	if !slices.ContainsFunc(offered, n.valid) {
 		offered = leader.Votes
 	}
-	var best value
-	for _, x := range offered {
-		if !has(m.own.Votes, x) && n.valid(x) && (best == "" || m.rank(x) > m.rank(best)) {
+	for _, x := range slices.Backward(offered) {
+		if has(m.own.Votes, x) || !n.valid(x) {
+			continue
+		}
+		// Ranks change with the round. Among many values, nodes in different rounds would seldom pick the same.
+		if len(offered) > mostAdoptionsPerRound {
+			return x
+		}
+		if best == "" || m.rank(x) >= m.rank(best) {
 			best = x
 		}
 	}
-	if best == "" || m.size()+len(best) > mostVotedBytes {
-		return false
-	}
-	n.vote(best)
-	return true
+	return best
 }
 
 func (n *replica) vote(x value) {
@@ -159,7 +181,7 @@ func (n *replica) updateComposite() {
 	if len(m.candidates) == 0 || m.composite != "" {
 		return
 	}
-	m.composite = combine(m.candidates)
+	m.composite = combine(m.candidates, n.settings.commandsPerClient)
 	if len(m.candidates) > 1 {
 		n.out.Point(pointComposite, n.slot.index)
 	}

@@ -44,7 +44,7 @@ func configuredQuorumSet(p *plan.Plan, named plan.QuorumSet) (*quorumSet, error)
 	if err := named.Validate(p.Names(plan.FirstN(p.Members()))); err != nil {
 		return nil, err
 	}
-	q, err := newQuorumSet(normalForm(quorum.Resolve(p, named)), p.Members())
+	q, err := newQuorumSet(normalForm(p, named), p.Members())
 	if err != nil {
 		return nil, fmt.Errorf("quorum set: %w", err)
 	}
@@ -89,22 +89,17 @@ func compile(claimed statement.QuorumSet) quorum.Set {
 
 // normalForm unwraps sets of one entry and sorts the rest, so that two
 // spellings of one set have one encoding.
-func normalForm(q quorum.Set) statement.QuorumSet {
-	normal := statement.QuorumSet{Threshold: q.Threshold, Nodes: q.Nodes.IDs()}
-	for _, spelt := range q.Inner {
-		inner := normalForm(spelt)
-		if len(inner.Nodes) == 1 && len(inner.Inner) == 0 {
-			normal.Nodes = append(normal.Nodes, inner.Nodes[0])
-		} else {
-			normal.Inner = append(normal.Inner, inner)
-		}
+func normalForm(p *plan.Plan, named plan.QuorumSet) statement.QuorumSet {
+	return sorted(quorum.Resolve(p, quorum.Unwrap(named)))
+}
+
+func sorted(q quorum.Set) statement.QuorumSet {
+	set := statement.QuorumSet{Threshold: q.Threshold, Nodes: q.Nodes.IDs()}
+	for _, inner := range q.Inner {
+		set.Inner = append(set.Inner, sorted(inner))
 	}
-	if len(normal.Nodes) == 0 && len(normal.Inner) == 1 {
-		return normal.Inner[0]
-	}
-	slices.Sort(normal.Nodes)
-	slices.SortFunc(normal.Inner, compareQuorumSets)
-	return normal
+	slices.SortFunc(set.Inner, compareQuorumSets)
+	return set
 }
 
 func compareQuorumSets(a, b statement.QuorumSet) int {

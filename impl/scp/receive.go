@@ -74,7 +74,7 @@ func (n *replica) onStatement(e *statement.Envelope, from plan.ID, head uint64) 
 func (n *replica) slotOf(e *statement.Envelope, toRelay bool) *slot {
 	current := n.slot.index
 	switch {
-	case e.Slot >= current && e.Slot-current < Window:
+	case e.Slot >= current && e.Slot-current < n.settings.window:
 		return n.slotAt(e.Slot)
 	case e.Slot == current-1 && toRelay && e.Kind() != statement.Nominate:
 		return n.previous
@@ -85,7 +85,7 @@ func (n *replica) slotOf(e *statement.Envelope, toRelay bool) *slot {
 // keep stores a statement and returns its body, unless it must be dropped. The
 // cheap tests come first, so that a repeat costs no signature check.
 func (n *replica) keep(s *slot, e *statement.Envelope) *statement.Body {
-	if len(e.Raw) > largestStatement || len(e.Raw) > largestEarlyStatement && e.Slot > n.slot.index {
+	if len(e.Raw) > largestStatement || len(e.Raw) > n.settings.earlyBytes && e.Slot > n.slot.index {
 		return nil
 	}
 	table := s.tableFor(e.Kind())

@@ -12,11 +12,8 @@ import (
 // MostBackoff is how many times longer the wait between rebroadcasts can grow.
 const MostBackoff = 4
 
-const (
-	mostHelpers = 3
-	// stallsUntilFlood gives the neighbours their chance before the whole graph is asked.
-	stallsUntilFlood = 2
-)
+// stallsUntilFlood gives the neighbours their chance before the whole graph is asked.
+const stallsUntilFlood = 2
 
 // pendingRequest is a request that is yet to be sent.
 type pendingRequest struct {
@@ -48,7 +45,7 @@ func (n *replica) catchUpWith(from plan.ID, m *statement.Message) {
 	}
 	g.askedAt = n.slot.index
 	n.out.Point(pointSlotCatchUp, n.slot.index)
-	g.due = &pendingRequest{count: Window, helper: plan.SetOf(from), flood: len(m.Route) > 0}
+	g.due = &pendingRequest{count: n.settings.window, helper: plan.SetOf(from), flood: len(m.Route) > 0}
 }
 
 func (n *replica) ask(p *pendingRequest) {
@@ -69,7 +66,7 @@ func (n *replica) ask(p *pendingRequest) {
 	to := r.Wanted.Union(r.Helpers).Union(g.subscribers).Intersect(g.neighbours)
 	if p.flood && !r.Wanted.Within(g.neighbours) {
 		r.Trail = []plan.ID{n.env.Self}
-		r.Count = Window
+		r.Count = n.settings.window
 		to = g.neighbours
 	}
 	m := statement.Message{Head: n.slot.index, Request: r}
@@ -87,5 +84,5 @@ func (n *replica) drawHelpers(unheard plan.Set) plan.Set {
 		pool = unheard.IDs()
 	}
 	n.env.Rand.Shuffle(len(pool), func(i, j int) { pool[i], pool[j] = pool[j], pool[i] })
-	return plan.SetOf(pool[:min(len(pool), mostHelpers)]...)
+	return plan.SetOf(pool[:min(len(pool), n.settings.helpers)]...)
 }

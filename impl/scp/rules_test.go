@@ -9,17 +9,16 @@ import (
 
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/impl/command"
-	"github.com/faultline/faultline/impl/quorum"
 	"github.com/faultline/faultline/impl/scp/statement"
 	"github.com/faultline/faultline/internal/nodetest"
 )
 
-func parseSet(t *testing.T, p *plan.Plan, text string) quorum.Set {
+func parseSet(t *testing.T, text string) plan.QuorumSet {
 	var named plan.QuorumSet
 	if err := named.UnmarshalText([]byte(text)); err != nil {
 		t.Fatal(err)
 	}
-	return quorum.Resolve(p, named)
+	return named
 }
 
 func TestNormalForm(t *testing.T) {
@@ -30,7 +29,7 @@ func TestNormalForm(t *testing.T) {
 		"2 of (2 of (n5, n4), 1 of (n3, n2), n6)":  "2 of (n6, 1 of (n2, n3), 2 of (n4, n5))",
 		"2 of (1 of (2 of (n1, n2)), 1 of (n3))  ": "2 of (n3, 2 of (n1, n2))",
 	} {
-		got := normalForm(parseSet(t, p, spelt)).Named(p).String()
+		got := normalForm(p, parseSet(t, spelt)).Named(p).String()
 		if got != want {
 			t.Errorf("%s became %s, want %s", spelt, got, want)
 		}
@@ -74,7 +73,7 @@ func TestCombineUnitesCommandsUnderTheLatestTimestamp(t *testing.T) {
 		id := command.ID{Client: plan.FirstClient + client, Seq: seq}
 		return command.Sign(cluster.Keys.Keyring(id.Client), id, plan.Op{}).Raw
 	}
-	got := combine([]value{statement.NewValue(9, slices.Concat(sign(1, 1), sign(2, 1))), statement.NewValue(4, slices.Concat(sign(0, 1), sign(1, 1)))})
+	got := combine([]value{statement.NewValue(9, slices.Concat(sign(1, 1), sign(2, 1))), statement.NewValue(4, slices.Concat(sign(0, 1), sign(1, 1)))}, mostCommandsPerClient)
 	want := statement.NewValue(9, slices.Concat(sign(0, 1), sign(1, 1), sign(2, 1)))
 	if got != want {
 		t.Errorf("got %v %v, want %v %v", got, got.Batch(), want, want.Batch())

@@ -72,6 +72,7 @@ var qualityNames = []string{unrated: "", low: "low", medium: "medium", high: "hi
 
 type settings struct {
 	Timing
+	limits
 	quality      quality
 	unsafeQuorum bool
 	// tellEveryone sends the node's statements to neighbours that do not trust it too.
@@ -87,6 +88,9 @@ func memberSettings(p *plan.Plan) ([]settings, error) {
 	all := slices.Repeat([]settings{common}, p.Members())
 	for id := range all {
 		own := p.Nodes[id].Settings
+		if own[commandsKey] != "" {
+			return nil, fmt.Errorf("node %s: all nodes must agree on %s, so give it under [settings]", p.Nodes[id].Name, commandsKey)
+		}
 		if len(own) > 0 {
 			all[id], err = readSettings(p, withDefaults(own, p.Settings))
 			if err != nil {
@@ -99,7 +103,7 @@ func memberSettings(p *plan.Plan) ([]settings, error) {
 
 func readSettings(p *plan.Plan, given plan.Settings) (settings, error) {
 	r := given.Reader()
-	var s settings
+	s := settings{limits: readLimits(r)}
 	for _, timer := range s.settings(p) {
 		*timer.value = r.Duration(timer.key, timer.fallback, time.Millisecond, longestTimer)
 	}

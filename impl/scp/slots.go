@@ -27,13 +27,13 @@ func (s *slot) tableFor(kind statement.Kind) *table {
 // the previous one, whose late statements may still need relaying.
 type slots struct {
 	slot, previous *slot
-	window         [Window]*slot
+	window         []*slot
 	spare          *slot
 }
 
 // slotAt returns a slot of the window.
 func (n *replica) slotAt(index uint64) *slot {
-	s := &n.window[index%Window]
+	s := &n.window[index%n.settings.window]
 	if *s == nil {
 		if n.spare == nil {
 			members := n.net.members()
@@ -55,7 +55,9 @@ func (n *replica) openSlot(own *quorumSet) {
 	for id := range plan.ID(n.net.members()) {
 		n.admitEarlyStatements(id)
 	}
+	clear(n.nomination.taken)
 	n.nomination = nomination{
+		taken:      n.nomination.taken,
 		leaderDraw: leaderDraw{slot: n.slot.index, previous: n.lastHash},
 		own:        n.addOwnStatement(statement.Nominate),
 	}
@@ -132,5 +134,5 @@ func (n *replica) retireSlot() {
 		n.spare = n.previous
 	}
 	n.previous = n.slot
-	n.window[n.slot.index%Window] = nil
+	n.window[n.slot.index%n.settings.window] = nil
 }

@@ -8,15 +8,9 @@ import (
 	"github.com/faultline/faultline/impl/scp/statement"
 )
 
-const (
-	// longestStepMillis bounds how far one value moves the timestamp, so that no
-	// Byzantine node can use the timestamps up.
-	longestStepMillis = uint64(time.Minute / time.Millisecond)
-	// mostCommandsPerClient bounds a value. A client has one operation open at a
-	// time, so it has given up on all but its newest command.
-	mostCommandsPerClient = 4
-	mostValuesRemembered  = 16
-)
+// longestStepMillis bounds how far one value moves the timestamp, so that no
+// Byzantine node can use the timestamps up.
+const longestStepMillis = uint64(time.Minute / time.Millisecond)
 
 // propose returns the node's own value, which is valid whatever its clock says.
 func (n *replica) propose() value {
@@ -39,14 +33,14 @@ func (n *replica) valid(x value) bool {
 	commands := 0
 	for _, err := range batch.All() {
 		commands++
-		if err != nil || commands > mostCommandsPerClient*len(n.env.Plan.Clients) {
+		if err != nil || commands > n.settings.commandsPerClient*len(n.env.Plan.Clients) {
 			return false
 		}
 	}
 	if !n.store.Valid(batch) {
 		return false
 	}
-	if len(n.knownValid) == mostValuesRemembered {
+	if len(n.knownValid) == n.settings.valuesRemembered {
 		n.knownValid = n.knownValid[:0]
 	}
 	n.knownValid = append(n.knownValid, x)
@@ -60,7 +54,7 @@ func (n *replica) validBallots(s *statement.Body) bool {
 
 // combine returns the union of the candidates' commands under their latest
 // timestamp. It is valid if they are.
-func combine(candidates []value) value {
+func combine(candidates []value, commandsPerClient int) value {
 	if len(candidates) == 1 {
 		return candidates[0]
 	}
@@ -78,7 +72,7 @@ func combine(candidates []value) value {
 	}
 	var batch command.Batch
 	for i, c := range union {
-		later := i + mostCommandsPerClient
+		later := i + commandsPerClient
 		if later >= len(union) || union[later].Client != c.Client {
 			batch = append(batch, c.Raw...)
 		}

@@ -27,7 +27,6 @@ type strategy struct {
 type attacker struct {
 	byzantine.Setup
 	strategy
-	// victims are the neighbours that are not in on the attack, if there are any.
 	victims  plan.Set
 	lastPlan slotPlan
 
@@ -48,12 +47,21 @@ type slotPlan struct {
 	variant int
 }
 
-func newAttacker(s byzantine.Setup) *attacker {
+// ticks is how many times in a run an attack repeats itself.
+const ticks = 20
+
+// victimsOf returns the neighbours that are not in on the attack, or all of them if all are.
+func victimsOf(s byzantine.Setup) plan.Set {
 	neighbours := s.Plan.Neighbours()[s.Self]
-	a := &attacker{Setup: s, victims: neighbours.Without(s.Plan.SetOf(s.Fault.Target)), versions: map[int][][]byte{}}
-	if a.victims.Len() == 0 {
-		a.victims = neighbours
+	victims := neighbours.Without(s.Plan.SetOf(s.Fault.Target))
+	if victims.Len() == 0 {
+		return neighbours
 	}
+	return victims
+}
+
+func newAttacker(s byzantine.Setup) *attacker {
+	a := &attacker{Setup: s, victims: victimsOf(s), versions: map[int][][]byte{}}
 	opening := statement.Statement{
 		Sender: s.Self, Slot: 1, Quorum: statement.NumberQuorumSet(s.Plan, s.Plan.QuorumOf(s.Self)),
 		Body: statement.Body{Votes: []statement.Value{statement.NewValue(1, nil)}},
@@ -82,7 +90,6 @@ func (a *attacker) slotPlan(slot uint64) slotPlan {
 func (a *attacker) step(in node.Event, out *node.Effects) {
 	_, own := a.Owns(in.Timer)
 	if own || in.Fault == a.ID {
-		const ticks = 20
 		out.SetTimer(a.Timer(0), a.Plan.Duration.Std()/ticks)
 		if own {
 			for to := range a.victims.All() {

@@ -9,6 +9,9 @@ import (
 	"github.com/faultline/faultline/nemesis/byzantine"
 )
 
+// Steer is the attack that answers each victim with what moves it on.
+const Steer plan.FaultKind = "steer"
+
 // All returns the attacks by name.
 func All() map[plan.FaultKind]byzantine.Attack {
 	return map[plan.FaultKind]byzantine.Attack{
@@ -17,5 +20,7 @@ func All() map[plan.FaultKind]byzantine.Attack {
 		"split-trust":        splitTrust,
 		"false-accept":       falseAccept,
 		"counter-jump":       counterJump,
+		"flood-nominees":     floodNominees,
+		Steer:                steer,
 	}
 }

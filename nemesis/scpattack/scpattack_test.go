@@ -56,6 +56,8 @@ func TestEachAttackTellsItsLies(t *testing.T) {
 		"false-accept":       {`Y=\[t\d+ t\d+\]`, `PREPARE b=\(2,.* p'=.* c=2`, `CONFIRM b=\(2,`, `EXTERNALIZE c=\(2,`, `^n3 slot`},
 		"split-trust":        {`trusting 1 of \(n1\)`, `trusting 4 of \(n1, n2, n3, n4\)`},
 		"counter-jump":       {`b=\(inf,`, `b=\(1001,`, `slot \d{12}`},
+		"flood-nominees":     {`NOMINATE X=\[t\d+ t\d+ t\d+\] Y=\[\]`},
+		Steer:                {`NOMINATE X=\[t\d+ t\d+ t\d+\] Y=\[t\d+\]`, `PREPARE b=.* c=1`, `CONFIRM`, `EXTERNALIZE`, `trusting 1 of \(n1\)`},
 		"mutate":             {`b=\(2,`, `=inf`, `^n[2-4] slot`, `trusting`, `slot \d{12}`, `^route`},
 	} {
 		t.Run(string(kind), func(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/impl/quorum"
 )
 
 // The config files read a stellar-core.cfg by the rules of stellar-core's
@@ -70,7 +71,7 @@ func readConfig(text []byte) (Topology, error) {
 			return Topology{}, err
 		}
 	}
-	validators, err := c.sharing(normalised(set), members, names)
+	validators, err := c.sharing(quorum.Unwrap(set), members, names)
 	if err != nil {
 		return Topology{}, err
 	}

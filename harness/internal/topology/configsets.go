@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/impl/quorum"
 )
 
 // explicitSet reads [QUORUM_SET] or a table below it.
@@ -104,7 +105,7 @@ func (c *config) generateSet(members []configValidator) (plan.QuorumSet, error) 
 		}
 		lower = []plan.QuorumSet{level}
 	}
-	return normalised(lower[0]), nil
+	return quorum.Unwrap(lower[0]), nil
 }
 
 func groupByDomain(members []configValidator) (domains []domain) {
@@ -134,21 +135,4 @@ func (c *config) checkDomains(domains []domain) error {
 		}
 	}
 	return nil
-}
-
-// normalised unwraps the sets that have a single entry.
-func normalised(q plan.QuorumSet) plan.QuorumSet {
-	normal := plan.QuorumSet{Threshold: q.Threshold, Nodes: slices.Clone(q.Nodes)}
-	for _, inner := range q.Inner {
-		inner = normalised(inner)
-		if len(inner.Nodes) == 1 && len(inner.Inner) == 0 {
-			normal.Nodes = append(normal.Nodes, inner.Nodes[0])
-		} else {
-			normal.Inner = append(normal.Inner, inner)
-		}
-	}
-	if len(normal.Nodes) == 0 && len(normal.Inner) == 1 {
-		return normal.Inner[0]
-	}
-	return normal
 }

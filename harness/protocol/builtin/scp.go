@@ -44,7 +44,7 @@ func SCP() protocol.Protocol {
 		Attacks:       scpattack.All(),
 		Vary:          varySCP,
 		Byzantine:     protocol.Byzantine{Rank: mostTrustedFirst, KillAtHeal: true},
-		Tactics:       []nemesis.Tactic{befoul},
+		Tactics:       scpTactics,
 	}
 }
 
@@ -94,11 +94,12 @@ func scpProgressBound(p *plan.Plan, delay time.Duration) time.Duration {
 	}
 	var resend, catchUp, slot time.Duration
 	timings := scp.Timings(p)
+	slotsPerAnswer := time.Duration(scp.SlotsPerAnswer(p))
 	fastest := slices.MinFunc(timings, func(a, b scp.Timing) int { return cmp.Compare(a.SlotInterval, b.SlotInterval) })
 	for _, t := range timings {
 		// A node may idle before it notices, and floods its request at the second rebroadcast.
 		resend = max(resend, max(t.IdleInterval, t.SlotInterval)+2*scp.MostBackoff*t.Rebroadcast+2*crossing)
-		catchUp = max(catchUp, (p.Duration.Std()/fastest.SlotInterval/scp.Window+1)*2*(floods*t.Rebroadcast+crossing))
+		catchUp = max(catchUp, (p.Duration.Std()/fastest.SlotInterval/slotsPerAnswer+1)*2*(floods*t.Rebroadcast+crossing))
 		// Ballots fail until their timeout has grown to hold all the exchanges.
 		enough := min(exchanges*crossing, t.TimeoutCap)
 		growth := max(0, enough-t.Timeout) / t.TimeoutStep * (enough + crossing)

@@ -21,6 +21,8 @@ func BenchmarkSCPSeed(b *testing.B) {
 		{"long", "scp", lasting(300 * time.Second)},
 		{"real-crypto", "scp", func(s *scenario.Scenario) { s.Crypto = plan.RealCrypto }},
 		{"stellar", "scp-stellar", func(*scenario.Scenario) {}},
+		{"standard", "scp", func(*scenario.Scenario) {}},
+		{"swarm", "scp-swarm", func(*scenario.Scenario) {}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			s := testbed.Load(c.scenario)

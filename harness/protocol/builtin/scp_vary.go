@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/faultline/faultline/harness/plan"
@@ -45,6 +46,24 @@ func varySCP(p *plan.Plan, chance *rand.Rand) {
 	}
 	if given["quality"] == "" && chance.IntN(3) == 0 {
 		rateValidators(p, chance)
+	}
+	if chance.IntN(2) == 0 {
+		lowerLimits(p, chance)
+	}
+}
+
+// lowerLimits gives some of the node's sizes values that a short run reaches.
+func lowerLimits(p *plan.Plan, chance *rand.Rand) {
+	small := map[string][]int{
+		"window": {2, 3, 4, 8}, "lease_slots": {0, 1, 2}, "helpers": {1, 2}, "values_remembered": {1, 2, 3},
+		"early_bytes": {1, 100, 200}, "answer_bytes": {1, 500, 2000}, "proof_bytes": {1, 150, 400},
+		"commands_per_client": {1, 1, 2}, "votes": {min(16*max(p.Members(), 4), 512)},
+	}
+	for _, key := range slices.Sorted(maps.Keys(small)) {
+		value := small[key][chance.IntN(len(small[key]))]
+		if chance.IntN(2) == 0 && p.Settings[key] == "" {
+			p.Settings[key] = plan.Setting(strconv.Itoa(value))
+		}
 	}
 }
 

@@ -1,0 +1,204 @@
+package scpcheck
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/impl/scp/statement"
+)
+
+// This file works out which statements a node is sure to hold. Where the record leaves open whether
+// it kept one, that sender counts for nothing: to leave a sender out can only excuse the node.
+
+// The kinds of table.
+const (
+	nominations = iota
+	ballots
+)
+
+func (s *sharedBody) table() int {
+	if s.Kind == statement.Nominate {
+		return nominations
+	}
+	return ballots
+}
+
+type tables [2]table
+
+// table holds each sender's newest statement of one kind on one slot.
+type table struct {
+	// The node holds that of each of the senders. Of the doubtful ones it may hold that, an older one or none.
+	newest            []*signed
+	senders, doubtful plan.Set
+}
+
+func (t *table) doubt(id plan.ID) {
+	t.senders.Remove(id)
+	t.doubtful.Add(id)
+}
+
+func (n *follower) tablesOf(index uint64) *tables {
+	if index == n.slot && n.current != nil {
+		return n.current
+	}
+	t := n.later[index]
+	if t != nil {
+		return t
+	}
+	if len(n.spare) == 0 {
+		n.spare = append(n.spare, &tables{{newest: make([]*signed, n.members)}, {newest: make([]*signed, n.members)}})
+	}
+	t = n.spare[len(n.spare)-1]
+	n.spare = n.spare[:len(n.spare)-1]
+	for i := range t {
+		clear(t[i].newest)
+		clear(t[i].senders)
+		clear(t[i].doubtful)
+	}
+	n.later[index] = t
+	return t
+}
+
+// arrival is the message of the step, if it was meant for the node.
+type arrival struct {
+	from       plan.ID
+	head       uint64
+	statements int
+}
+
+func (n *follower) receive(from plan.ID, m *message) {
+	if len(m.Route) > 1 || m.Request != nil && len(m.Request.Trail) > n.members {
+		return
+	}
+	n.arrival = arrival{from: from, head: m.Head, statements: len(m.statements)}
+	if m.Request != nil {
+		n.oweAnswer(from, m.Request)
+	}
+	for _, s := range m.statements {
+		// The window moves on with each slot that the step closes.
+		inReach := s.slot.index >= n.slot && s.slot.index-n.slot < n.settings.window+n.step.entries
+		if inReach && s.sender != n.id && s.trusts != nil && !s.illFormed && len(s.raw) <= largestStatement &&
+			len(s.Votes) <= mostNominated && len(s.Accepted) <= mostNominated {
+			n.hold(s)
+		}
+	}
+}
+
+// hold enters a statement that the node may have kept.
+func (n *follower) hold(s *signed) {
+	isCurrent := s.slot.index == n.slot
+	if isCurrent && !n.validBallots(s.sharedBody) {
+		return
+	}
+	t := &n.tablesOf(s.slot.index)[s.table()]
+	old := t.newest[s.sender]
+	wasDoubtful := t.doubtful.Has(s.sender)
+	if old != nil && !s.replaces(old.sharedBody) && (old != s || !wasDoubtful) {
+		return
+	}
+	t.newest[s.sender] = s
+	// An honest node's statements replace one another, so a newer one ends the doubt.
+	if !n.surelyKeeps(s) || wasDoubtful && !n.honest.Has(s.sender) {
+		t.doubt(s.sender)
+		return
+	}
+	t.doubtful.Remove(s.sender)
+	t.senders.Add(s.sender)
+	n.unrested[s.table()] = true
+	if n.step.entries == 0 {
+		if !s.trusts.named.Within(n.trusted) {
+			n.trusted = n.trusted.Union(s.trusts.named)
+		}
+		if !wasDoubtful {
+			n.oweRelay(s)
+		}
+	}
+}
+
+func (n *follower) surelyKeeps(s *signed) bool {
+	ahead := s.slot.index - n.slot
+	switch {
+	case ahead >= n.settings.window || ahead > 0 && len(s.raw) > n.settings.earlyBytes:
+		return false
+	case n.step.entries == 0:
+		return n.trusted.Has(s.sender)
+	}
+	// The record does not say which slot was open when the node came to the statement.
+	return n.honest.Has(s.sender) && n.surelyTrusted(n.inForce).Has(s.sender) && n.surelyTrusted(n.configured).Has(s.sender)
+}
+
+// replaces reports whether a receiver takes the statement in place of another of the same table.
+func (s *sharedBody) replaces(old *sharedBody) bool {
+	switch {
+	case s.Kind != old.Kind:
+		return s.Kind > old.Kind
+	case s == old || s.Kind == statement.Externalize:
+		return false
+	case s.Kind == statement.Nominate:
+		return subset(old.Votes, s.Votes) && subset(old.Accepted, s.Accepted)
+	}
+	return cmp.Or(compare(s.B, old.B), compare(s.p(), old.p()), compare(s.PPrime, old.PPrime), cmp.Compare(s.NH, old.NH)) > 0
+}
+
+// poll sets backers to the peers whose held statements back the claim.
+func (n *follower) poll(kind int, backs claim) {
+	t := &n.current[kind]
+	clear(n.backers)
+	var last *sharedBody
+	backed := false
+	for id := range t.senders.All() {
+		if t.newest[id].sharedBody != last {
+			last = t.newest[id].sharedBody
+			backed = backs(last)
+		}
+		if backed {
+			n.backers.Add(id)
+		}
+	}
+}
+
+// holdsBlockingSet reports whether the peers who back the claim block the node.
+func (n *follower) holdsBlockingSet(kind int, backs claim) bool {
+	n.poll(kind, backs)
+	return !n.inForce.metWithout(n.backers)
+}
+
+// holdsQuorum reports whether the node backs the claim, and forms a quorum with peers who do.
+func (n *follower) holdsQuorum(kind int, backs claim) bool {
+	return backs(n.own[kind]) && n.completesQuorum(kind, backs)
+}
+
+// completesQuorum takes the node's own backing as given.
+func (n *follower) completesQuorum(kind int, backs claim) bool {
+	n.poll(kind, backs)
+	n.backers.Add(n.id)
+	for size := 0; size != n.backers.Len() && n.inForce.metBy(n.backers); {
+		size = n.backers.Len()
+		for id := range n.backers.All() {
+			s := n.current[kind].newest[id]
+			if id != n.id && s.Kind != statement.Externalize && !s.trusts.metBy(n.backers) {
+				n.backers.Remove(id)
+			}
+		}
+	}
+	return n.inForce.metBy(n.backers)
+}
+
+func (n *follower) canAccept(kind int, votes, accepts claim) bool {
+	return n.holdsBlockingSet(kind, accepts) || n.holdsQuorum(kind, func(s *sharedBody) bool { return votes(s) || accepts(s) })
+}
+
+// heldBodies returns each distinct body that the node is sure to hold, its own among them.
+func (n *follower) heldBodies(kind int, room []*sharedBody) []*sharedBody {
+	t := &n.current[kind]
+	if n.own[kind] != &emptyBody {
+		room = append(room, n.own[kind])
+	}
+	for id := range t.senders.All() {
+		if !slices.Contains(room, t.newest[id].sharedBody) {
+			room = append(room, t.newest[id].sharedBody)
+		}
+	}
+	return room
+}

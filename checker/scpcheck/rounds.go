@@ -1,0 +1,222 @@
+package scpcheck
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/impl/scp/statement"
+)
+
+// This file holds the draw of nomination leaders, and whose values a node must and may vote for.
+
+type rounds struct {
+	round   uint32
+	leaders plan.Set
+	// weights holds the weight of each of the eligible under the set weighed.
+	weights  []uint64
+	eligible plan.Set
+	weighed  *quorumSet
+}
+
+// mostDraws is how many rounds a node tries for one that adds a leader.
+const mostDraws = 1000
+
+func (n *follower) startRound() {
+	if n.weighed != n.inForce {
+		n.weigh()
+	}
+	draws := n.statementIndex.slot(n.slot).drawsAfter(n.previous)
+	for range mostDraws {
+		n.round++
+		if n.eligible.Within(n.leaders) {
+			return
+		}
+		var winner plan.ID
+		var best uint64
+		for id := range n.eligible.All() {
+			priority := draws.of(n.round, priorityDraw, id)
+			if priority > best && draws.of(n.round, neighbourDraw, id) <= n.weights[id] {
+				winner = id
+				best = priority
+			}
+		}
+		if best > 0 && !n.leaders.Has(winner) {
+			n.leaders.Add(winner)
+			return
+		}
+	}
+}
+
+const (
+	neighbourDraw = 1
+	priorityDraw  = 2
+)
+
+// draws is the chance of one slot. It remembers the first round, which all nodes share and most do not leave.
+type draws struct {
+	previous value
+	prefix   []byte
+	first    [priorityDraw + 1][]uint64
+}
+
+func (s *slot) drawsAfter(previous value) *draws {
+	if s.draws == nil || s.draws.previous != previous {
+		var hash record.Hash
+		if previous != "" {
+			hash = previous.Hash()
+		}
+		s.draws = &draws{previous: previous, prefix: append(binary.BigEndian.AppendUint64(make([]byte, 0, 64), s.index), hash[:]...)}
+	}
+	return s.draws
+}
+
+func (d *draws) of(round, use uint32, id plan.ID) uint64 {
+	known := &d.first[use]
+	if round == 1 && int(id) < len(*known) && (*known)[id] != 0 {
+		return (*known)[id]
+	}
+	text := binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(d.prefix, use), round)
+	sum := sha256.Sum256(binary.BigEndian.AppendUint16(text, uint16(id)))
+	drawn := binary.BigEndian.Uint64(sum[:])
+	if round == 1 {
+		*known = append(*known, make([]uint64, max(0, int(id)+1-len(*known)))...)
+		(*known)[id] = drawn
+	}
+	return drawn
+}
+
+func (n *follower) weigh() {
+	n.weighed = n.inForce
+	n.weights = make([]uint64, n.members)
+	if n.rec.Plan.Setting(n.id, "quality") == "" {
+		n.weighBySlices(n.inForce.normal(), math.MaxUint64)
+		n.weights[n.id] = math.MaxUint64
+	} else {
+		n.weighByQuality(n.inForce.named.Union(plan.SetOf(n.id)))
+	}
+	n.eligible = nil
+	for id, weight := range n.weights {
+		if weight > 0 {
+			n.eligible.Add(plan.ID(id))
+		}
+	}
+}
+
+// weighBySlices scales the weight by each level's share of entries, leaving the node itself out.
+func (n *follower) weighBySlices(q *quorumSet, weight uint64) {
+	needed := uint64(q.threshold)
+	entries := uint64(q.nodes.Len() + len(q.inner))
+	if q.nodes.Has(n.id) {
+		needed--
+		entries--
+	}
+	hi, lo := bits.Mul64(weight, needed)
+	weight, _ = bits.Div64(hi, lo, max(1, entries))
+	for id := range q.nodes.All() {
+		n.weights[id] = weight
+	}
+	for _, inner := range q.inner {
+		n.weighBySlices(inner, weight)
+	}
+}
+
+// weighByQuality gives the best quality full weight, each lower one a small part of the one above, and low none.
+func (n *follower) weighByQuality(nodes plan.Set) {
+	p := n.rec.Plan
+	orgOf := func(id plan.ID) string { return cmp.Or(p.Nodes[id].Org, p.Nodes[id].Name) }
+	qualityOf := func(id plan.ID) string { return strings.ToLower(string(p.Setting(id, "quality"))) }
+	sizes := map[string]uint64{}
+	orgsOf := map[string]uint64{}
+	for id := range nodes.All() {
+		if sizes[orgOf(id)] == 0 {
+			orgsOf[qualityOf(id)]++
+		}
+		sizes[orgOf(id)]++
+	}
+	weight := uint64(math.MaxUint64)
+	seen := false
+	for _, quality := range []string{"critical", "high", "medium"} {
+		for id := range nodes.All() {
+			if qualityOf(id) == quality {
+				n.weights[id] = weight / sizes[orgOf(id)]
+				seen = true
+			}
+		}
+		if seen {
+			weight /= 10 * (orgsOf[quality] + 1)
+		}
+	}
+}
+
+// checkFirstVote is for a node without a candidate.
+func (n *follower) checkFirstVote() *lapse {
+	if n.own[nominations] == &emptyBody && (n.leaders.Has(n.id) || n.isOfferedMore()) {
+		return lapsed("missed vote", "voted for nothing, though it led or held a leader's value")
+	}
+	return nil
+}
+
+// isOfferedMore reports whether a leader offers a value that the node does not vote for.
+func (n *follower) isOfferedMore() bool {
+	t := &n.current[nominations]
+	isNew := func(x value) bool { return !holds(n.own[nominations].Votes, x) && n.valid(x) }
+	for id := range n.leaders.All() {
+		if !t.senders.Has(id) || len(t.newest[id].encoded) > largestStatement/1024 {
+			continue
+		}
+		offered := t.newest[id].Accepted
+		if !slices.ContainsFunc(offered, n.valid) {
+			offered = t.newest[id].Votes
+		}
+		if slices.ContainsFunc(offered, isNew) {
+			return true
+		}
+	}
+	return false
+}
+
+// checkVotes judges the nominees that the step added to the node's votes without accepting them.
+func (n *follower) checkVotes(in *record.Event, before *progress) *lapse {
+	own := n.own[nominations]
+	was := before.own[nominations]
+	if own == was {
+		newRound := in.Kind == record.Wake && in.Num == statement.NominationTimer && n.own[ballots] == &emptyBody
+		// Each leader has only a share of the node's votes.
+		withinShare := len(own.Votes)*(n.eligible.Len()+1) < n.settings.votes && len(own.encoded)*n.eligible.Len() < largestStatement/2
+		if newRound && withinShare && n.isOfferedMore() {
+			return lapsed("missed vote", "began round %d, and voted for none of its leaders' other values", n.round)
+		}
+		return nil
+	}
+	mayPropose := n.leaders.Has(n.id) && was == &emptyBody
+	for _, x := range own.Votes {
+		switch {
+		case holds(was.Votes, x) || holds(own.Accepted, x):
+		case before.hasCandidate:
+			return lapsed("vote after a candidate", "voted for %v after it had confirmed a nominee", x)
+		case n.mayBeOffered(x):
+		case mayPropose:
+			mayPropose = false
+		default:
+			return lapsed("vote for no leader's value", "voted for %v, which none of its leaders had offered", x)
+		}
+	}
+	return nil
+}
+
+func (n *follower) mayBeOffered(x value) bool {
+	t := &n.current[nominations]
+	for id := range n.leaders.All() {
+		if t.doubtful.Has(id) || t.senders.Has(id) && (holds(t.newest[id].Votes, x) || holds(t.newest[id].Accepted, x)) {
+			return true
+		}
+	}
+	return false
+}
