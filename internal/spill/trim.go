@@ -36,7 +36,7 @@ func (t *trimmer) remove(mapping []byte) {
 
 func (t *trimmer) run() {
 	// The quickest pass over a trace reads about 100 MB in this time.
-	const interval = 10 * time.Millisecond
+	const interval = 5 * time.Millisecond
 	for t.trim() {
 		time.Sleep(interval)
 	}

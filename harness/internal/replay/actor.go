@@ -3,6 +3,7 @@ package replay
 import (
 	"context"
 	"fmt"
+	goruntime "runtime"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -81,6 +82,10 @@ func (f *feeder) run() (end result) {
 	var got []record.Event
 	for i := 0; i < len(f.steps) && end.divergence == nil && !f.abandoned.Load(); i++ {
 		f.current.Store(int64(i))
+		// One actor's steps are spread over all pages of a long trace. On one thread, package spill would release them too late.
+		if i%1024 == 1023 {
+			goruntime.Gosched()
+		}
 		s := f.steps[i]
 		in := f.Record.Trace[s.place]
 		if in.Kind == record.Boot || f.process == nil {

@@ -7,10 +7,10 @@ import (
 )
 
 // gcPercent lets a small heap grow fivefold, since nearly all that a run allocates dies
-// with it. A large one may only double, or its garbage would take gigabytes.
+// with it. A large one may only grow by half, or its garbage would take gigabytes.
 func gcPercent(liveBytes uint64) int {
 	const garbageBytes = 64 << 20
-	return int(min(400, max(100, 100*garbageBytes/max(liveBytes, 1))))
+	return int(min(400, max(50, 100*garbageBytes/max(liveBytes, 1))))
 }
 
 // paceCollector keeps the collector's percentage in step with the heap, for ever. A cleanup
