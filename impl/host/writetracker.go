@@ -32,6 +32,14 @@ func (t *WriteTracker) Track(e *record.Event) error {
 	return nil
 }
 
+// Share drops the tracker's own copy of a value for the event's, if that is a Write of the same.
+func (t *WriteTracker) Share(e *record.Event) {
+	key := node.Key(e.Num)
+	if e.Kind == record.Write && len(e.Data) > 0 && bytes.Equal(t.synced[key], e.Data) {
+		t.synced[key] = e.Data
+	}
+}
+
 func (t *WriteTracker) keep(writes int) {
 	if t.synced == nil {
 		t.synced = process.MemoryDisk{}

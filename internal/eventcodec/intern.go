@@ -15,6 +15,8 @@ type Interner struct {
 	slab []byte
 	// Size is the number of bytes that were copied.
 	Size int64
+	// forgotAt is the Size at which recent was last emptied.
+	forgotAt int64
 }
 
 // Keep returns a lasting copy of data, which must not be changed.
@@ -27,6 +29,7 @@ func (t *Interner) Keep(data []byte) []byte {
 		if len(data) > len(t.slab) {
 			const slabSize = 256 << 10
 			t.slab = make([]byte, max(slabSize, len(data)))
+			t.forgetIfDue()
 		}
 		n := copy(t.slab, data)
 		*kept = t.slab[:n:n]
@@ -34,4 +37,13 @@ func (t *Interner) Keep(data []byte) []byte {
 		t.Size += int64(n)
 	}
 	return *kept
+}
+
+// forgetIfDue lets old slabs be freed. One entry that chance has spared would keep a whole slab.
+func (t *Interner) forgetIfDue() {
+	const mostBytes = 8 << 20
+	if t.Size-t.forgotAt > mostBytes {
+		t.forgotAt = t.Size
+		clear(t.recent[:])
+	}
 }

@@ -9,6 +9,9 @@ import (
 // Trace is Files with their tail. The zero value is an empty trace.
 type Trace struct {
 	Files
+	// Moved, if not nil, is shown each event that Add moves to the files, with the Data that it has there.
+	Moved func(*record.Event)
+
 	tail []record.Event
 	// tailBytes counts a Data that events share each time.
 	tailBytes int64
@@ -29,9 +32,14 @@ func (t *Trace) Add(e record.Event) {
 	t.tail = append(t.tail, e)
 	t.lastAt = e.At
 	t.tailBytes += EventBytes + int64(len(e.Data))
-	if t.tailBytes > t.Room() {
-		t.tail = t.Spill(t.tail)
-		t.tailBytes = 0
+	if t.tailBytes <= t.Room() {
+		return
+	}
+	moved := t.tail
+	t.tail = t.Spill(moved)
+	t.tailBytes = 0
+	for i := 0; t.Moved != nil && t.InUse() && i < len(moved); i++ {
+		t.Moved(&moved[i])
 	}
 }
 

@@ -57,7 +57,9 @@ func (s *System) Start(ctx context.Context, env *cluster.Env, absent plan.Set) (
 	s.Env = env
 	s.secret = []byte(rand.Text())
 	for id, agent := range s.Agents {
-		s.members = append(s.members, &member{id: plan.ID(id), agent: agent})
+		m := &member{id: plan.ID(id), agent: agent}
+		m.events.Moved = m.writes.Share // The copies of all nodes' logs would otherwise fill the heap.
+		s.members = append(s.members, m)
 	}
 	s.factory, err = s.program(s.Plan, plan.RealCrypto)
 	if err != nil {
