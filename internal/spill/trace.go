@@ -9,6 +9,8 @@ import (
 // Trace is Files with their tail. The zero value is an empty trace.
 type Trace struct {
 	Files
+	// OneOfMany says that other traces grow beside this one, so that it gets less room.
+	OneOfMany bool
 	// Moved, if not nil, is shown each event that Add moves to the files, with the Data that it has there.
 	Moved func(*record.Event)
 
@@ -32,7 +34,11 @@ func (t *Trace) Add(e record.Event) {
 	t.tail = append(t.tail, e)
 	t.lastAt = e.At
 	t.tailBytes += EventBytes + int64(len(e.Data))
-	if t.tailBytes <= t.Room() {
+	room := t.Room()
+	if t.OneOfMany {
+		room /= 3
+	}
+	if t.tailBytes <= room {
 		return
 	}
 	moved := t.tail

@@ -29,6 +29,7 @@ func (cs *clients) start(s *System) {
 	rules := s.rules
 	cs.journals = make([]spill.Trace, len(s.Plan.Clients))
 	for i := range cs.journals {
+		cs.journals[i].OneOfMany = true
 		id := plan.FirstClient + plan.ID(i)
 		h := &host.Host{
 			Plan:      s.Plan,

@@ -58,6 +58,7 @@ func (s *System) Start(ctx context.Context, env *cluster.Env, absent plan.Set) (
 	s.secret = []byte(rand.Text())
 	for id, agent := range s.Agents {
 		m := &member{id: plan.ID(id), agent: agent}
+		m.events.OneOfMany = true
 		m.events.Moved = m.writes.Share // The copies of all nodes' logs would otherwise fill the heap.
 		s.members = append(s.members, m)
 	}

@@ -62,3 +62,23 @@ func TestALongTraceOutlastsTheJournalsThatItCameFrom(t *testing.T) {
 		t.Errorf("%d sends and drops are intact", intact)
 	}
 }
+
+func TestACrashIsRepairedFromValuesThatHaveMovedToTheFiles(t *testing.T) {
+	m := new(member)
+	defer m.events.Free()
+	m.events.Moved = m.writes.Share
+	value := func(n int) []byte { return bytes.Repeat([]byte{byte(n)}, 1<<20) }
+	const writes = 50
+	for n := range writes {
+		for _, e := range []record.Event{{Kind: record.Synced, Num: uint64(min(n, 1))}, {Kind: record.Write, Num: uint64(n % 5), Data: value(n)}} {
+			if err := m.writes.Track(&e); err != nil {
+				t.Fatal(err)
+			}
+			m.events.Add(e)
+		}
+	}
+	repairs, lost := m.writes.Crash(0)
+	if !m.events.InUse() || lost != 1 || len(repairs) != 1 || !bytes.Equal(repairs[0].Value, value(writes-6)) {
+		t.Errorf("%d writes are lost, and %d repaired", lost, len(repairs))
+	}
+}
