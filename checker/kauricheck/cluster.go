@@ -21,7 +21,9 @@ type cluster struct {
 	blockBytes int
 	scheduled  []plan.ID
 	// binSize is the number of nodes with children in a tree, the root included.
-	binSize int
+	binSize        int
+	fanout, window int
+	blocksPerView  uint64
 }
 
 func clusterOf(p *plan.Plan) cluster {
@@ -43,6 +45,9 @@ func clusterOf(p *plan.Plan) cluster {
 		twoLevels++
 	}
 	fanout := settings.Int("fanout", twoLevels, 1, math.MaxInt32)
+	c.fanout = fanout
+	c.window = settings.Int("window", 2*int(min(c.stretch, math.MaxInt16))+4, 1, math.MaxInt)
+	c.blocksPerView = uint64(settings.Int("blocks_per_view", 0, 0, math.MaxInt))
 	for width, unseated := 1, n-1; unseated > 0; width *= fanout {
 		c.binSize += min(width, unseated)
 		unseated -= width * fanout

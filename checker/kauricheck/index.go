@@ -38,6 +38,8 @@ type block struct {
 
 	// voters are the honest replicas that have sent their vote for it.
 	voters plan.Set
+	// shown are the replicas that it has reached.
+	shown plan.Set
 	// gathered are the signers whose votes have reached its leader.
 	gathered plan.Set
 	// committers are the replicas that hold the certificates which commit it.

@@ -12,7 +12,7 @@ import (
 
 // Rules demands that honest replicas obey the voting rules, across restarts too,
 // vote only for well-formed blocks, send only signatures that verify, and commit
-// only with the certificates in hand.
+// only with the certificates in hand. It also holds them to their duties.
 var Rules = checker.Searching("kauri-rules", 0, checkRules)
 
 // brokenRule is a broken rule. Its text follows the replica's name.
@@ -32,9 +32,26 @@ func (b *brokenRule) against(earlier int) *brokenRule {
 	return b
 }
 
+// run is what the judging of all replicas shares.
+type run struct {
+	*blockIndex
+	plan   *plan.Plan
+	honest plan.Set
+	timers timers
+	// judgesDuties needs known timers, and no more faulty members than the protocol tolerates.
+	judgesDuties bool
+}
+
+func newRun(rec *record.Record) *run {
+	r := &run{blockIndex: newBlockIndex(rec), plan: rec.Plan, honest: plan.FirstN(rec.Plan.Members()).Without(rec.Guarantee.Byzantine)}
+	r.timers, r.judgesDuties = timersOf(rec.Plan)
+	r.judgesDuties = r.judgesDuties && r.honest.Len() >= r.quorum
+	return r
+}
+
 // replica is what one honest replica has bound itself to. A restart clears none of it.
 type replica struct {
-	*blockIndex
+	*run
 	id plan.ID
 	// now is the place in the trace of the event being judged.
 	now int
@@ -52,6 +69,11 @@ type replica struct {
 	// unverified are the collections that reached it as leader and do not verify.
 	unverified []message.QC
 	votes      int
+	// decided is the height of its log on disk.
+	decided uint64
+
+	ever ever
+	life life
 }
 
 // since is a value and the place in the trace that set it.
@@ -67,28 +89,27 @@ func checkRules(rec *record.Record, stopsAt func(finding.Finding) bool) finding.
 	if rec.Plan.Members() == 1 {
 		return checker.NotApplicable("A cluster of one sends no votes to judge.")
 	}
-	index := newBlockIndex(rec)
+	shared := newRun(rec)
 	replicas := make([]replica, len(rec.Plan.Nodes))
 	for id := range replicas {
-		replicas[id] = replica{blockIndex: index, id: plan.ID(id)}
+		replicas[id] = replica{run: shared, id: plan.ID(id)}
 	}
 	// After a broken rule it is unknown what a replica has bound itself to.
 	var broken plan.Set
 	for i := range rec.Trace {
 		e := &rec.Trace[i]
-		relevant := e.Kind == record.Decide || betweenReplicas(e) || isHalt(e)
-		if !relevant || !rec.Honest(e.Actor) || broken.Has(e.Actor) || repeatsMulticast(rec.Trace, i) {
+		if !shared.honest.Has(e.Actor) || broken.Has(e.Actor) {
 			continue
 		}
-		replicas[e.Actor].now = i
-		b := replicas[e.Actor].judge(e)
+		r := &replicas[e.Actor]
+		b := r.judge(rec.Trace, i)
 		if b != nil {
 			f := finding.Finding{
 				Verdict: finding.Violation, Cause: b.cause, Summary: rec.Plan.Name(e.Actor) + " " + b.text + ".",
-				Nodes: []plan.ID{e.Actor}, Height: b.height, At: e.At, Events: []int{i},
+				Nodes: []plan.ID{e.Actor}, Height: b.height, At: rec.Trace[r.now].At, Events: []int{r.now},
 			}
-			if b.earlier > 0 {
-				f.Events = []int{b.earlier, i}
+			if b.earlier > 0 && b.earlier != r.now {
+				f.Events = []int{b.earlier, r.now}
 			}
 			if stopsAt(f) {
 				return f
@@ -103,7 +124,11 @@ func checkRules(rec *record.Record, stopsAt func(finding.Finding) bool) finding.
 	if votes == 0 && len(rec.Decisions) == 0 {
 		return checker.NotJudged("No honest replica voted or committed.")
 	}
-	return checker.Passed("%d votes of honest replicas obey the rules, and each of their commits had its certificates.", votes)
+	const obeyed = "%d votes of honest replicas obey the rules, and each of their commits had its certificates. "
+	if !shared.judgesDuties {
+		return checker.Passed(obeyed+"Their duties are not judged with too many faulty members, or timers that the plan leaves open.", votes)
+	}
+	return checker.Passed(obeyed+"They met their duties.", votes)
 }
 
 // isHalt finds the fork that no decision shows, because the replica stopped short of making it.
@@ -120,18 +145,60 @@ func repeatsMulticast(trace []record.Event, i int) bool {
 		string(before.Data) == string(trace[i].Data)
 }
 
-func (r *replica) judge(e *record.Event) *brokenRule {
-	switch e.Kind {
-	case record.Decide:
-		return r.decide(e)
-	case record.Point:
-		const text = "halted, holding certificates that commit a block which conflicts with its log"
-		return &brokenRule{cause: "conflicting commit", height: e.Num, text: text}
-	case record.Receive:
-		r.receive(r.read(e.Data))
-		return nil
+// judge takes the replica's next event. It leaves now at the event to blame.
+func (r *replica) judge(trace []record.Event, i int) *brokenRule {
+	e := &trace[i]
+	if e.Kind.IsInput() && e.Kind != record.Boot && r.judgesDuties {
+		r.now = r.life.step.event
+		broken := r.endStep()
+		if broken != nil {
+			return broken
+		}
 	}
-	return r.send(r.read(e.Data))
+	r.now = i
+	if e.Kind.IsInput() {
+		r.beginStep(e)
+	}
+	switch e.Kind {
+	case record.Receive, record.Send:
+		return r.exchange(e, repeatsMulticast(trace, i))
+	case record.Decide:
+		r.decided = e.Num
+		return r.decide(e)
+	case record.Write:
+		r.life.written++
+	case record.SetTimer:
+		r.life.setTimer(e)
+	case record.Point:
+		if isHalt(e) {
+			const text = "halted, holding certificates that commit a block which conflicts with its log"
+			return &brokenRule{cause: "conflicting commit", height: e.Num, text: text}
+		}
+		if r.judgesDuties {
+			return r.notePoint(e)
+		}
+	}
+	return nil
+}
+
+func (r *replica) exchange(e *record.Event, repeated bool) *brokenRule {
+	sent := &r.life.step.sent
+	switch {
+	case e.Peer.IsClient():
+		r.noteClient(e)
+	case repeated:
+		*sent = append(*sent, (*sent)[len(*sent)-1])
+		(*sent)[len(*sent)-1].peer = e.Peer
+	case e.Kind == record.Receive:
+		facts := r.read(e.Data)
+		r.receive(facts)
+		r.noteReceived(facts, e.Peer)
+	default:
+		facts := r.read(e.Data)
+		*sent = append(*sent, r.summarize(facts, e.Peer))
+		return r.send(facts)
+	}
+	return nil
 }
 
 func (r *replica) send(sent *messageFacts) *brokenRule {
