@@ -21,9 +21,9 @@ type cluster struct {
 	blockBytes int
 	scheduled  []plan.ID
 	// binSize is the number of nodes with children in a tree, the root included.
-	binSize        int
-	fanout, window int
-	blocksPerView  uint64
+	binSize                int
+	fanout, levels, window int
+	blocksPerView          uint64
 }
 
 func clusterOf(p *plan.Plan) cluster {
@@ -51,6 +51,7 @@ func clusterOf(p *plan.Plan) cluster {
 	for width, unseated := 1, n-1; unseated > 0; width *= fanout {
 		c.binSize += min(width, unseated)
 		unseated -= width * fanout
+		c.levels++
 	}
 	return c
 }

@@ -115,7 +115,7 @@ func (r *replica) summarize(m *messageFacts, peer plan.ID) messageSummary {
 // beginStep takes an input. A step is judged only when the next begins, so that it is known to be whole.
 func (r *replica) beginStep(e *record.Event) {
 	if e.Kind == record.Boot {
-		r.life = life{machine: newMachine(), high: r.highQC.value, committed: r.decided}
+		r.life = life{machine: newMachine(), high: r.highQC.value, committed: r.decided, voter: voter{inherited: r.ever.vote}}
 	}
 	l := &r.life
 	l.machine.take(e)

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/impl/command"
 	"github.com/faultline/faultline/impl/kauri/message"
 )
 
@@ -76,8 +77,12 @@ func (r *replica) lead() *brokenRule {
 	r.countNewView()
 	for i := range l.step.sent {
 		sent := &l.step.sent[i]
-		if sent.kind == message.ProposalKind && sent.rank.View == l.view && len(sent.block.content.Payload) > 0 {
-			l.withCommands = max(l.withCommands, sent.rank.Height)
+		if sent.kind != message.ProposalKind || sent.rank.View != l.view || sent.rank.Height <= l.withCommands || len(sent.block.content.Payload) == 0 {
+			continue
+		}
+		l.withCommands = sent.rank.Height
+		if sent.block.repeatsParent() {
+			return brokenAt(sent.block.content.Ref, "command proposed again", "proposed %v with a command that its parent holds", sent.block.content.Ref)
 		}
 	}
 	for l.pace < idle && l.passed(l.paceEnds) {
@@ -98,4 +103,21 @@ func (r *replica) lead() *brokenRule {
 		return neglected("no proposal", "proposed no block after height %d of view %d, though one was due and the stretch had room", l.last, l.view)
 	}
 	return nil
+}
+
+// repeatsParent takes a block whose commands are well formed.
+func (b *block) repeatsParent() bool {
+	if b.parent.content == nil || len(b.parent.content.Payload) == 0 {
+		return false
+	}
+	inParent := map[command.ID]bool{}
+	for c := range b.parent.content.Payload.All() {
+		inParent[c.ID] = true
+	}
+	for c := range b.content.Payload.All() {
+		if inParent[c.ID] {
+			return true
+		}
+	}
+	return false
 }

@@ -15,6 +15,7 @@ import (
 
 // Reconfiguration demands that a healed cluster commits within one tree for each
 // bin and f+1 stars, not counting scheduled views and those that the timer needs to grow.
+// It also demands that no view fails while there is no fault, if the timer outlasts a round.
 var Reconfiguration = checker.Checker{Name: "reconfiguration", Check: checkReconfiguration}
 
 // attempts counts the views that fail in a row among the promised replicas.
@@ -38,6 +39,10 @@ func checkReconfiguration(rec *record.Record) finding.Finding {
 	guaranteed := rec.Guarantee.Progress
 	if guaranteed.Len() == 0 {
 		return checker.NotJudged("These faults leave no safe quorum of honest nodes, so no node has to make progress.")
+	}
+	needless, found := needlessViewChange(rec, &c)
+	if found {
+		return needless
 	}
 	bound := uint64(c.cycle() + doublings(rec.Plan))
 	links := guaranteed.Len() * (guaranteed.Len() - 1)

@@ -234,6 +234,13 @@ func (r *replica) send(sent *messageFacts) *brokenRule {
 		return r.announce(sent.NewView.View, &sent.NewView.Certificates, sent.verified)
 	case message.UpdateKind:
 		return r.show(&sent.Update.Certificates, sent.verified)
+	case message.BlocksKind:
+		for _, served := range sent.Blocks {
+			b := r.named(served.Ref)
+			if !b.signed || !b.justified {
+				return brokenAt(served.Ref, "ill-formed block", "served %v, but it %s", served.Ref, r.ownFlaw(b))
+			}
+		}
 	}
 	return nil
 }

@@ -17,6 +17,8 @@ type voter struct {
 	// voted holds the latest blocks that the replica voted for.
 	voted      []*block
 	collectors []collector
+	// inherited is the highest vote that the disk may have held at the start.
+	inherited message.Rank
 	// early counts, for each child, the votes that may have come before their block.
 	early map[plan.ID]int
 }
@@ -37,6 +39,8 @@ type collector struct {
 	open, voted bool
 	// unsure says that an early part may have had to make room.
 	unsure bool
+	// began is no later than the start of its wait for the children.
+	began time.Duration
 	// sent is the size of the largest sum passed up.
 	sent int
 }
@@ -79,7 +83,7 @@ func (r *replica) handleBlocks() *brokenRule {
 		r.resumeVote()
 	case got.kind == message.ProposalKind:
 		r.noteProposal(got)
-	case got.kind == message.VotesKind && got.honest:
+	case got.kind == message.VotesKind && got.honest && r.honest.Has(r.leader(got.rank.View)):
 		r.noteVotes(got)
 	}
 	for _, rank := range l.step.votes {
@@ -88,21 +92,37 @@ func (r *replica) handleBlocks() *brokenRule {
 			return broken
 		}
 	}
-	for i := len(l.collectors) - 1; i >= 0; i-- {
-		c := &l.collectors[i]
-		for j := range l.step.sent {
-			sent := &l.step.sent[j]
-			if sent.kind == message.VotesKind && sent.rank == c.rank {
-				c.sent = max(c.sent, sent.signers)
-			}
-		}
-		if r.mayBeOvertaken(c.rank) {
-			l.collectors = slices.Delete(l.collectors, i, i+1)
-		} else if l.seat.leader == r.id && c.rank.View == l.view && c.voted && c.count() >= r.quorum {
-			return neglected("no QC", "made no QC for %v, though it had the votes of a quorum", c.rank)
+	l.collectors = slices.DeleteFunc(l.collectors, func(c collector) bool { return r.mayBeOvertaken(c.rank) })
+	for i := range l.collectors {
+		broken := r.judgeCollector(&l.collectors[i])
+		if broken != nil {
+			return broken
 		}
 	}
 	return r.voteIfDue()
+}
+
+func (r *replica) judgeCollector(c *collector) *brokenRule {
+	l := &r.life
+	for i := range l.step.sent {
+		sent := &l.step.sent[i]
+		if sent.kind != message.VotesKind || sent.rank != c.rank {
+			continue
+		}
+		c.sent = max(c.sent, sent.signers)
+		missing := len(c.parts) < l.seat.children.Len() && l.seat.children.Within(r.honest)
+		if missing && !l.timedOut && l.now < c.began+r.childWait() {
+			return neglected("children not awaited", "passed up its votes for %v before its children had had %v to answer", c.rank, r.childWait())
+		}
+	}
+	if l.seat.leader == r.id && c.rank.View == l.view && c.voted && c.count() >= r.quorum {
+		return neglected("no QC", "made no QC for %v, though it had the votes of a quorum", c.rank)
+	}
+	return nil
+}
+
+func (r *replica) childWait() time.Duration {
+	return time.Duration(r.life.seat.height) * r.timers.childWait
 }
 
 // resumeVote has a replica that starts with an uncertified vote send the block and the vote again.
@@ -192,7 +212,11 @@ func (l *life) collector(rank message.Rank) *collector {
 	at := slices.IndexFunc(l.collectors, func(c collector) bool { return c.rank == rank })
 	if at < 0 {
 		at = len(l.collectors)
-		l.collectors = append(l.collectors, collector{rank: rank})
+		c := collector{rank: rank}
+		if rank.Above(l.inherited) {
+			c.began = l.now
+		}
+		l.collectors = append(l.collectors, c)
 	}
 	return &l.collectors[at]
 }
@@ -246,7 +270,7 @@ func (r *replica) passUp(c *collector) {
 	}
 	d := debt{kind: message.VotesKind, rank: c.rank, signers: c.count(), deadline: atOnce}
 	if len(c.parts) < l.seat.children.Len() {
-		d.deadline = l.now + time.Duration(l.seat.height)*r.timers.childWait
+		d.deadline = l.now + r.childWait()
 	}
 	r.owe(l.seat.parent, d)
 }

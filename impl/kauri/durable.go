@@ -3,6 +3,7 @@ package kauri
 import (
 	"fmt"
 
+	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/impl/kauri/message"
 	"github.com/faultline/faultline/impl/node"
 	"github.com/faultline/faultline/impl/store"
@@ -82,7 +83,7 @@ func (r *replica) start() {
 	r.chain = openChain(r.store)
 	r.view = 1
 	r.pacemaker.timeout = r.config.ViewTimeout
-	r.fetcher.source = r.env.Self
+	r.fetcher = fetcher{source: r.env.Self, asked: map[plan.ID]uint64{}}
 	saved := r.env.Disk.Read(stateTable.Key(0))
 	if saved != nil {
 		r.load(saved)

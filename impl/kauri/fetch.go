@@ -31,9 +31,10 @@ func (c *Config) FetchRange() int {
 // and commit as they come, so a long gap takes no more memory than a short one.
 type fetcher struct {
 	active bool
-	// peer was asked last, for the blocks from this height up.
+	// peer was asked last.
 	peer plan.ID
-	from uint64
+	// asked holds, for each peer that has yet to answer, the lowest height that it was asked for.
+	asked map[plan.ID]uint64
 	// source sent the highest QC.
 	source plan.ID
 }
@@ -57,6 +58,7 @@ func (r *replica) fetchMissing() {
 	switch {
 	case found && !r.fetcher.active:
 		r.out.Point(PointFetch, want.Height)
+		clear(r.fetcher.asked)
 		r.ask(source, 0)
 	case !found && r.fetcher.active:
 		r.fetcher.active = false
@@ -78,7 +80,7 @@ func (r *replica) ask(peer plan.ID, from uint64) {
 	want.From = min(max(from, r.chain.committed().Height+1), want.Height)
 	r.fetcher.active = true
 	r.fetcher.peer = peer
-	r.fetcher.from = want.From
+	r.fetcher.asked[peer] = want.From
 	r.out.Send(peer, want.Encode())
 	r.out.SetTimer(fetchTimer, r.config.FetchRetry())
 }
@@ -121,9 +123,8 @@ func (r *replica) serve(f message.Fetch, to plan.ID) {
 	}
 }
 
-// onBlocks takes a range from any peer, since an answer may come after the next
-// was asked. A peer is asked again only while it sends long ranges, so that a
-// faulty one cannot hold the replica back with a trickle.
+// onBlocks takes a range from any peer, and goes on from each answer, however late:
+// on a slow network every answer comes after the next peer was asked.
 func (r *replica) onBlocks(blocks message.Blocks, from plan.ID) {
 	if !r.fetcher.active || len(blocks) == 0 {
 		return
@@ -136,13 +137,29 @@ func (r *replica) onBlocks(blocks message.Blocks, from plan.ID) {
 	r.adoptParked()
 	r.applyHighQC()
 	last := blocks[len(blocks)-1].Height
-	if r.halted || from != r.fetcher.peer || last < r.fetcher.from {
+	first, asked := r.fetcher.asked[from]
+	if r.halted || !asked || last < first {
 		return
 	}
-	if last-r.fetcher.from < uint64(r.config.FetchBlocks/2) {
+	delete(r.fetcher.asked, from)
+	if !r.worthAskingAgain(blocks, first) {
 		from = r.nextSource(from)
 	}
 	r.ask(from, last+1)
+}
+
+// worthAskingAgain reports whether a range is long and ends below the missing block. A faulty
+// peer could otherwise hold the replica back, with a trickle or with a branch of its own.
+func (r *replica) worthAskingAgain(blocks message.Blocks, first uint64) bool {
+	want, _, _ := r.missing()
+	last := blocks[len(blocks)-1].Height
+	size := 0
+	for _, b := range blocks {
+		if b.Height >= first {
+			size += len(b.Raw)
+		}
+	}
+	return last < want.Height && (last-first >= uint64(r.config.FetchBlocks/2) || size >= r.config.FetchBytes)
 }
 
 // adoptFetched holds a fetched block to the same form as a proposed one, but never votes for it.

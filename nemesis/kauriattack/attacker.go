@@ -178,15 +178,23 @@ func (a *attacker) upwardAndOne() plan.Set {
 	return a.upward(a.latest().View).Union(drawn.Intersect(a.others))
 }
 
-// merge adds votes to a sum for the same block, unless that would count a signer twice.
+// merge adds votes to a sum for the same block.
 func (a *attacker) merge(sum *message.QC, votes message.Votes) {
-	if votes.Block != sum.Block || votes.Signers.Shared(sum.Signers) > 0 {
-		return
+	if votes.Block == sum.Block {
+		a.add(&sum.Aggregate, votes.Aggregate)
 	}
-	signature, ok := a.Keys.Add(sum.Signature, votes.Signature)
+}
+
+// add reports false, and leaves the sum alone, if the part is malformed or would count a signer twice.
+func (a *attacker) add(sum *message.Aggregate, part message.Aggregate) bool {
+	if part.Signers.Shared(sum.Signers) > 0 {
+		return false
+	}
+	signature, ok := a.Keys.Add(sum.Signature, part.Signature)
 	if ok {
-		sum.Aggregate = message.Aggregate{Signers: sum.Signers.Union(votes.Signers), Signature: signature}
+		*sum = message.Aggregate{Signers: sum.Signers.Union(part.Signers), Signature: signature}
 	}
+	return ok
 }
 
 func (a *attacker) oneIn(n int) bool { return a.Rand.IntN(n) == 0 }

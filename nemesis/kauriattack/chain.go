@@ -8,6 +8,7 @@ import (
 
 // forgeChain shows each half of the replicas a chain of its own, long enough to commit, in which
 // every QC is forged. The blocks are of the next view that the node leads, so their signatures hold.
+// It also spreads TCs whose true signatures are one too few.
 func forgeChain(s byzantine.Setup) byzantine.Step {
 	c := &chainForger{forger: forger{attacker: newAttacker(s)}}
 	c.pad = c.padAnyhow
@@ -20,11 +21,27 @@ func forgeChain(s byzantine.Setup) byzantine.Step {
 type chainForger struct {
 	forger
 	made ownBlocks
+	// timeouts sums those of the latest view.
+	timeouts message.TC
 }
 
 func (c *chainForger) onReceive(from plan.ID, m message.Message) bool {
-	fetch, isFetch := m.(message.Fetch)
-	return isFetch && c.made.serve(c.attacker, fetch, from)
+	switch m := m.(type) {
+	case message.Fetch:
+		return c.made.serve(c.attacker, m, from)
+	case message.Timeout:
+		c.gatherTimeout(m.View, message.Single(from, m.Share))
+	}
+	return false
+}
+
+func (c *chainForger) gatherTimeout(view uint64, share message.Aggregate) {
+	if view != c.timeouts.View {
+		c.timeouts = message.TC{View: view, Aggregate: message.Single(c.Self, c.signer.TimeOut(view))}
+	}
+	if c.add(&c.timeouts.Aggregate, share) && c.timeouts.Signers.Len() == c.config.Quorum-1 {
+		c.announce(c.others, view, message.Certificates{TC: c.timeouts})
+	}
 }
 
 func (c *chainForger) tick() {

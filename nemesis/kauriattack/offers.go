@@ -15,6 +15,8 @@ type round struct {
 	age    time.Duration
 	// settled says that an offer was certified.
 	settled bool
+	// postponed is the branch whose sound block is offered only once a flawed one has had its time, or nil.
+	postponed *branch
 }
 
 // offer is a block, after any uncertified ancestors that are proposed with it, and the votes for it.
@@ -40,6 +42,8 @@ func (b *brancher) onAlarm() {
 		b.nextRound()
 	case b.age < patience:
 		b.out.SetTimer(b.Timer(alarmTimer), b.config.BlockInterval)
+	case b.postponed != nil:
+		b.offer(b.postponed, 1, false)
 	default:
 		for _, o := range b.offers {
 			b.send(o, b.others)
@@ -50,8 +54,14 @@ func (b *brancher) onAlarm() {
 // offerOn offers a block on the branch, at times behind one with a flaw. Uncertified blocks in
 // between can lift it above the heights that the replicas have voted for.
 func (b *brancher) offerOn(on *branch) {
-	if b.oneIn(4 * b.odds) {
-		b.offer(on, oneOf(b.attacker, 1, 1, 2), true)
+	switch b.Rand.IntN(8 * b.odds) {
+	case 0:
+		b.offer(on, 1, true)
+	case 1:
+		// The replicas need time to fetch the flawed parent.
+		b.offer(on, 2, true)
+		b.postponed = on
+		return
 	}
 	length := 1
 	height := on.tip().Block.Height

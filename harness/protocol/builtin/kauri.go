@@ -40,6 +40,7 @@ func Kauri() protocol.Protocol {
 		Rare:          kauri.RarePoints(),
 		Vary:          varyKauri,
 		ProgressBound: kauriProgressBound,
+		SlowestHop:    kauriSlowestHop,
 		Attacks:       kauriattack.All(),
 		Byzantine:     protocol.Byzantine{Rank: leaderAndInternalFirst, RegisterKeys: kauriattack.Register},
 		Tactics:       kauriattack.Tactics(),
@@ -69,6 +70,17 @@ func kauriProgressBound(p *plan.Plan, delay time.Duration) time.Duration {
 	// A laggard may have to ask every faulty replica before each range.
 	ranges := p.Duration.Std()/c.BlockInterval/time.Duration(c.FetchRange()) + 2
 	return views*view + ranges*(time.Duration(c.Faults)*c.FetchRetry()+2*delay)
+}
+
+// kauriSlowestHop fits a star's first QC into the longest view timer.
+func kauriSlowestHop(p *plan.Plan) time.Duration {
+	// The timeouts, the new views, the proposal, the votes and the QC, with room for replicas that enter the view apart.
+	const hops = 8
+	c, err := kauri.Configure(p)
+	if err != nil {
+		return 0 // Such a plan does not run.
+	}
+	return (c.MaxTimeout - c.IdleInterval) / hops
 }
 
 // leaderAndInternalFirst puts the first leader first, and then the internal nodes of its tree.
