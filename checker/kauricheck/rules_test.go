@@ -71,6 +71,7 @@ var ruleCases = []struct{ name, script, cause string }{
 
 	{"a bad sum", "n4 sends votes A4 names=n3,n4 signers=n4,n3,n2", "bad aggregate"},
 	{"a usurper's block passed down", "block X by=n2;n4 sends propose X", "unsigned proposal"},
+	{"a usurper's block served", "block X by=n2;n4 sends blocks X", "ill-formed block"},
 	{"a forged QC taken", "n4 sends update qc=A4 signers=n1", "bad certificate"},
 	{"a short TC taken", "n3 sends new-view 2 tc=1 names=n1,n2", "bad certificate"},
 	{"another's timeout", "n4 sends timeout 1 qc=A3 by=n1", "bad timeout"},
@@ -142,6 +143,12 @@ func TestTheCheckersScheduleIsTheReplicas(t *testing.T) {
 		for view := uint64(1); view < 200; view++ {
 			if c.leader(view) != config.Shape(view).Leader || c.cycle() != config.Cycle() {
 				t.Fatalf("view %d is led by %v, not %v", view, config.Shape(view).Leader, c.leader(view))
+			}
+			shape := config.Shape(view)
+			id := plan.ID(view * 7 % uint64(p.Members()))
+			seat := c.seat(view, id)
+			if seat.parent != shape.Parent(id) || !seat.children.Equal(shape.Children(id)) || seat.height != shape.Height(id) || c.levels != config.Levels() {
+				t.Fatalf("in view %d, %v does not sit at %+v", view, id, seat)
 			}
 		}
 	})

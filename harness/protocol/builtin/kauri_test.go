@@ -110,3 +110,16 @@ func TestKauriTwinsPlayEveryRoundBeforeTheHeal(t *testing.T) {
 		}
 	}
 }
+
+func TestKauriRivalBranchesForkWithOneLiarTooMany(t *testing.T) {
+	for seed := range uint64(50) {
+		_, run := testbed.Run(planOf("kauri", seed, func(s *scenario.Scenario) {
+			largeKauri(4, plan.Fault{Kind: "rival-branches", Target: plan.Names{"n1", "n2"}})(s)
+			s.Settings = plan.Settings{"fanout": "3", "leaders": "n1 n1 n1 n1", "block_interval": "10ms"}
+		}))
+		if run.Tripped("agreement") {
+			return
+		}
+	}
+	t.Error("no run forked")
+}
