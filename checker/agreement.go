@@ -14,7 +14,7 @@ import (
 )
 
 // Agreement demands that honest nodes decide the same at each height.
-var Agreement = Checker{Name: "agreement", Needs: plan.Log, Check: checkAgreement}
+var Agreement = Checker{Name: "agreement", Needs: plan.Log, Check: checkAgreement, Violations: forks}
 
 func checkAgreement(rec *record.Record) finding.Finding {
 	first, second, decisions, heights := lowestFork(rec)
@@ -26,6 +26,34 @@ func checkAgreement(rec *record.Record) finding.Finding {
 	case first == nil:
 		return Passed("%d decisions of honest nodes agree over %s.", decisions, plural.Of(heights, "height"))
 	}
+	return fork(rec, first, second)
+}
+
+// forks lists each place at which a node leaves the first decisions, though it had agreed with its last one.
+func forks(rec *record.Record) (all []finding.Finding) {
+	earliest := map[uint64]*record.Decision{}
+	astray := make([]bool, len(rec.Plan.Nodes))
+	for i := range rec.Decisions {
+		d := &rec.Decisions[i]
+		if !rec.Honest(d.Node) {
+			continue
+		}
+		first := earliest[d.Height]
+		if first == nil {
+			earliest[d.Height] = d
+			continue
+		}
+		if differ(first, d) && !astray[d.Node] {
+			all = append(all, fork(rec, first, d))
+		}
+		astray[d.Node] = differ(first, d)
+	}
+	return all
+}
+
+func differ(a, b *record.Decision) bool { return a.ID != b.ID || !bytes.Equal(a.Batch, b.Batch) }
+
+func fork(rec *record.Record, first, second *record.Decision) finding.Finding {
 	a, b := rec.Plan.Name(first.Node), rec.Plan.Name(second.Node)
 	return finding.Finding{
 		Verdict: finding.Violation, Cause: "fork", Nodes: []plan.ID{first.Node, second.Node},
@@ -57,8 +85,7 @@ func lowestFork(rec *record.Record) (first, second *record.Decision, decisions, 
 			earliest[d.Height] = d
 			continue
 		}
-		differs := other.ID != d.ID || !bytes.Equal(other.Batch, d.Batch)
-		if differs && (first == nil || d.Height < first.Height) {
+		if differ(other, d) && (first == nil || d.Height < first.Height) {
 			first, second = other, d
 		}
 	}

@@ -15,8 +15,8 @@ var Chain = Searching("chain", plan.Log, checkChain)
 func checkChain(rec *record.Record, stopsAt func(finding.Finding) bool) finding.Finding {
 	// An entry that fills a gap later is out of order too, but the gap is the cause.
 	if rec.Guarantee.Polled {
-		gap := gapInLog(rec)
-		if gap != nil && stopsAt(*gap) {
+		gap := gapInLog(rec, stopsAt)
+		if gap != nil {
 			return *gap
 		}
 	}
@@ -39,8 +39,8 @@ func checkChain(rec *record.Record, stopsAt func(finding.Finding) bool) finding.
 		return *f
 	}
 	if rec.Guarantee.Polled {
-		shrunken := shrunkenLog(rec)
-		if shrunken != nil && stopsAt(*shrunken) {
+		shrunken := shrunkenLog(rec, stopsAt)
+		if shrunken != nil {
 			return *shrunken
 		}
 	}
@@ -51,7 +51,7 @@ func checkChain(rec *record.Record, stopsAt func(finding.Finding) bool) finding.
 }
 
 // shrunkenLog finds a server whose polled log got shorter while it ran.
-func shrunkenLog(rec *record.Record) *finding.Finding {
+func shrunkenLog(rec *record.Record, stopsAt func(finding.Finding) bool) *finding.Finding {
 	latest := make([]int, len(rec.Plan.Nodes))
 	for i := range rec.Trace {
 		e := &rec.Trace[i]
@@ -59,9 +59,12 @@ func shrunkenLog(rec *record.Record) *finding.Finding {
 			latest[e.Actor] = i
 		} else if e.Kind == record.Point && string(e.Data) == record.ShrankPoint {
 			held := rec.Trace[latest[e.Actor]].Num
-			return &finding.Finding{
+			f := finding.Finding{
 				Verdict: finding.Violation, Cause: "shrank", Nodes: []plan.ID{e.Actor}, Height: held, At: e.At, Events: []int{latest[e.Actor], i},
 				Summary: fmt.Sprintf("%s had decided height %d, but without a restart its log went back to height %d.", rec.Plan.Name(e.Actor), held, e.Num),
+			}
+			if stopsAt(f) {
+				return &f
 			}
 		}
 	}

@@ -26,10 +26,10 @@ type Checker struct {
 	Violations func(*record.Record) []finding.Finding
 }
 
-// Others returns the record's violations besides first, which Run returned.
+// Others returns the record's violations besides first, which Run returned. A checker that cannot list them says so.
 func (c Checker) Others(rec *record.Record, first finding.Finding) (others []finding.Finding) {
 	if c.Violations == nil {
-		return nil
+		return []finding.Finding{c.complete(NotJudged("It stops at its first violation, which is known, so it may have missed others."), rec)}
 	}
 	var all []finding.Finding
 	if p := panics.Catch(func() { all = c.Violations(rec) }); p != nil {

@@ -23,8 +23,8 @@ func checkDurability(rec *record.Record, stopsAt func(finding.Finding) bool) fin
 		return *f
 	}
 	if judged > 0 && rec.Guarantee.Log == record.LibraryLog {
-		changed := changedEntry(rec)
-		if changed != nil && stopsAt(*changed) {
+		changed := changedEntry(rec, stopsAt)
+		if changed != nil {
 			return *changed
 		}
 	}
@@ -49,7 +49,7 @@ func startsOver(s decisionPair) (cause, summary string) {
 }
 
 // changedEntry finds a node that decided one entry at a height, and another after a restart.
-func changedEntry(rec *record.Record) *finding.Finding {
+func changedEntry(rec *record.Record, stopsAt func(finding.Finding) bool) *finding.Finding {
 	type place struct {
 		node   plan.ID
 		height uint64
@@ -71,9 +71,12 @@ func changedEntry(rec *record.Record) *finding.Finding {
 		case before == nil:
 			first[place{d.Node, d.Height}] = d
 		case before.ID != d.ID && before.Event < lastDown[d.Node] && rec.Honest(d.Node):
-			return &finding.Finding{
+			f := finding.Finding{
 				Verdict: finding.Violation, Cause: "forgotten", Nodes: []plan.ID{d.Node}, Height: d.Height, At: d.At, Events: []int{before.Event, d.Event},
 				Summary: fmt.Sprintf("%s had decided %v at height %d, but after a restart it decided %v there.", rec.Plan.Name(d.Node), before.ID, d.Height, d.ID),
+			}
+			if stopsAt(f) {
+				return &f
 			}
 		}
 	}

@@ -13,22 +13,17 @@ import (
 
 // Expectation judges the steps that expect progress or a halt. It looks at the
 // second half of each: in the first, what was under way lands and leaders change.
-var Expectation = Checker{Name: "expectation", Check: checkExpectations}
+var Expectation = Checker{Name: "expectation", Check: checkExpectations, Violations: unmetSteps}
 
 func checkExpectations(rec *record.Record) finding.Finding {
 	if !slices.ContainsFunc(rec.Plan.Faults, func(f plan.Fault) bool { return f.Expect != "" }) {
 		return NotApplicable("No step expects progress or a halt.")
 	}
-	growth := logGrowth(rec)
 	worst := finding.Finding{Verdict: finding.Pass}
-	judged := 0
-	for i, fault := range rec.Faults {
-		if rec.Plan.Faults[i].Expect == "" || !fault.Started {
-			continue
-		}
-		judged++
-		// A step that cannot be judged must not hide a later one that failed.
-		f := judgeStep(rec, i, growth)
+	steps := judgeSteps(rec)
+	judged := len(steps)
+	// A step that cannot be judged must not hide a later one that failed.
+	for _, f := range steps {
 		if f.Verdict.Severity() > worst.Verdict.Severity() {
 			worst = f
 		}
@@ -40,6 +35,20 @@ func checkExpectations(rec *record.Record) finding.Finding {
 		return worst
 	}
 	return Passed("%s expected progress or a halt, and got it.", plural.Of(judged, "step"))
+}
+
+func unmetSteps(rec *record.Record) []finding.Finding {
+	return slices.DeleteFunc(judgeSteps(rec), func(f finding.Finding) bool { return f.Verdict == finding.Pass })
+}
+
+func judgeSteps(rec *record.Record) (steps []finding.Finding) {
+	growth := logGrowth(rec)
+	for i, fault := range rec.Faults {
+		if rec.Plan.Faults[i].Expect != "" && fault.Started {
+			steps = append(steps, judgeStep(rec, i, growth))
+		}
+	}
+	return steps
 }
 
 func judgeStep(rec *record.Record, i int, growth []*record.Decision) finding.Finding {

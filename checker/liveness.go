@@ -14,7 +14,7 @@ import (
 // promised node gets past the highest entry that any of them had, and that no
 // client waits longer than that bound for an answer. Where the final reads need
 // not pass through the log, a node need only reach that entry.
-var Liveness = Checker{Name: "liveness", Check: checkLiveness}
+var Liveness = Checker{Name: "liveness", Check: checkLiveness, Violations: waitBesideLaggards}
 
 func checkLiveness(rec *record.Record) finding.Finding {
 	tracker := recovery.NewTracker(rec.Plan, rec.Guarantee)
@@ -55,6 +55,32 @@ func checkLiveness(rec *record.Record) finding.Finding {
 		return f
 	}
 	return unlessStarved(rec, stall(rec, tracker), rec.Healed, deadline)
+}
+
+// waitBesideLaggards finds a wait that the lagging nodes do not explain: a quorum has caught up, and the clients ask every node.
+func waitBesideLaggards(rec *record.Record) []finding.Finding {
+	f := checkLiveness(rec)
+	if f.Cause != "laggard" || !rec.Guarantee.ServesClients || rec.Guarantee.Reconfigurable != nil ||
+		rec.Guarantee.Progress.Len()-len(f.Nodes) < rec.Plan.Quorum.Threshold {
+		return nil
+	}
+	finished := map[plan.ID]bool{}
+	for _, e := range rec.Each(record.Point) {
+		if string(e.Data) == record.FinishedPoint {
+			finished[e.Actor] = true
+		}
+	}
+	var waiting []plan.ID
+	for i, client := range rec.Plan.Clients {
+		id := plan.FirstClient + plan.ID(i)
+		if client.Node == "" && !finished[id] && !answeredInTime(rec, id, f.At) {
+			waiting = append(waiting, id)
+		}
+	}
+	if waiting == nil {
+		return nil
+	}
+	return []finding.Finding{{Verdict: finding.Violation, Cause: "unanswered", Nodes: waiting, At: f.At, Summary: describeWait(rec, waiting, f.At), Detail: f.Detail}}
 }
 
 // stall describes a missed deadline. It names clients only if no node lags, since that would explain their wait.

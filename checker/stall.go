@@ -17,10 +17,7 @@ func describeWait(rec *record.Record, clients []plan.ID, deadline time.Duration)
 	var waited []string
 	othersAnswered := 0
 	for _, client := range clients {
-		answered := func(op record.Operation) bool {
-			return op.Client == client && op.Result.Outcome != record.Unknown && op.End > since && op.End <= deadline
-		}
-		if !slices.ContainsFunc(rec.History, answered) {
+		if !answeredInTime(rec, client, deadline) {
 			waited = append(waited, rec.Plan.Name(client))
 		}
 	}
@@ -40,6 +37,13 @@ func describeWait(rec *record.Record, clients []plan.ID, deadline time.Duration)
 		text += fmt.Sprintf(". No client had been answered since %v", Round(last))
 	}
 	return text + "." + lastComplaint(rec, clients)
+}
+
+// answeredInTime reports whether the client got an answer within the bound before the deadline.
+func answeredInTime(rec *record.Record, client plan.ID, deadline time.Duration) bool {
+	return slices.ContainsFunc(rec.History, func(op record.Operation) bool {
+		return op.Client == client && op.Result.Outcome != record.Unknown && op.End > deadline-rec.Guarantee.Within && op.End <= deadline
+	})
 }
 
 // lastComplaint gives the reason for which one of the clients was stuck when the run ended, where the runtime knows it.

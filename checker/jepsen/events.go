@@ -121,6 +121,8 @@ type pairing struct {
 	unnamed int64
 	// exported says that Faultline wrote the file.
 	exported bool
+	// forgiven holds the completions to take for an :info.
+	forgiven map[completion]bool
 }
 
 func newPairing(m *Model) *pairing {
@@ -292,6 +294,9 @@ func (p *pairing) complete(number int64, f, stage string) error {
 	c.Return = p.places
 	c.lastLine = e.line
 	c.index = p.lastIndex
+	if p.forgiven[completion{c.lastLine, c.index}] {
+		stage = "info"
+	}
 	switch stage {
 	case "info":
 		return p.recorder.abandon(id, e)

@@ -41,8 +41,11 @@ type recorder interface {
 }
 
 // Read reads a history in any of the formats. A file with no operation is an error.
-func (m *Model) Read(r io.Reader) (*History, error) {
+func (m *Model) Read(r io.Reader) (*History, error) { return m.read(r, nil) }
+
+func (m *Model) read(r io.Reader, forgiven map[completion]bool) (*History, error) {
 	p := newPairing(m)
+	p.forgiven = forgiven
 	err := readEvents(r, p.take)
 	switch {
 	case err != nil:

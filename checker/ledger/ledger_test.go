@@ -123,6 +123,18 @@ func TestStateBlamesTheNodeThatStrayed(t *testing.T) {
 	r.expect(t, ledger.State(bank.Workload), "states differ", 2, 0, 1)
 }
 
+func TestOneWrongStateHidesNoOther(t *testing.T) {
+	r := threeAppends(t)
+	r.at(1, 0).State++
+	r.at(2, 0).State++
+	r.at(3, 1).State++
+	state := ledger.State(bank.Workload)
+	others := state.Others(&r.Record, state.Run(&r.Record))
+	if len(others) != 1 || others[0].Height != 3 || others[0].Nodes[0] != 1 {
+		t.Errorf("got %+v", others)
+	}
+}
+
 func TestStateCatchesARetryThatAllNodesApplied(t *testing.T) {
 	r := threeAppends(t)
 	for id := range plan.ID(3) {

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -22,17 +23,20 @@ func State(w *workloads.Workload) checker.Checker {
 	if machine == nil {
 		machine = w.Apply
 	}
-	check := func(rec *record.Record) finding.Finding { return checkState(rec, machine) }
-	return checker.Checker{Name: "state", Needs: plan.Log, Check: check}
+	return checker.Searching("state", plan.Log, func(rec *record.Record, stopsAt func(finding.Finding) bool) finding.Finding {
+		return checkState(rec, machine, stopsAt)
+	})
 }
 
-func checkState(rec *record.Record, machine command.StateMachine) finding.Finding {
+func checkState(rec *record.Record, machine command.StateMachine, stopsAt func(finding.Finding) bool) finding.Finding {
 	log, forkedAt := sharedLog(rec)
 	var replayed []uint64
 	if rec.Guarantee.Log.HoldsCommands() {
 		replayed = replay(log, forkedAt, machine)
 	}
-	var wrong *record.Decision
+	// wrong holds each decision at which a node's state goes wrong, and since the height from which it has stayed so, or 0.
+	var wrong []*record.Decision
+	since := make([]uint64, len(rec.Plan.Nodes))
 	compared := 0
 	for i := range rec.Decisions {
 		d := &rec.Decisions[i]
@@ -44,13 +48,22 @@ func checkState(rec *record.Record, machine command.StateMachine) finding.Findin
 			want = replayed[d.Height]
 		}
 		compared++
-		if d.State != want && (wrong == nil || d.Height < wrong.Height) {
-			wrong = d
+		switch {
+		case d.State == want:
+			since[d.Node] = 0
+		case since[d.Node] == 0 || d.Height < since[d.Node]:
+			since[d.Node] = d.Height
+			wrong = append(wrong, d)
+		}
+	}
+	slices.SortStableFunc(wrong, func(a, b *record.Decision) int { return cmp.Compare(a.Height, b.Height) })
+	for _, d := range wrong {
+		f := explainState(rec, d, replayed)
+		if stopsAt(f) {
+			return f
 		}
 	}
 	switch {
-	case wrong != nil:
-		return explainState(rec, wrong, replayed)
 	case compared == 0:
 		return checker.NotApplicable("No honest node decided an entry that the others could agree with.")
 	case forkedAt != math.MaxUint64:

@@ -32,8 +32,6 @@ type Options struct {
 	// Budget bounds each search of a key, in steps of the model, so that a verdict
 	// does not depend on the machine's load. Zero means the default.
 	Budget int
-	// violations, if not nil, collects the violation of each key.
-	violations *[]finding.Finding
 }
 
 // crossCheckBudget is the budget of the search without hints. It is less than the
@@ -54,11 +52,8 @@ func Checker(judge Judge, o Options) checker.Checker {
 		}
 		return judge(rec, o)
 	}
-	violations := func(rec *record.Record) (all []finding.Finding) {
-		judge(rec, Options{Budget: o.Budget, violations: &all})
-		return all
-	}
-	return checker.Checker{Name: Name, Check: check, Violations: violations}
+	all := func(rec *record.Record) []finding.Finding { return violations(judge, rec, o) }
+	return checker.Checker{Name: Name, Check: check, Violations: all}
 }
 
 // input is a history to judge, and the way to word it.
@@ -100,10 +95,6 @@ func check[State comparable, Op any](m *Model[State, Op], s input[Op], o Options
 			continue
 		}
 		f := m.violation(s.explain(k, d.example), d.example, s.labels)
-		if o.violations != nil {
-			*o.violations = append(*o.violations, f)
-			continue
-		}
 		if earliest == nil || f.At < earliest.At {
 			earliest = &f
 		}

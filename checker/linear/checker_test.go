@@ -77,6 +77,35 @@ func TestAViolationHidesNoneOnAnotherKey(t *testing.T) {
 	}
 }
 
+func TestAViolationHidesNoneOnTheSameKey(t *testing.T) {
+	for _, test := range []struct{ lines, causes []string }{
+		{[]string{"1-2 write k0 5 = ok", "3-4 read k0 = ok", "5-6 read k0 = 5"}, nil},
+		{[]string{"1-2 write k0 5 = ok", "3-4 read k0 = ok", "5-6 read k0 = ok", "7-8 read k0 = 9"}, []string{"stale read", "stale read"}},
+		{[]string{"1-2 write k0 5 = ok", "3-4 read k0 = ok", "5-6 cas k0 5 6 = failed"}, []string{"wrongly refused compare-and-set"}},
+		// The forgiven compare-and-set need not have written.
+		{[]string{"1-2 write k0 5 = ok", "3-4 write k0 6 = ok", "5-6 cas k0 5 7 = ok", "7-8 read k0 = 6"}, nil},
+	} {
+		rec := parse(t, test.lines...)
+		c := linear.Checker(workloadOf(rec.Plan).Model, linear.Options{})
+		first := c.Run(rec)
+		var causes []string
+		for _, f := range c.Others(rec, first) {
+			causes = append(causes, f.Cause)
+		}
+		slices.Sort(causes)
+		if first.Verdict != finding.Violation || !slices.Equal(causes, test.causes) || c.Run(rec).Summary != first.Summary {
+			t.Errorf("%q: after %q come %q, want %q", test.lines, first.Cause, causes, test.causes)
+		}
+	}
+}
+
+func TestASearchForOtherViolationsThatRunsOutIsNoPass(t *testing.T) {
+	found := linear.Further(10, linear.Options{Budget: 30}, func() (finding.Finding, bool) { return finding.Finding{Verdict: finding.Violation}, true })
+	if len(found) != 4 || found[3].Verdict != finding.Inconclusive {
+		t.Errorf("got %+v", found)
+	}
+}
+
 func TestFindingTellsTheStory(t *testing.T) {
 	rec := parse(t, "1-2 write k0 5 = ok", "3-4 write k0 6 = ok", "5-6 read k0 = 5", "7-8 write k1 777 = ok")
 	got := judge(rec, linear.Options{})

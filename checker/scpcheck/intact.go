@@ -10,9 +10,9 @@ import (
 
 // intactness demands of the nodes promised progress that no two accept contradictory
 // claims, and that what one confirmed before the heal all confirm in the end.
-var intactness = checker.Checker{Name: "scp-intact", Check: checkIntact}
+var intactness = checker.Searching("scp-intact", 0, checkIntact)
 
-func checkIntact(rec *record.Record) finding.Finding {
+func checkIntact(rec *record.Record, stopsAt func(finding.Finding) bool) finding.Finding {
 	intact := rec.Guarantee.Progress
 	// Outside the fault model the promised nodes may form several intact sets, which owe each other nothing.
 	if intact.Len() == 0 || rec.Guarantee.Broken != "" {
@@ -28,9 +28,12 @@ func checkIntact(rec *record.Record) finding.Finding {
 		for _, other := range s.slot.bodies {
 			first := other.statements[0]
 			if first.sent && (other.opposes(s.sharedBody) || s.opposes(other)) {
-				return violation(rec, "contradictory accepts", s.slot.index, []int{first.event, s.event},
+				f := violation(rec, "contradictory accepts", s.slot.index, []int{first.event, s.event},
 					"On slot %d intact nodes accepted contradictory claims: %s said %v, and %s said %v.",
 					s.slot.index, rec.Plan.Name(first.sender), first.Body, rec.Plan.Name(s.sender), s.Body)
+				if stopsAt(f) {
+					return f
+				}
 			}
 		}
 		if s.Kind != statement.Confirm && s.NH != 0 && rec.Trace[s.event].At <= rec.Healed {
@@ -48,7 +51,9 @@ func checkIntact(rec *record.Record) finding.Finding {
 				"On slot %d %s said %v, but %s, which is intact too, never confirmed that.",
 				s.slot.index, rec.Plan.Name(s.sender), s.Body, rec.Plan.Name(laggard))
 			f.Nodes = append(f.Nodes, laggard)
-			return f
+			if stopsAt(f) {
+				return f
+			}
 		}
 	}
 	return checker.Passed("The %d intact nodes accepted no contradictory claims, and none was left behind on a confirmed one.", intact.Len())

@@ -147,11 +147,7 @@ func (c *checkCommand) checkRun(dir string) (checked, error) {
 }
 
 func (c *checkCommand) checkFile(path string) (checked, error) {
-	history, err := c.read(path)
-	if err != nil {
-		return checked{}, fmt.Errorf("%s: %w", printable(path), err)
-	}
-	run, counterexample, err := saved.CheckHistory(c.harness, history, c.model.Name, c.budget)
+	run, counterexample, err := c.judgeFile(path)
 	if err != nil {
 		return checked{}, fmt.Errorf("%s: %w", printable(path), err)
 	}
@@ -167,16 +163,16 @@ func (c *checkCommand) checkFile(path string) (checked, error) {
 	return checked{run, counterexample}, blameEnvironment(err)
 }
 
-func (c *checkCommand) read(path string) (*jepsen.History, error) {
+func (c *checkCommand) judgeFile(path string) (finding.Run, []jepsen.Operation, error) {
 	file, err := os.Open(path)
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, cause.Err
+		return finding.Run{}, nil, cause.Err
 	}
 	defer func() { _ = file.Close() }() // It was only read.
 	if c.model == nil {
-		return nil, fmt.Errorf("a file needs --model, one of %s", strings.Join(c.harness.Protocols.Models().Names(), ", "))
+		return finding.Run{}, nil, fmt.Errorf("a file needs --model, one of %s", strings.Join(c.harness.Protocols.Models().Names(), ", "))
 	}
-	return c.model.Read(file)
+	return saved.CheckHistory(c.harness, file, c.model, c.budget)
 }
 
 func (c *checkCommand) command(path string) string {

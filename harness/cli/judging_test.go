@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -37,6 +38,20 @@ func TestAKnownFindingHidesNoOtherOfItsChecker(t *testing.T) {
 	known := knownFlag(t, "users: first")
 	launch(t, withChecker("two"), shortRun+known, out).exits(1, "users: The second rule", "users, known: The first rule", "file: users: first => users: second")
 	launch(t, withChecker("two"), "shrink "+folder.Latest(out)+known, out).exits(1, "users: The second rule", "plan.toml"+known)
+}
+
+func TestAKnownViolationHidesNoOtherInAFile(t *testing.T) {
+	event := func(process int, stage, f, value string) string {
+		return fmt.Sprintf("{:process %d, :type :%s, :f :%s, :value %s}\n", process, stage, f, value)
+	}
+	read := func(value string) string { return event(1, "invoke", "read", "nil") + event(1, "ok", "read", value) }
+	invented := event(0, "invoke", "write", "5") + event(0, "ok", "write", "5") + read("9") + read("5")
+	file := filepath.Join(t.TempDir(), "history.edn")
+	line := "check --model cas-register " + file + knownFlag(t, "linearizability ~ saw 9")
+	testbed.Must(0, os.WriteFile(file, []byte(invented), 0o666))
+	launch(t, "", line, t.TempDir()).exits(0, "1 known finding")
+	testbed.Must(0, os.WriteFile(file, []byte(invented+read("nil")), 0o666))
+	launch(t, "", line, t.TempDir()).exits(1, "saw 9", "lines 7 to 8")
 }
 
 func TestACampaignListsKnownFindingsApart(t *testing.T) {

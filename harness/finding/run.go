@@ -1,6 +1,10 @@
 package finding
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/faultline/faultline/harness/plan"
+)
 
 // Run sums up one run. It is the object that --json prints and result.json holds.
 type Run struct {
@@ -27,6 +31,8 @@ type Run struct {
 	Workload string `json:"workload,omitempty"`
 	// Faults counts, by kind, the faults that took effect.
 	Faults map[string]int `json:"faults"`
+	// Settings are the plan's. A run that passed has none here.
+	Settings plan.Settings `json:"settings,omitempty"`
 	// Findings holds what went wrong, worst first, and Passed what was judged sound.
 	Findings []Finding `json:"findings"`
 	Passed   []Finding `json:"passed,omitempty"`

@@ -107,7 +107,7 @@ func (b *bug) symptomIn(run *finding.Run) *finding.Finding {
 		return nil
 	}
 	for i, f := range run.Findings {
-		if f.Assumption == "" && slices.ContainsFunc(b.symptoms, func(e known.Entry) bool { return e.Shows(run.Protocol, f) }) {
+		if f.Assumption == "" && slices.ContainsFunc(b.symptoms, func(e known.Entry) bool { return e.Shows(run, f) }) {
 			return &run.Findings[i]
 		}
 	}

@@ -14,6 +14,7 @@ import (
 const (
 	leadsTo = " => "
 	narrows = " ~ "
+	onlyIn  = " @ "
 	comment = " # "
 )
 
@@ -29,6 +30,21 @@ type Entry struct {
 	// Bug covers a violation wherever it shows. Consequences cover findings only in a run that has the Bug.
 	Bug          Pattern
 	Consequences []Pattern
+	// Conditions must all hold of the run.
+	Conditions []Condition
+}
+
+// Condition demands that a setting has one of the values or, under the name "fault", that a fault of one of those kinds took effect.
+type Condition struct {
+	Name   string
+	Values []string
+}
+
+func (c Condition) holds(run *finding.Run) bool {
+	if c.Name == "fault" {
+		return slices.ContainsFunc(c.Values, func(kind string) bool { return run.Faults[kind] > 0 })
+	}
+	return slices.Contains(c.Values, string(run.Settings[c.Name]))
 }
 
 // Pattern matches findings of one checker.
@@ -54,9 +70,9 @@ func (p Pattern) matches(f finding.Finding) bool {
 	return regexp.MustCompile(p.Text).MatchString(text + f.Detail)
 }
 
-// Shows reports whether one of a protocol's findings is the entry's bug.
-func (e *Entry) Shows(protocol string, findings ...finding.Finding) bool {
-	if e.Protocol != "" && e.Protocol != protocol {
+// Shows reports whether one of a run's findings is the entry's bug.
+func (e *Entry) Shows(run *finding.Run, findings ...finding.Finding) bool {
+	if e.Protocol != "" && e.Protocol != run.Protocol || slices.ContainsFunc(e.Conditions, func(c Condition) bool { return !c.holds(run) }) {
 		return false
 	}
 	return slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Verdict == finding.Violation && e.Bug.matches(f) })
@@ -64,13 +80,13 @@ func (e *Entry) Shows(protocol string, findings ...finding.Finding) bool {
 
 // Covering returns the line of the first entry that covers f, one of a run's findings, or "" if none does.
 // No entry covers an error, since that says that the run was not judged.
-func (l List) Covering(protocol string, f finding.Finding, all []finding.Finding) string {
+func (l List) Covering(run *finding.Run, f finding.Finding, all []finding.Finding) string {
 	if f.Verdict == finding.Error {
 		return ""
 	}
 	for _, e := range l {
 		isConsequence := slices.ContainsFunc(e.Consequences, func(p Pattern) bool { return p.matches(f) })
-		if e.Shows(protocol, f) || isConsequence && e.Shows(protocol, all...) {
+		if e.Shows(run, f) || isConsequence && e.Shows(run, all...) {
 			return e.Line
 		}
 	}
@@ -105,7 +121,7 @@ func LineFor(run *finding.Run) string {
 	return run.Protocol + "/" + line
 }
 
-var marks = regexp.MustCompile(`(^| )(=>|~|#)( |$)`)
+var marks = regexp.MustCompile(`(^| )(=>|~|@|#)( |$)`)
 
 // normalize makes a cause fit into a line, and read the same after a terminal has shown it.
 func normalize(cause string) string {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/plan"
 )
 
 var names = Names{Protocols: []string{"raft", "paxos"}, Checkers: []string{"crash", "liveness", "activity"}}
@@ -28,9 +29,11 @@ var (
 	broken   = finding.Finding{Checker: "crash", Verdict: finding.Error, Cause: "panic"}
 )
 
+var raftRun = finding.Run{Protocol: "raft", Settings: plan.Settings{"pipeline": "true"}, Faults: map[string]int{"kill": 1}}
+
 func uncovered(list List, findings ...finding.Finding) (checkers []string) {
 	for _, f := range findings {
-		if list.Covering("raft", f, findings) == "" {
+		if list.Covering(&raftRun, f, findings) == "" {
 			checkers = append(checkers, f.Checker)
 		}
 	}
@@ -52,6 +55,9 @@ func TestWhatAnEntryCovers(t *testing.T) {
 		{"liveness ~ leader", []finding.Finding{stall}, []string{"liveness"}},
 		{"crash => liveness: stall => activity", []finding.Finding{panicked, stall, idle}, nil},
 		{"crash => liveness: stall", []finding.Finding{stall}, []string{"liveness"}},
+		{"liveness: stall ~ candidate @ pipeline=true fault=pause|kill => activity", []finding.Finding{stall, idle}, nil},
+		{"liveness @ pipeline=false", []finding.Finding{stall}, []string{"liveness"}},
+		{"liveness @ pipeline=true fault=pause => activity", []finding.Finding{stall, idle}, []string{"liveness", "activity"}},
 		{"activity", []finding.Finding{idle}, []string{"activity"}},
 		{"liveness => crash", []finding.Finding{stall, broken}, []string{"crash"}},
 	} {
@@ -77,14 +83,16 @@ func TestThePrintedLineCoversItsRunAndNoOtherPanic(t *testing.T) {
 
 func TestBadEntriesAreRefusedByLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"livenes: stall":    `"liveness"`,
-		"rafts/liveness":    `protocol "rafts"`,
-		"liveness:":         "no cause",
-		": stall":           "name is missing",
-		"crash =>":          "name is missing",
-		"crash ~":           "no regular expression",
-		"crash ~ (":         "missing closing )",
-		`{"cause":"stall"}`: "CHECKER: CAUSE",
+		"liveness @":          `no condition follows`,
+		"liveness @ pipeline": `"pipeline" is not a condition`,
+		"livenes: stall":      `"liveness"`,
+		"rafts/liveness":      `protocol "rafts"`,
+		"liveness:":           "no cause",
+		": stall":             "name is missing",
+		"crash =>":            "name is missing",
+		"crash ~":             "no regular expression",
+		"crash ~ (":           "missing closing )",
+		`{"cause":"stall"}`:   "CHECKER: CAUSE",
 	} {
 		_, err := load(t, "# Open bugs\n"+text)
 		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "known.txt: line 2") {

@@ -61,7 +61,11 @@ func Parse(line string) (Entry, error) {
 	}
 	// The space lets a mark at the end of the line count, so that what it lacks is reported.
 	for i, part := range strings.Split(line+" ", leadsTo) {
+		part, conditions, limited := strings.Cut(part+" ", onlyIn)
 		pattern, err := parsePattern(part)
+		if err == nil && limited {
+			err = entry.addConditions(conditions)
+		}
 		if err != nil {
 			return Entry{}, err
 		}
@@ -72,6 +76,22 @@ func Parse(line string) (Entry, error) {
 		}
 	}
 	return entry, nil
+}
+
+func (e *Entry) addConditions(text string) error {
+	words := strings.Fields(text)
+	if len(words) == 0 {
+		return errors.New(`no condition follows "@"; write SETTING=VALUE or fault=KIND`)
+	}
+	for _, word := range words {
+		name, values, _ := strings.Cut(word, "=")
+		c := Condition{Name: name, Values: strings.Split(values, "|")}
+		if name == "" || slices.Contains(c.Values, "") {
+			return fmt.Errorf(`%q is not a condition; write SETTING=VALUE or fault=KIND, with "|" between alternatives`, word)
+		}
+		e.Conditions = append(e.Conditions, c)
+	}
+	return nil
 }
 
 func parsePattern(part string) (Pattern, error) {

@@ -45,6 +45,7 @@ func (h *Harness) Judge(rec *record.Record, options CheckOptions) (finding.Run, 
 		Scenario: p.Scenario, Protocol: p.Protocol, Runtime: rec.Runtime, Seed: p.Seed, Timing: p.Timing, Build: rec.Build,
 		Expect: p.Expect, TraceHash: eventcodec.Hash(rec.Trace), Commits: rec.Commits(), Verdict: finding.Pass,
 		Ops: countOutcomes(rec.History), Workload: p.Workload.Name, Faults: map[string]int{}, Findings: []finding.Finding{},
+		Settings: p.Settings,
 	}
 	run.Reached = reached(rec, proto.Rare)
 	run.Stalled = checker.Stalled(rec)
@@ -56,7 +57,10 @@ func (h *Harness) Judge(rec *record.Record, options CheckOptions) (finding.Run, 
 	for _, f := range attackPanics(rec) {
 		run.Add(f)
 	}
-	h.Judging.Add(&run, slices.Concat(outgrown(rec), h.Judging.check(checkers(proto, workload, options), proto, rec))...)
+	h.Judging.Add(&run, slices.Concat(outgrown(rec), h.Judging.check(checkers(proto, workload, options), proto, rec, &run))...)
+	if run.Verdict == finding.Pass || len(run.Settings) == 0 {
+		run.Settings = nil
+	}
 	if rec.Guarantee.Polled {
 		putLateCrashBehind(run.Findings)
 	}

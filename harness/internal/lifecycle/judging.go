@@ -51,7 +51,7 @@ func (j *Judging) Picks(name string, own []checker.Checker) bool {
 func (j *Judging) Add(run *finding.Run, findings ...finding.Finding) {
 	for i, f := range findings {
 		if run.Expect == "" && f.Verdict.Severity() > 0 {
-			f.Known = j.Known.Covering(run.Protocol, f, findings)
+			f.Known = j.Known.Covering(run, f, findings)
 		}
 		isRepeat := func(other finding.Finding) bool {
 			return other.Checker == f.Checker && other.Cause == f.Cause && other.Known == f.Known && other.Verdict == f.Verdict
@@ -71,7 +71,7 @@ func (j *Judging) Add(run *finding.Run, findings ...finding.Finding) {
 }
 
 // check returns at least one finding for each checker.
-func (j *Judging) check(all []checker.Checker, proto *registry.Entry, rec *record.Record) []finding.Finding {
+func (j *Judging) check(all []checker.Checker, proto *registry.Entry, rec *record.Record, run *finding.Run) []finding.Finding {
 	findings := make([]finding.Finding, len(all))
 	canJudge := false
 	for i, c := range all {
@@ -87,9 +87,16 @@ func (j *Judging) check(all []checker.Checker, proto *registry.Entry, rec *recor
 		}
 	}
 	// A checker's first violation is all that it reports, so a known one would hide the rest.
-	for i, c := range all {
-		if findings[i].Verdict == finding.Violation && j.Known.Covering(proto.Name, findings[i], findings) != "" {
-			findings = append(findings, c.Others(rec, findings[i])...)
+	// One may be known only as the consequence of another that such a search brings up.
+	searched := make([]bool, len(all))
+	for again := true; again; {
+		again = false
+		for i, c := range all {
+			if !searched[i] && findings[i].Verdict == finding.Violation && j.Known.Covering(run, findings[i], findings) != "" {
+				searched[i] = true
+				again = true
+				findings = append(findings, c.Others(rec, findings[i])...)
+			}
 		}
 	}
 	if !canJudge {

@@ -1,7 +1,9 @@
 package saved
 
 import (
+	"cmp"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/faultline/faultline/checker/jepsen"
@@ -53,18 +55,30 @@ func Check(h *lifecycle.Harness, dir string, checkBudget int) (*Checked, error) 
 	return &Checked{Run: run, Record: rec, Outdated: outdated, Damage: damage, KeepsViolation: keepsViolation}, nil
 }
 
-// CheckHistory judges a history that was read from a file. The caller says where it came from.
-func CheckHistory(h *lifecycle.Harness, history *jepsen.History, model string, checkBudget int) (finding.Run, []jepsen.Operation, error) {
-	run := finding.Run{Protocol: model, Runtime: folder.FileRuntime, Verdict: finding.Pass, Ops: history.Ops, Findings: []finding.Finding{}}
+// CheckHistory judges the history in a file. The caller says where it came from.
+func CheckHistory(h *lifecycle.Harness, file io.ReadSeeker, model *jepsen.Model, checkBudget int) (finding.Run, []jepsen.Operation, error) {
+	history, err := model.Read(file)
+	if err != nil {
+		return finding.Run{}, nil, err
+	}
+	run := finding.Run{Protocol: model.Name, Runtime: folder.FileRuntime, Verdict: finding.Pass, Ops: history.Ops, Findings: []finding.Finding{}}
 	// A run's transactions are judged under the name of linearizability, so that name picks a file's too.
 	if !h.Judging.Picks(linear.Name, nil) {
 		run.Add(lifecycle.NothingJudged("a history"))
 		return run, nil, nil
 	}
-	result, err := history.Check(lifecycle.CheckOptions{Budget: checkBudget})
+	options := lifecycle.CheckOptions{Budget: checkBudget}
+	result, err := history.Check(options)
 	if err != nil {
 		return run, nil, err
 	}
-	h.Judging.Add(&run, result.Finding)
+	findings := []finding.Finding{result.Finding}
+	if result.Verdict == finding.Violation && h.Judging.Known.Covering(&run, result.Finding, findings) != "" {
+		for _, f := range model.Further(file, history.Ops, result, options) {
+			f.Checker = cmp.Or(f.Checker, result.Checker)
+			findings = append(findings, f)
+		}
+	}
+	h.Judging.Add(&run, findings...)
 	return run, result.Counterexample, nil
 }
