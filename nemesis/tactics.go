@@ -43,7 +43,7 @@ func (s selective) spreadUnevenly(d *Dice) (faults []plan.Fault) {
 	parts := plan.Duration(2 + d.IntN(7))
 	part := d.Plan.Duration / (parts + 1) / ms * ms
 	for i := range parts {
-		faults = append(faults, plan.Fault{Kind: kind, At: i * part, For: part, Links: linksInto(d), Params: maps.Clone(types), Insist: true})
+		faults = append(faults, plan.Fault{Kind: kind, At: (i + 1) * part, For: part, Links: linksInto(d), Params: maps.Clone(types), Insist: true})
 	}
 	return faults
 }

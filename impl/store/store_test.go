@@ -131,6 +131,26 @@ func TestRetriesApplyOnce(t *testing.T) {
 	r.expect(r.commit(r.signed(c1, 3, "append k0 3"), r.signed(c1, 2, "append k0 2"), r.signed(c2, 1, "read k0")), "c1#3 ok", "c2#1 ok [1 3]")
 }
 
+func TestARetryThatIsOrderedAgainAppliesOnce(t *testing.T) {
+	r := newReplica(t)
+	r.env.Plan.Workload.OrderRetries = true
+	first := r.signed(c1, 1, "append k0 1")
+	r.commit(first)
+	waits, replies := r.request(c1, 0, first)
+	r.expect(replies, "c1#1 ok")
+	if !waits || !slices.Equal(r.Pending(nil), first) {
+		t.Fatalf("the retry is not offered: %v", r)
+	}
+	_, clientWaits := r.WaitingSince()
+	if clientWaits {
+		t.Error("a client that has its answer counts as waiting")
+	}
+	r.expect(r.commit(r.Pending(nil), r.signed(c2, 1, "read k0")), "c2#1 ok [1]")
+	if len(r.Pending(nil)) > 0 {
+		t.Errorf("the retry is offered for ever: %v", r)
+	}
+}
+
 func TestUnsignedCommandsNeverRun(t *testing.T) {
 	r := newReplica(t)
 	genuine := r.signed(c1, 1, "write k0 1")

@@ -47,3 +47,32 @@ func TestCloseCallsEachHookOnceThoughOnePanics(t *testing.T) {
 		t.Errorf("the calls are %v", calls)
 	}
 }
+
+func TestTheEarlySendTrapNeedsAMessageAheadOfAWrite(t *testing.T) {
+	send := func(out *node.Effects) { out.Send(1, []byte("vote")) }
+	write := func(out *node.Effects) { out.Write(1, []byte("vote")) }
+	for name, test := range map[string]struct {
+		effects []func(*node.Effects)
+		dies    bool
+	}{
+		"send":             {[]func(*node.Effects){send}, false},
+		"write, then send": {[]func(*node.Effects){write, send}, false},
+		"send, then write": {[]func(*node.Effects){send, write}, true},
+	} {
+		life := boot(func(node.Env) node.Node {
+			return stepFunc(func(in node.Event, out *node.Effects) {
+				for _, effect := range test.effects {
+					if in.Kind == node.Message {
+						effect(out)
+					}
+				}
+			})
+		})
+		life.Step(record.Event{Kind: record.SetTrap, Fault: 1, Data: []byte(record.EarlySendPoint)})
+		life.Step(record.Event{Kind: record.Receive, Peer: 1})
+		_, died := life.Death()
+		if died != test.dies {
+			t.Errorf("%s: died is %v", name, died)
+		}
+	}
+}

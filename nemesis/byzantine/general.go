@@ -13,8 +13,11 @@ import (
 	"github.com/faultline/faultline/impl/node"
 )
 
+// Replay sends old messages again.
+const Replay plan.FaultKind = "replay"
+
 // General holds the attacks that need no knowledge of a protocol's messages.
-var General = map[plan.FaultKind]Attack{"silence": silence, "replay": replay, "garbage": garbage, "lie": lie}
+var General = map[plan.FaultKind]Attack{"silence": silence, Replay: replay, "garbage": garbage, "lie": lie}
 
 // Find returns the attack of that kind among a protocol's own and the general ones, or nil.
 func Find(kind plan.FaultKind, own map[plan.FaultKind]Attack) Attack {

@@ -57,7 +57,7 @@ func flatPlan(nodes int, seed uint64) *plan.Plan {
 
 // TestScripts drives an executor over four nodes for ten seconds. The commands are
 // "steps" with a scenario's steps, "until TIME", "point NODE NAME VALUE",
-// "down NODE FAULT", "confirm FAULT", "heal" and "summary".
+// "decide NODE HEIGHT", "answer NODE", "down NODE FAULT", "confirm FAULT", "widen", "overtime", "heal" and "summary".
 func TestScripts(t *testing.T) {
 	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
 		var s script
@@ -89,6 +89,16 @@ func (s *script) run(t *testing.T, d *datadriven.TestData) string {
 		until, _ = time.ParseDuration(d.CmdArgs[0].Key)
 	case "point":
 		s.executor.Observe(&record.Event{Kind: record.Point, At: s.now, Actor: node(), Data: []byte(d.CmdArgs[1].Key), Num: number(2)})
+	case "decide":
+		s.executor.Observe(&record.Event{Kind: record.Decide, At: s.now, Actor: node(), Num: number(1)})
+	case "answer":
+		answer := record.EncodeCompletion(record.Result{Outcome: record.OK}, plan.SetOf(node()))
+		s.executor.Observe(&record.Event{Kind: record.Complete, At: s.now, Actor: plan.FirstClient, Data: answer})
+	case "widen":
+		s.plan.WidenIdleFaults = true
+	case "overtime":
+		s.show(s.executor.Overtime(s.now))
+		fmt.Fprintln(&s.out, "still idle:", s.executor.StillIdle())
 	case "down":
 		s.executor.Observe(&record.Event{Kind: record.Down, At: s.now, Actor: node(), Fault: plan.FaultID(number(1))})
 	case "confirm":

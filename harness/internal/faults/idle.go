@@ -10,14 +10,23 @@ import (
 	"github.com/faultline/faultline/nemesis"
 )
 
-// mayWiden reports whether the fault is one that the plan's WidenIdleFaults applies to, and not known to have acted.
+// isIdle reports whether the fault is one that the plan's WidenIdleFaults applies to, and not known to have acted.
+func (f *fault) isIdle() bool {
+	return f.Plan.WidenIdleFaults && !f.Permanent && f.retriesAt() != never
+}
+
+// mayWiden reports whether it is also a fault of the links.
 func (f *fault) mayWiden() bool {
-	return f.Plan.WidenIdleFaults && f.Insist && !f.acted && !f.Permanent && f.phase == inForce && len(f.kind.Demand(&f.Active).Links) > 0
+	return f.isIdle() && (len(f.Splits) > 0 || len(f.kind.Demand(&f.Active).Links) > 0)
 }
 
 // widen returns the rules as they would act on every message of every link.
 func (f *fault) widen(rules []nemesis.LinkRule) []nemesis.LinkRule {
 	rules = slices.Clone(rules)
+	if len(rules) == 0 && !f.acted {
+		// The present split cuts nothing.
+		rules = []nemesis.LinkRule{{LossPercent: 100}}
+	}
 	for i := range rules {
 		rule := &rules[i]
 		rule.From = f.Everyone()
@@ -43,21 +52,21 @@ func (f *fault) widen(rules []nemesis.LinkRule) []nemesis.LinkRule {
 // StillIdle lists the faults that Overtime would keep in force, unless they are confirmed to have acted.
 func (x *Executor) StillIdle() (faults []plan.FaultID) {
 	for _, f := range x.faults {
-		if f.mayWiden() {
+		if f.isIdle() {
 			faults = append(faults, f.id)
 		}
 	}
 	return faults
 }
 
-// Overtime comes before Heal where nodes have been silent for the rest of the plan, as in a long back-off.
-// It ends the faults but those StillIdle, which stay to meet the first messages of the recovery.
+// Overtime comes before Heal where nodes have been down or silent for the rest of the plan, as in a long back-off.
+// It ends the faults but those StillIdle, which stay to meet the start of the recovery.
 func (x *Executor) Overtime(now time.Duration) []runtime.Action {
 	x.due = never
 	x.healed = true
 	for _, f := range x.faults {
-		if f.mayWiden() {
-			f.widened = true
+		if f.isIdle() {
+			f.widened = f.mayWiden()
 		} else {
 			x.lift(f, now)
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/nemesis"
+	"github.com/faultline/faultline/nemesis/byzantine"
 )
 
 // switchOn picks a few of the kinds. With all of them on at once, each would
@@ -82,10 +83,10 @@ func (s *scheduler) varyLeaving(faults []plan.Fault) {
 }
 
 // awaitFirstAnswer makes the long faults that start early wait until a client has had an answer. A cluster
-// that never got to work has no decision to contradict. One seed in eight is left to strike from the very start.
+// that never got to work has no decision to contradict. One seed in twelve is left to strike from the very start.
 func (s *scheduler) awaitFirstAnswer(faults []plan.Fault) {
 	s.reseed("first answer")
-	if s.TooManyCorrupt || s.IntN(8) == 0 {
+	if s.TooManyCorrupt || s.IntN(12) == 0 {
 		return
 	}
 	early, long, deadline := s.span()/5, s.span()/10, s.span()*2/5/ms*ms
@@ -99,10 +100,14 @@ func (s *scheduler) awaitFirstAnswer(faults []plan.Fault) {
 }
 
 // mayWait leaves alone a fault that is tied to an honest node, which may be gone later, and the operator's requests, which have an order.
+// Replay withholds nothing, and needs the time to gather messages.
 func (s *scheduler) mayWait(f *plan.Fault) bool {
 	// A tactic may name a kind that does not exist.
 	k := s.nemesis.kinds[f.Kind]
-	return k != nil && !k.Arrival && (!k.Pinned || k.Byzantine) && f.When+f.Until+f.Point == "" && s.nemesis.verbOf(f.Kind) == ""
+	if k == nil || k.Arrival || k.Pinned && !k.Byzantine || s.nemesis.verbOf(f.Kind) != "" || f.Kind == byzantine.Replay {
+		return false
+	}
+	return f.Until == "" && f.Point == "" && f.When == ""
 }
 
 // sample draws different kinds, by their weights.
