@@ -2,10 +2,8 @@
 package eventcodec
 
 import (
-	"encoding/binary"
 	"fmt"
 	"math"
-	"slices"
 	"sync"
 	"time"
 
@@ -18,34 +16,17 @@ import (
 
 // Append appends the encoding that journals and saved traces use.
 func Append(b []byte, events []record.Event) []byte {
-	// Hashing the trace is a twentieth of a run, so this shuns append, and encodes a step's time only once.
-	const longestHeader = 1 + 6*binary.MaxVarintLen64
-	var at [16]byte
-	atLength := 0
 	for i := range events {
 		e := &events[i]
-		if i == 0 || e.At != events[i-1].At {
-			atLength = binary.PutUvarint(at[:], uint64(e.At))
-		}
-		b = slices.Grow(b, longestHeader+len(e.Data))
-		out := b[len(b):cap(b)]
-		out[0] = byte(e.Kind)
-		*(*[16]byte)(out[1:]) = at
-		n := 1 + atLength
-		if uint64(e.Actor)|uint64(e.Peer)|uint64(e.Fault) < 0x80 {
-			binary.LittleEndian.PutUint32(out[n:], uint32(e.Actor)|uint32(e.Peer)<<8|uint32(e.Fault)<<16)
-			n += 3
+		b = wire.AppendUint(append(b, byte(e.Kind)), uint64(e.At))
+		// Hashing the trace is a twentieth of a run, and in most events these fit a byte each.
+		if uint64(e.Actor)|uint64(e.Peer)|uint64(e.Fault)|e.Num < 0x80 {
+			b = append(b, byte(e.Actor), byte(e.Peer), byte(e.Fault), byte(e.Num))
 		} else {
-			n += binary.PutUvarint(out[n:], uint64(e.Actor))
-			n += binary.PutUvarint(out[n:], uint64(e.Peer))
-			n += binary.PutUvarint(out[n:], uint64(e.Fault))
+			b = wire.AppendUint(wire.AppendUint(b, uint64(e.Actor)), uint64(e.Peer))
+			b = wire.AppendUint(wire.AppendUint(b, uint64(e.Fault)), e.Num)
 		}
-		n += binary.PutUvarint(out[n:], e.Num)
-		n += binary.PutUvarint(out[n:], uint64(len(e.Data)))
-		if len(e.Data) > 0 {
-			n += copy(out[n:], e.Data)
-		}
-		b = b[:len(b)+n]
+		b = wire.AppendBytes(b, e.Data)
 	}
 	return b
 }

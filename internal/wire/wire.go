@@ -55,9 +55,16 @@ func (r *Reader) Finish() error {
 func (r *Reader) Uint() (v uint64) {
 	// This is the hottest function of every decoder, and most numbers fit in one byte.
 	input := r.input
-	if i := r.next; uint(i) < uint(len(input)) && input[i] < 0x80 {
+	first := r.next
+	if uint(first) < uint(len(input)) && input[first] < 0x80 {
 		r.next++
-		return uint64(input[i])
+		return uint64(input[first])
+	}
+	// Most of the others, such as heights and lengths, fit in two.
+	second := first + 1
+	if uint(second) < uint(len(input)) && input[second] != 0 && input[second] < 0x80 {
+		r.next += 2
+		return uint64(input[first]&0x7f) | uint64(input[second])<<7
 	}
 	for i, shift := r.next, uint(0); uint(i) < uint(len(input)) && shift < 64; i, shift = i+1, shift+7 {
 		b := input[i]
@@ -122,7 +129,19 @@ func (r *Reader) Fixed(n int) []byte {
 }
 
 // Bytes reads what AppendBytes wrote.
-func (r *Reader) Bytes() []byte { return r.Fixed(r.Count()) }
+func (r *Reader) Bytes() []byte {
+	input := r.input
+	start := r.next + 1
+	// A short value needs no further call.
+	if uint(r.next) < uint(len(input)) && input[r.next] < 0x80 {
+		end := start + int(input[r.next])
+		if end <= len(input) {
+			r.next = end
+			return input[start:end:end]
+		}
+	}
+	return r.Fixed(r.Count())
+}
 
 // Hash reads 32 bytes.
 func (r *Reader) Hash() (h [32]byte) {
