@@ -56,6 +56,8 @@ func (s *signed) flaw() string {
 		return "ill-formed statement"
 	case !subset(s.Accepted, s.Votes):
 		return "accepted nominee is not among the votes"
+	case s.Kind == statement.Confirm && s.NP < s.NH:
+		return "h is not accepted as prepared"
 	case s.Kind != statement.Prepare || s.NH == 0:
 		return ""
 	case s.NH > s.B.N:
@@ -104,7 +106,7 @@ func (s *sharedBody) follows(before *sharedBody) bool {
 		return s.Kind > before.Kind
 	}
 	p := compare(s.p(), before.p())
-	if p < 0 || s.Kind == statement.Confirm && s.NH < before.NH {
+	if p < 0 || compare(s.PPrime, before.PPrime) < 0 || s.Kind == statement.Confirm && (s.NH < before.NH || s.NC < before.NC) {
 		return false
 	}
 	return cmp.Or(compare(s.B, before.B), p, compare(s.PPrime, before.PPrime), cmp.Compare(s.NH, before.NH)) > 0

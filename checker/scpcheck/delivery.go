@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/scp/statement"
 )
 
@@ -17,15 +18,32 @@ type delivery struct {
 	owed            []owedMessage
 	// askedOn is the last slot on which the node heard from a peer that is well ahead.
 	askedOn uint64
+	// stalls counts the firings of the stall timer on this slot.
+	stalls int
+	// flooded holds the highest slot of each member's flooded requests, and leases its last request for relaying.
+	flooded map[plan.ID]uint64
+	leases  []lease
+}
+
+// lease is a helper's duty to pass on to a peer what comes from the unheard.
+type lease struct {
+	peer      plan.ID
+	unheard   plan.Set
+	untilSlot uint64
 }
 
 // owedMessage is a message that must leave once the writes of its step are synced.
 type owedMessage struct {
 	cause string
 	to    plan.Set
-	// It holds the statement, or else the node's EXTERNALIZE on the slot, or else a request for so many slots.
+	// It holds the statement, or else a request for count slots from slot on, or else the node's EXTERNALIZE on slot.
 	statement   *signed
 	slot, count uint64
+	// floods says that the request is to travel on.
+	floods bool
+	// wanted holds the members that a request of the node's own must ask for, and trail the way that an answer must go back.
+	wanted plan.Set
+	trail  []plan.ID
 	// writes is how many must be synced first. It is -1 until its step ends.
 	writes int
 	// isWrite says that the statement is one of those writes.
@@ -48,8 +66,17 @@ func (n *follower) oweAnnouncement(s *signed) {
 	n.published[s.table()] = s
 }
 
+// oweRebroadcast is for a node that is stuck, or has restarted.
 func (n *follower) oweRebroadcast() {
-	n.owe(owedMessage{cause: "request", count: 1}, n.trusted.Intersect(n.neighbours[n.id]))
+	const stallsUntilFlood = 2
+	neighbours := n.neighbours[n.id]
+	request := owedMessage{cause: "request", slot: n.slot, count: 1, wanted: n.trusted.Without(plan.SetOf(n.id))}
+	request.floods = n.stalls >= stallsUntilFlood && !request.wanted.Within(neighbours)
+	if request.floods {
+		n.owe(request, neighbours)
+	} else {
+		n.owe(request, request.wanted.Intersect(neighbours))
+	}
 	for _, s := range n.published {
 		if s != nil && s.slot.index == n.slot {
 			n.owe(owedMessage{cause: "rebroadcast", statement: s}, n.listeners)
@@ -57,18 +84,36 @@ func (n *follower) oweRebroadcast() {
 	}
 }
 
-func (n *follower) oweAnswer(from plan.ID, r *statement.Request) {
-	if len(r.Trail) > 1 || !n.neighbours[n.id].Has(from) {
+// oweForwarding is for a message whose route goes on.
+func (n *follower) oweForwarding(m *message) {
+	if len(m.Route) <= n.members && m.Request == nil && len(m.statements) > 0 && n.neighbours[n.id].Has(m.Route[1]) {
+		n.owe(owedMessage{cause: "routed answer", statement: m.statements[0]}, plan.SetOf(m.Route[1]))
+	}
+}
+
+func (n *follower) takeRequest(from plan.ID, r *statement.Request) {
+	if !n.neighbours[n.id].Has(from) {
+		return
+	}
+	isNewFlood := len(r.Trail) > 0 && n.oweFlood(from, r)
+	if len(r.Trail) > 1 {
+		if isNewFlood && r.Wanted.Has(n.id) {
+			n.oweEntries(from, r)
+		}
 		return
 	}
 	if r.Wanted.Has(n.id) {
 		n.listeners.Add(from)
 	}
-	switch {
-	case r.Count == 0 || r.Slot == 0:
-	case r.Slot < n.slot && (r.Wanted.Has(n.id) || r.Helpers.Has(n.id)):
-		n.owe(owedMessage{cause: "answer", slot: r.Slot}, plan.SetOf(from))
-	case r.Slot == n.slot && r.Helpers.Has(n.id) && !n.statementIndex.slot(n.slot).large:
+	helps := r.Helpers.Has(n.id)
+	n.leases = slices.DeleteFunc(n.leases, func(l lease) bool { return l.peer == from })
+	if helps && r.Unheard.Len() > 0 {
+		n.leases = append(n.leases, lease{peer: from, unheard: r.Unheard, untilSlot: n.slot + n.settings.leaseSlots})
+	}
+	if helps || r.Wanted.Has(n.id) {
+		n.oweEntries(from, r)
+	}
+	if helps && r.Slot == n.slot && r.Count > 0 && !n.statementIndex.slot(n.slot).large {
 		for _, t := range n.current {
 			for id := range t.senders.Intersect(r.Lacking).All() {
 				n.owe(owedMessage{cause: "answer", statement: t.newest[id]}, plan.SetOf(from))
@@ -77,13 +122,83 @@ func (n *follower) oweAnswer(from plan.ID, r *statement.Request) {
 	}
 }
 
+// oweFlood reports whether the request is sure to be no repeat.
+func (n *follower) oweFlood(from plan.ID, r *statement.Request) bool {
+	asker := r.Trail[0]
+	if r.Slot <= n.flooded[asker] || r.Trail[len(r.Trail)-1] != from || slices.Contains(r.Trail, n.id) {
+		return false
+	}
+	n.flooded[asker] = r.Slot
+	if r.Count > 0 {
+		n.owe(owedMessage{cause: "flooded request", slot: r.Slot, count: r.Count, floods: true}, n.neighbours[n.id].Without(plan.SetOf(r.Trail...)))
+	}
+	return true
+}
+
+// oweEntries is for the first closed slot that was asked for, and the last one that is sure to fit in the answer.
+func (n *follower) oweEntries(from plan.ID, r *statement.Request) {
+	if r.Slot == 0 || r.Slot >= n.slot || r.Count == 0 {
+		return
+	}
+	fitting := uint64(max(1, n.settings.answerBytes/max(1, n.largestEntry)))
+	for _, slot := range [...]uint64{r.Slot, r.Slot + min(r.Count, n.settings.window, n.slot-r.Slot, fitting) - 1} {
+		n.owe(owedMessage{cause: "answer", slot: slot, trail: r.Trail}, plan.SetOf(from))
+	}
+	if len(r.Trail) <= 1 && r.Helpers.Has(n.id) {
+		n.oweWitness(from)
+	}
+}
+
+// oweWitness is for a peer's statement in the first log entry that a helper read.
+func (n *follower) oweWitness(to plan.ID) {
+	if len(n.step.effects) == 0 || n.rec.Trace[n.step.effects[0]].Kind != record.Read {
+		return
+	}
+	place := n.step.effects[0]
+	entry := statement.Bundle(n.rec.Trace[place].Data)
+	var own, witness statement.Envelope
+	if entry.Next(&own) && entry.Next(&witness) {
+		s := n.add(&witness, place, false)
+		if s != nil {
+			n.owe(owedMessage{cause: "answer", statement: s}, plan.SetOf(to))
+		}
+	}
+}
+
 // oweRelay is for a statement that the node has just taken.
 func (n *follower) oweRelay(s *signed) {
 	from := n.arrival.from
-	if !n.fullMesh && s.slot.index+1 >= n.arrival.head {
-		deaf := n.neighbours[n.id].Without(n.neighbours[s.sender]).Without(n.neighbours[from])
-		n.owe(owedMessage{cause: "relay", statement: s}, deaf.Without(plan.SetOf(s.sender, from)))
+	if n.fullMesh && len(n.leases) == 0 || s.slot.index+1 < n.arrival.head {
+		return
 	}
+	var to plan.Set
+	if !n.fullMesh {
+		to = n.neighbours[n.id].Without(n.neighbours[s.sender]).Without(n.neighbours[from])
+	}
+	for _, l := range n.leases {
+		if n.slot <= l.untilSlot && (l.unheard.Has(s.sender) || l.unheard.Has(from)) {
+			to.Add(l.peer)
+		}
+	}
+	to.Remove(s.sender)
+	to.Remove(from)
+	n.owe(owedMessage{cause: "relay", statement: s}, to)
+}
+
+// checkWitnesses demands that a log entry holds the statements of the peers that accepted the commit.
+func (n *follower) checkWitnesses(entry statement.Bundle, decided value) *lapse {
+	if n.arrival.statements > 1 || len(entry) >= n.settings.proofBytes {
+		return nil
+	}
+	n.poll(ballots, func(s *sharedBody) bool { return s.committed() && s.B.Value == decided })
+	var e statement.Envelope
+	for entry.Next(&e) {
+		n.backers.Remove(e.Sender)
+	}
+	if n.backers.Len() > 0 {
+		return lapsed("witness left out", "kept no statement of %v in its log", n.rec.Plan.Names(n.backers))
+	}
+	return nil
 }
 
 // oweCatchUp follows the step's writes, since it depends on the slot that they leave open.
@@ -94,7 +209,7 @@ func (n *follower) oweCatchUp() {
 	}
 	n.askedOn = n.slot
 	if n.surelyTrusted(n.inForce).Has(from) && n.neighbours[n.id].Has(from) {
-		n.owe(owedMessage{cause: "catch-up request", count: n.settings.window}, plan.SetOf(from))
+		n.owe(owedMessage{cause: "catch-up request", slot: n.slot, count: n.settings.window}, plan.SetOf(from))
 	}
 }
 
@@ -130,7 +245,7 @@ func (n *follower) judgeSend(to plan.ID, sent *message) *lapse {
 	}
 	for i := range n.owed {
 		m := &n.owed[i]
-		if !m.isIn(sent, n.id) {
+		if !n.settles(sent, m) {
 			continue
 		}
 		if m.isWrite && m.writes > n.synced {
@@ -141,16 +256,25 @@ func (n *follower) judgeSend(to plan.ID, sent *message) *lapse {
 	return nil
 }
 
-func (m *owedMessage) isIn(sent *message, self plan.ID) bool {
+func (n *follower) settles(sent *message, m *owedMessage) bool {
+	r := sent.Request
 	switch {
 	case m.statement != nil:
 		return slices.Contains(sent.statements, m.statement)
-	case m.slot != 0:
-		return slices.ContainsFunc(sent.statements, func(s *signed) bool {
-			return s.sender == self && s.slot.index == m.slot && s.Kind == statement.Externalize
+	case m.count == 0:
+		return (len(m.trail) <= 1 || isReversed(sent.Route, m.trail)) && slices.ContainsFunc(sent.statements, func(s *signed) bool {
+			return s.sender == n.id && s.slot.index == m.slot && s.Kind == statement.Externalize
 		})
+	case r == nil || r.Slot < m.slot || r.Count < m.count || m.floods && len(r.Trail) == 0:
+		return false
 	}
-	return sent.Request != nil && sent.Request.Count >= m.count
+	return m.wanted == nil || m.wanted.Within(r.Wanted) && m.wanted.Without(n.neighbours[n.id]).Within(r.Lacking) && r.Helpers.Len() > 0
+}
+
+func isReversed(route, trail []plan.ID) bool {
+	back := slices.Clone(trail)
+	slices.Reverse(back)
+	return slices.Equal(route, back)
 }
 
 func (m *owedMessage) describe() string {

@@ -19,6 +19,8 @@ type follower struct {
 	judgedInput int
 	// configured is the quorum set that the node has last stored.
 	configured *quorumSet
+	// largestEntry is the size of the largest entry seen in its log.
+	largestEntry int
 	life
 	spare []*tables
 	// backers is scratch space.
@@ -65,7 +67,7 @@ func newFollower(c *cluster, id plan.ID) *follower {
 
 // boot starts from what the node's disk gave it.
 func (n *follower) boot() {
-	n.life = life{later: map[uint64]*tables{}, delivery: delivery{listeners: n.listenersOf(n.id)}}
+	n.life = life{later: map[uint64]*tables{}, delivery: delivery{listeners: n.listenersOf(n.id), flooded: map[plan.ID]uint64{}}}
 	var saved []*signed
 	var last *signed
 	for _, place := range n.step.effects {
@@ -97,6 +99,10 @@ func (n *follower) boot() {
 			n.published[s.table()] = s
 			n.useSet(s.trusts)
 		}
+	}
+	// A node that trusts only itself may go on to other statements at once.
+	if !n.step.wrote && (n.slot > 1 || n.own != noStatements) {
+		n.oweRebroadcast()
 	}
 }
 
@@ -133,6 +139,7 @@ func (n *follower) openSlot(index uint64, previous value) {
 	n.intervalPassed = false
 	n.started = false
 	n.round = 0
+	n.stalls = 0
 	clear(n.leaders)
 	n.useSet(n.configured)
 	table := &n.current[ballots]
@@ -170,10 +177,14 @@ func (n *follower) write(place int, e *record.Event) *lapse {
 	}
 	n.oweAnnouncement(s)
 	n.own[s.table()] = s.sharedBody
-	if s.Kind == statement.Externalize {
+	if s.Kind != statement.Externalize {
+		return nil
+	}
+	l := n.checkWitnesses(e.Data, s.B.Value)
+	if l == nil {
 		n.openSlot(n.slot+1, s.B.Value)
 	}
-	return nil
+	return l
 }
 
 // checkConfigured demands that the node has stored the set that it was given, unless it has a reason to refuse it.

@@ -65,15 +65,21 @@ type arrival struct {
 	from       plan.ID
 	head       uint64
 	statements int
+	// offer is a new nomination of a leader's, or nil.
+	offer *signed
 }
 
 func (n *follower) receive(from plan.ID, m *message) {
-	if len(m.Route) > 1 || m.Request != nil && len(m.Request.Trail) > n.members {
+	if len(m.Route) > 1 {
+		n.oweForwarding(m)
+		return
+	}
+	if m.Request != nil && len(m.Request.Trail) > n.members {
 		return
 	}
 	n.arrival = arrival{from: from, head: m.Head, statements: len(m.statements)}
 	if m.Request != nil {
-		n.oweAnswer(from, m.Request)
+		n.takeRequest(from, m.Request)
 	}
 	for _, s := range m.statements {
 		// The window moves on with each slot that the step closes.
@@ -108,10 +114,13 @@ func (n *follower) hold(s *signed) {
 	n.unrested[s.table()] = true
 	if n.step.entries == 0 {
 		if !s.trusts.named.Within(n.trusted) {
-			n.trusted = n.trusted.Union(s.trusts.named)
+			n.trusted = n.trusted.Union(n.surelyTrusted(s.trusts))
 		}
 		if !wasDoubtful {
 			n.oweRelay(s)
+			if isCurrent && s.Kind == statement.Nominate && n.leaders.Has(s.sender) {
+				n.arrival.offer = s
+			}
 		}
 	}
 }
@@ -139,6 +148,11 @@ func (s *sharedBody) replaces(old *sharedBody) bool {
 		return subset(old.Votes, s.Votes) && subset(old.Accepted, s.Accepted)
 	}
 	return cmp.Or(compare(s.B, old.B), compare(s.p(), old.p()), compare(s.PPrime, old.PPrime), cmp.Compare(s.NH, old.NH)) > 0
+}
+
+// knowsBallots reports whether the table holds exactly the ballot statements on which the step acted.
+func (n *follower) knowsBallots() bool {
+	return n.arrival.statements <= 1 && n.current[ballots].doubtful.Len() == 0
 }
 
 // poll sets backers to the peers whose held statements back the claim.

@@ -75,9 +75,15 @@ func (n *follower) observe(place int, e *record.Event) (l *lapse) {
 		s.wrote = true
 		if e.Num < statement.LogEnd {
 			s.entries++
+			n.largestEntry = max(n.largestEntry, len(e.Data))
 		}
 		s.effects = append(s.effects, place)
-	case record.SetTimer, record.Read:
+	case record.Read:
+		if e.Num < statement.LogEnd {
+			n.largestEntry = max(n.largestEntry, len(e.Data))
+		}
+		s.effects = append(s.effects, place)
+	case record.SetTimer:
 		s.effects = append(s.effects, place)
 	case record.Down:
 		s.open = false
@@ -116,7 +122,7 @@ func (n *follower) finishStep() *lapse {
 	n.judgedInput = s.input
 	n.takeInput(in)
 	// Most steps only bring a statement.
-	if len(s.effects) > 0 || in.Kind != record.Receive && in.Kind != record.Synced {
+	if len(s.effects) > 0 || n.arrival.offer != nil || in.Kind != record.Receive && in.Kind != record.Synced {
 		l := n.judgeEffects(in)
 		if l != nil {
 			return l
@@ -170,7 +176,7 @@ func (n *follower) judgeEffects(in *record.Event) *lapse {
 		before = progress{slot: n.slot, own: noStatements}
 	}
 	for _, check := range [...]func(*follower, *record.Event, *progress) *lapse{
-		(*follower).checkBallotTimer, (*follower).checkBallotValue, (*follower).checkVotes,
+		(*follower).checkBallotTimer, (*follower).checkBallotValue, (*follower).checkRange, (*follower).checkVotes,
 	} {
 		l := check(n, in, &before)
 		if l != nil {

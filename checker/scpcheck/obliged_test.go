@@ -24,6 +24,8 @@ var timerNumbers = map[string]uint64{
 //
 //	n2,n3 tell BODY    n1 receives the statement on slot 1 from each
 //	n2 asks 1          for the statements on that slot
+//	n7 floods 1        passes on n3's request for them
+//	n2 routes BODY     by way of n1 to n7
 //	n2 heads 9         a message shows that n2 is on that slot
 //	n1 wakes ballot    the timer fires
 //	n1 trusts SET
@@ -59,6 +61,11 @@ func play(t *testing.T, lines ...string) (c *nodetest.Cluster, last int) {
 			case "asks":
 				all := plan.FirstN(7)
 				c.Receive(id, 0, statement.Message{Request: &statement.Request{Slot: number, Count: 1, Wanted: all, Helpers: all, Lacking: all}}.Encode())
+			case "floods":
+				c.Receive(id, 0, statement.Message{Request: &statement.Request{Slot: number, Count: 1, Wanted: plan.SetOf(0), Trail: []plan.ID{2, id}}}.Encode())
+			case "routes":
+				signed := scptest.Statement(t, p, id, 1, text).Sign(c.Keys.Keyring(id))
+				c.Receive(id, 0, statement.Message{Route: []plan.ID{0, 6}, Statements: signed}.Encode())
 			case "heads":
 				c.Receive(id, 0, statement.Message{Head: number}.Encode())
 			case "wakes":
@@ -160,7 +167,18 @@ func TestObliged(t *testing.T) {
 		{"missed externalize", after(balloting, peers+confirm), idle},
 		{"missed externalize", []string{peers + "EXTERNALIZE c=(1,t5) h=1 trusting 2 of (n2, n7)"}, idle},
 		{"missed counter catch-up", after(balloting, blockers+"PREPARE b=(4,t6)"), idle},
+		{"missed accept commit", []string{blockers + "CONFIRM b=(2,t5) p=2 c=1 h=2"}, saying("CONFIRM b=(2,t5) p=2 c=2 h=2")},
+		{"h went back", after(balloting, peers+prepared, "n1 wakes ballot"), saying("PREPARE b=(2,t5) p=(1,t5)")},
+		{"witness left out", []string{peers + confirm}, func(_ *testing.T, _ *nodetest.Cluster, events []record.Event) []record.Event {
+			entry := &events[slices.IndexFunc(events, func(e record.Event) bool { return e.Kind == record.Write })]
+			for own := range statement.Bundle(entry.Data).All() {
+				entry.Data = own.Raw
+				break
+			}
+			return events
+		}},
 
+		{"early ballot timer", after(balloting, blockers+"PREPARE b=(1,t6)"), setting("ballot", 250*time.Millisecond)},
 		{"missed ballot timer", after(balloting, peers+"PREPARE b=(1,t6)"), idle},
 		{"missed ballot timeout", after(balloting, peers+"PREPARE b=(1,t6)", "n1 wakes ballot"), idle},
 		{"stale ballot timer", after(balloting, peers+"PREPARE b=(1,t6)", blockers+"PREPARE b=(4,t6)"), withoutTimer("ballot")},
@@ -179,6 +197,7 @@ func TestObliged(t *testing.T) {
 		{"missed vote", after(everybodyLeads, "n3 tell NOMINATE X=[t5]", "n4 tell NOMINATE X=[t6 t7]", "n1 wakes round"), without(func(e record.Event) bool {
 			return e.Kind == record.Write || e.Kind == record.Send || e.Kind == record.Synced
 		})},
+		{"missed vote", after(everybodyLeads, "n3 tell NOMINATE X=[t5]"), idle},
 		{"vote for no leader's value", after(everybodyLeads, "n3 tell NOMINATE X=[t5]"), saying("NOMINATE X=[t1 t9]")},
 		{"vote after a candidate", after(everybodyLeads, peers+"NOMINATE X=[t5] Y=[t5]", "n7 tell NOMINATE X=[t9]"), saying("NOMINATE X=[t1 t5 t9] Y=[t5]")},
 		{"invalid value", balloting, saying("PREPARE b=(1,t99999)")},
@@ -195,6 +214,10 @@ func TestObliged(t *testing.T) {
 		{"missed request", after(started, "n1 wakes stall"), silent},
 		{"missed answer", []string{peers + confirm, "n7 asks 1"}, silent},
 		{"missed answer", []string{"n3 tell " + confirm, "n7 asks 1"}, silent},
+		{"missed answer", []string{peers + confirm, "n7 floods 1"}, without(func(e record.Event) bool { return e.Kind == record.Send && e.Peer == 6 })},
+		{"missed flooded request", []string{"n7 floods 1"}, silent},
+		{"missed routed answer", []string{"n2 routes " + confirm}, silent},
+		{"missed request", after(balloting, "n1 restarts"), silent},
 		{"missed relay", []string{"n2 tell " + confirm}, silent},
 		{"missed catch-up request", []string{"n2 heads 9"}, silent},
 	} {

@@ -17,10 +17,15 @@ func betweenNodes(e *record.Event) bool {
 // reader enters the messages of a trace in an index.
 type reader struct {
 	*statementIndex
-	rec *record.Record
-	// recent holds each node's last messages, newest first. A broadcast is in the
-	// trace many times, and is often still arriving when the next one leaves.
-	recent [][4]message
+	rec    *record.Record
+	recent []recentMessages
+}
+
+// recentMessages is a ring of one node's last messages. A broadcast is in the
+// trace many times, and is often still arriving when the next one leaves.
+type recentMessages struct {
+	ring   [4]message
+	newest uint
 }
 
 type message struct {
@@ -31,7 +36,7 @@ type message struct {
 }
 
 func newReader(rec *record.Record) *reader {
-	return &reader{statementIndex: newStatementIndex(rec), rec: rec, recent: make([][4]message, len(rec.Plan.Nodes))}
+	return &reader{statementIndex: newStatementIndex(rec), rec: rec, recent: make([]recentMessages, len(rec.Plan.Nodes))}
 }
 
 // read returns the genuine statements of a message between nodes, valid until the next call.
@@ -43,12 +48,16 @@ func (r *reader) readMessage(event int) *message {
 	if e.Kind == record.Receive {
 		recent = &r.recent[e.Peer]
 	}
-	for i := range recent {
-		if bytes.Equal(recent[i].data, e.Data) {
-			return &recent[i]
+	const size = uint(len(recent.ring))
+	for age := range size {
+		known := &recent.ring[(recent.newest-age)%size]
+		if bytes.Equal(known.data, e.Data) {
+			return known
 		}
 	}
-	genuine := recent[len(recent)-1].statements[:0]
+	recent.newest++
+	oldest := &recent.ring[recent.newest%size]
+	genuine := oldest.statements[:0]
 	m, _ := statement.Decode(e.Data) // A malformed message has no statements.
 	var envelope statement.Envelope
 	for m.Statements.Next(&envelope) {
@@ -57,9 +66,8 @@ func (r *reader) readMessage(event int) *message {
 			genuine = append(genuine, s)
 		}
 	}
-	copy(recent[1:], recent[:])
-	recent[0] = message{Message: m, data: e.Data, statements: genuine}
-	return &recent[0]
+	*oldest = message{Message: m, data: e.Data, statements: genuine}
+	return oldest
 }
 
 // ownStatements yields each statement of some honest nodes when its maker first

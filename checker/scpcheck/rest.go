@@ -210,6 +210,22 @@ func (n *follower) checkBallotValue(in *record.Event, before *progress) *lapse {
 	return nil
 }
 
+// checkRange demands that h does not go back, and that a first commit is accepted from as low as a blocking set has it.
+func (n *follower) checkRange(_ *record.Event, before *progress) *lapse {
+	own := n.own[ballots]
+	was := before.own[ballots]
+	lower := ballot{N: own.NC - 1, Value: own.B.Value}
+	switch {
+	case own == was || n.arrival.statements > 1:
+	case own.Kind == was.Kind && own.B.Value == was.B.Value && own.NH < was.NH:
+		return lapsed("h went back", "said %v, and then %v", was.Body, own.Body)
+	case own.committed() && !was.committed() && !own.slot.contested &&
+		n.holdsBlockingSet(ballots, func(s *sharedBody) bool { return s.acceptsCommit(lower, own.NH) }):
+		return lapsed("missed accept commit", "did not accept the commit of %v", lower)
+	}
+	return nil
+}
+
 // fixedValue returns the value that the node's next ballot must have, or "" if the record does not show one.
 func (n *follower) fixedValue() value {
 	own := n.own[ballots]

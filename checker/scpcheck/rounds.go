@@ -19,19 +19,26 @@ import (
 type rounds struct {
 	round   uint32
 	leaders plan.Set
+	// earlierVotes counts the votes that the node had written when the round began.
+	earlierVotes int
 	// weights holds the weight of each of the eligible under the set weighed.
 	weights  []uint64
 	eligible plan.Set
 	weighed  *quorumSet
 }
 
-// mostDraws is how many rounds a node tries for one that adds a leader.
-const mostDraws = 1000
+const (
+	// mostDraws is how many rounds a node tries for one that adds a leader.
+	mostDraws = 1000
+	// mostAdoptions is how many values it takes from new statements in one round.
+	mostAdoptions = 8
+)
 
 func (n *follower) startRound() {
 	if n.weighed != n.inForce {
 		n.weigh()
 	}
+	n.earlierVotes = len(n.own[nominations].Votes)
 	draws := n.statementIndex.slot(n.slot).drawsAfter(n.previous)
 	for range mostDraws {
 		n.round++
@@ -157,17 +164,17 @@ func (n *follower) weighByQuality(nodes plan.Set) {
 
 // checkFirstVote is for a node without a candidate.
 func (n *follower) checkFirstVote() *lapse {
-	if n.own[nominations] == &emptyBody && (n.leaders.Has(n.id) || n.isOfferedMore()) {
+	if n.own[nominations] == &emptyBody && (n.leaders.Has(n.id) || n.isOfferedMore(n.leaders)) {
 		return lapsed("missed vote", "voted for nothing, though it led or held a leader's value")
 	}
 	return nil
 }
 
-// isOfferedMore reports whether a leader offers a value that the node does not vote for.
-func (n *follower) isOfferedMore() bool {
+// isOfferedMore reports whether one of the leaders offers a value that the node does not vote for.
+func (n *follower) isOfferedMore(leaders plan.Set) bool {
 	t := &n.current[nominations]
 	isNew := func(x value) bool { return !holds(n.own[nominations].Votes, x) && n.valid(x) }
-	for id := range n.leaders.All() {
+	for id := range leaders.All() {
 		if !t.senders.Has(id) || len(t.newest[id].encoded) > largestStatement/1024 {
 			continue
 		}
@@ -187,13 +194,7 @@ func (n *follower) checkVotes(in *record.Event, before *progress) *lapse {
 	own := n.own[nominations]
 	was := before.own[nominations]
 	if own == was {
-		newRound := in.Kind == record.Wake && in.Num == statement.NominationTimer && n.own[ballots] == &emptyBody
-		// Each leader has only a share of the node's votes.
-		withinShare := len(own.Votes)*(n.eligible.Len()+1) < n.settings.votes && len(own.encoded)*n.eligible.Len() < largestStatement/2
-		if newRound && withinShare && n.isOfferedMore() {
-			return lapsed("missed vote", "began round %d, and voted for none of its leaders' other values", n.round)
-		}
-		return nil
+		return n.checkNoNewVote(in)
 	}
 	mayPropose := n.leaders.Has(n.id) && was == &emptyBody
 	for _, x := range own.Votes {
@@ -207,6 +208,22 @@ func (n *follower) checkVotes(in *record.Event, before *progress) *lapse {
 		default:
 			return lapsed("vote for no leader's value", "voted for %v, which none of its leaders had offered", x)
 		}
+	}
+	return nil
+}
+
+// checkNoNewVote is for a step that left the node's nomination as it was.
+func (n *follower) checkNoNewVote(in *record.Event) *lapse {
+	own := n.own[nominations]
+	// Each leader has only a share of the node's votes.
+	withinShare := len(own.Votes)*(n.eligible.Len()+1) < n.settings.votes && len(own.encoded)*n.eligible.Len() < largestStatement/2
+	offer := n.arrival.offer
+	switch {
+	case n.own[ballots] != &emptyBody || !withinShare:
+	case in.Kind == record.Wake && in.Num == statement.NominationTimer && n.isOfferedMore(n.leaders):
+		return lapsed("missed vote", "began round %d, and voted for none of its leaders' other values", n.round)
+	case offer != nil && len(own.Votes)-n.earlierVotes < mostAdoptions && n.isOfferedMore(plan.SetOf(offer.sender)):
+		return lapsed("missed vote", "voted for no new value of its leader's %v", offer.Body)
 	}
 	return nil
 }

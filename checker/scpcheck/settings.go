@@ -15,9 +15,10 @@ const (
 
 // settings is what the plan says of one node.
 type settings struct {
-	window                               uint64
-	earlyBytes, votes, commandsPerClient int
-	unsafeQuorum                         bool
+	window, leaseSlots                  uint64
+	earlyBytes, answerBytes, proofBytes int
+	votes, commandsPerClient            int
+	unsafeQuorum                        bool
 
 	// timed is false for a plan that leaves a timer to the node. A seed's plan never does.
 	timed                                   bool
@@ -33,7 +34,8 @@ func settingsOf(p *plan.Plan, id plan.ID) settings {
 		return p.Setting(id, key).Int()
 	}
 	s := settings{
-		window: uint64(number("window", 64)), earlyBytes: number("early_bytes", 256<<10),
+		window: uint64(number("window", 64)), leaseSlots: uint64(number("lease_slots", 8)),
+		earlyBytes: number("early_bytes", 256<<10), answerBytes: number("answer_bytes", 256<<10), proofBytes: number("proof_bytes", 8<<20),
 		votes: number("votes", 512), commandsPerClient: number("commands_per_client", 4),
 		unsafeQuorum: strings.EqualFold(string(p.Setting(id, "unsafe_quorum")), "true"), timed: true,
 	}

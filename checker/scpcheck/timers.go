@@ -38,7 +38,8 @@ func (n *follower) setTimer(e *record.Event) *lapse {
 		return s.checkWait("slot", t.wait, s.slotInterval, s.slotInterval)
 	case e.Num == statement.StallTimer:
 		n.started = true
-		return s.checkWait("rebroadcast", t.wait, s.rebroadcast, mostBackoff*s.rebroadcast)
+		due := time.Duration(min(max(n.stalls, 1), mostBackoff)) * s.rebroadcast
+		return s.checkWait("rebroadcast", t.wait, due, due)
 	case e.Num == statement.NominationTimer:
 		n.startRound()
 		return s.checkTimeout("round", t.wait, n.round)
@@ -68,6 +69,7 @@ func (n *follower) wake(id uint64) {
 	case statement.BallotTimer:
 		n.nextValue = n.fixedValue()
 	case statement.StallTimer:
+		n.stalls++
 		n.oweRebroadcast()
 	}
 }
@@ -104,6 +106,8 @@ func (n *follower) checkBallotTimer(in *record.Event, before *progress) *lapse {
 		return lapsed("stale ballot timer", "kept the timer of an earlier ballot")
 	case isNew && samePhase && own.B.N == was.B.N && before.timers[statement.BallotTimer].set:
 		return lapsed("ballot timer restarted", "started the timer of the counter %v again", own.B.N)
+	case isNew && n.knowsBallots() && !n.holdsQuorum(ballots, func(s *sharedBody) bool { return s.counter() >= own.B.N }):
+		return lapsed("early ballot timer", "started its ballot timer before a quorum had reached the counter %v", own.B.N)
 	case isNew:
 		return n.settings.checkTimeout("ballot", t.wait, uint32(own.B.N))
 	}

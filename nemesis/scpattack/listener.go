@@ -16,20 +16,22 @@ import (
 type listener struct {
 	byzantine.Setup
 	victims plan.Set
-	// alone is the quorum set that it claims, so that it completes any quorum.
-	alone []byte
 	// newest is the highest slot that a victim is known to be on.
 	newest uint64
 	slots  map[uint64]*heardSlot
 	// respond makes the statements that are due after something was heard on the slot.
 	respond func(s *heardSlot, out *node.Effects)
+	// trusting returns the quorum set to claim.
+	trusting func(s *heardSlot, to plan.ID) statement.QuorumSet
 }
 
 // heardSlot is what passed between the attacker and its victims on one slot.
 type heardSlot struct {
 	index uint64
 	// millis is a valid timestamp, or 0 until one is known.
-	millis      uint64
+	millis uint64
+	// previous is the value of the slot before, if that was heard.
+	previous    statement.Value
 	heard, told []statements
 	// steering is nil until steer draws it.
 	steering *steering
@@ -49,10 +51,8 @@ func (s *statements) ofKind(kind statement.Kind) *statement.Body {
 const slotsRemembered = 4
 
 func newListener(s byzantine.Setup) *listener {
-	l := &listener{
-		Setup: s, victims: victimsOf(s), slots: map[uint64]*heardSlot{},
-		alone: statement.QuorumSet{Threshold: 1, Nodes: []plan.ID{s.Self}}.Append(nil),
-	}
+	l := &listener{Setup: s, victims: victimsOf(s), slots: map[uint64]*heardSlot{}}
+	l.trusting = func(*heardSlot, plan.ID) statement.QuorumSet { return only(s.Self) }
 	l.slot(1).millis = 1
 	return l
 }
@@ -123,6 +123,7 @@ func (l *listener) hear(in node.Event, out *node.Effects) {
 		if body.Kind == statement.Externalize {
 			next := l.slot(e.Slot + 1)
 			if next != nil && next.millis == 0 {
+				next.previous = body.B.Value
 				next.millis = body.B.Value.Millis() + 1
 				l.respondIfAble(next, out)
 			}
@@ -152,6 +153,6 @@ func (l *listener) repeat(s *heardSlot, to plan.ID, out *node.Effects) {
 
 func (l *listener) tell(s *heardSlot, to plan.ID, body statement.Body, out *node.Effects) {
 	*s.told[to].ofKind(body.Kind) = body
-	signed := statement.Envelope{Sender: l.Self, Slot: s.index, Quorum: l.alone, Body: body.Append(nil)}.Sign(l.Keys)
+	signed := statement.Statement{Sender: l.Self, Slot: s.index, Quorum: l.trusting(s, to), Body: body}.Sign(l.Keys)
 	l.Forge(to, statement.Message{Head: s.index, Statements: signed}.Encode(), out)
 }

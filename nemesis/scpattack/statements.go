@@ -3,6 +3,7 @@ package scpattack
 import (
 	"math/rand/v2"
 
+	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/impl/scp/statement"
 )
 
@@ -28,6 +29,11 @@ func ballotOf(s *statement.Body) statement.Ballot {
 
 // rival is a valid value a moment later than x, so that it wins a tie of ballots, and drops its commands.
 func rival(x statement.Value) statement.Value { return statement.NewValue(x.Millis()+1, nil) }
+
+// only is the quorum set of a node that needs nobody else, and so completes any quorum.
+func only(id plan.ID) statement.QuorumSet {
+	return statement.QuorumSet{Threshold: 1, Nodes: []plan.ID{id}}
+}
 
 // plus adds to a counter, up to infinity.
 func plus(n, more statement.Counter) statement.Counter { return n + min(more, statement.Infinity-n) }

@@ -13,8 +13,12 @@ import (
 
 // steer tells each victim whatever completes a quorum or a blocking set for it: its own claims, or
 // those of other victims. For each slot it draws which way each victim is to go, and how far.
+// Some of its statements have one flaw, so that a victim which overlooks it takes a step that it should not.
 func steer(s byzantine.Setup) byzantine.Step {
 	l := newListener(s)
+	l.trusting = func(slot *heardSlot, to plan.ID) statement.QuorumSet {
+		return slot.steering.courses[to].flaw.quorumSet(s)
+	}
 	l.respond = func(slot *heardSlot, out *node.Effects) {
 		if slot.steering == nil {
 			slot.steering = drawSteering(s.Plan, slot)
@@ -94,6 +98,11 @@ type course struct {
 	ahead statement.Counter
 	// wide claims a commit from counter 1 on, and eager accepts a nominee as soon as the victim votes for it.
 	wide, eager bool
+	// early contradicts a victim that has no ballot yet, and accepts its side's nominee at once.
+	early bool
+	// depth puts a ballot that is accepted as prepared below others: at 1 in p beside another b, and at 2 in p'.
+	depth int
+	flaw  flaw
 
 	last  claim
 	turns int
@@ -104,6 +113,8 @@ type steering struct {
 	courses []course
 	// values begins with two of the attackers' own, one for each side.
 	values []statement.Value
+	// invalid is "" on most slots. On the others it is the attackers' value for one side, and the rival of any other.
+	invalid statement.Value
 }
 
 const (
@@ -118,11 +129,16 @@ func drawSteering(p *plan.Plan, slot *heardSlot) *steering {
 	// The later of two values wins a tie of ballots, so the attackers' are in turn earlier and later than an honest one.
 	millis := slot.millis + oneOf[uint64](chance, 0, 2000)
 	s := &steering{values: []statement.Value{statement.NewValue(millis, nil), statement.NewValue(millis+1, nil)}}
+	if chance.IntN(5) == 0 {
+		s.invalid = invalidValue(slot, chance)
+		s.values[chance.IntN(2)] = s.invalid
+	}
 	for range p.Members() {
 		reach := oneOf(chance, votesPrepare, acceptsPrepare, votesCommit, votesCommit, acceptsCommit, acceptsCommit, acceptsCommit, externalizes)
 		s.courses = append(s.courses, course{
 			manner: manner(chance.IntN(int(manners))), reach: reach, meanwhile: stage(chance.IntN(int(min(reach, votesCommit)) + 1)),
 			side: chance.IntN(2), ahead: oneOf[statement.Counter](chance, 0, 0, 1), wide: chance.IntN(2) == 0, eager: chance.IntN(2) == 0,
+			early: chance.IntN(3) == 0, depth: oneOf(chance, 0, 0, 1, 2), flaw: drawFlaw(chance),
 		})
 	}
 	return s
@@ -152,7 +168,7 @@ func (s *steering) nominationFor(slot *heardSlot, to plan.ID) (body statement.Bo
 		if i == c.side || len(heard.nomination.Votes) > 0 {
 			body.Votes = append(body.Votes, x)
 		}
-		if slices.Contains(backed, x) && (i%2 == c.side || !heard.ballot.B.IsNull()) {
+		if i == c.side && c.manner == contradict && c.early || slices.Contains(backed, x) && (i%2 == c.side || !heard.ballot.B.IsNull()) {
 			body.Accepted = append(body.Accepted, x)
 		}
 	}
@@ -169,7 +185,9 @@ func (s *steering) ballotFor(slot *heardSlot, to plan.ID) (body statement.Body, 
 	}
 	c.last = next
 	c.turns++
-	return c.word(next, &slot.told[to].ballot), true
+	body = c.word(next, &slot.told[to].ballot, statement.NewValue(slot.millis, nil))
+	c.flaw.spoil(&body)
+	return body, true
 }
 
 func (s *steering) claimFor(slot *heardSlot, to plan.ID) claim {
@@ -186,12 +204,14 @@ func (s *steering) claimFor(slot *heardSlot, to plan.ID) claim {
 	switch {
 	case c.manner == amplify && other.stage >= min(c.reach, acceptsCommit):
 		return claim{other.Ballot, max(other.stage, c.reach)}
+	case own.IsNull() && c.manner == contradict && c.early:
+		return claim{statement.Ballot{N: 1 + c.ahead, Value: s.values[c.side]}, c.reach}
 	case own.IsNull():
 		return claim{}
 	case c.manner == agree:
 		return claim{statement.Ballot{N: plus(own.N, c.ahead), Value: own.Value}, c.reach}
 	case c.manner == contradict:
-		x := cmp.Or(other.Value, rival(own.Value))
+		x := cmp.Or(s.invalid, other.Value, rival(own.Value))
 		return claim{statement.Ballot{N: plus(own.N, c.ahead), Value: x}, c.reach}
 	case c.manner == oppose && other.stage >= min(c.reach, acceptsCommit):
 		return claim{other.Ballot, max(other.stage, c.reach)}
@@ -200,7 +220,8 @@ func (s *steering) claimFor(slot *heardSlot, to plan.ID) claim {
 }
 
 // word returns a statement that makes the claim and, unless it goes back a phase, replaces the one told before.
-func (c *course) word(next claim, told *statement.Body) statement.Body {
+// A ballot that only stands above the claim gets the spare value.
+func (c *course) word(next claim, told *statement.Body, spare statement.Value) statement.Body {
 	lowest := next.N
 	if c.wide {
 		lowest = 1
@@ -220,6 +241,13 @@ func (c *course) word(next claim, told *statement.Body) statement.Body {
 		body.P = next.Ballot
 		if told.P.Value != next.Value && told.P.Compare(next.Ballot) < 0 {
 			body.PPrime = told.P
+		}
+	}
+	if next.stage == acceptsPrepare && c.depth > 0 && spare != next.Value {
+		body.B = statement.Ballot{N: plus(next.N, 1), Value: spare}
+		if c.depth == 2 {
+			body.PPrime = body.P
+			body.P = body.B
 		}
 	}
 	if body.Kind == told.Kind && body.B.Compare(told.B) <= 0 {

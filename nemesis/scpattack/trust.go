@@ -13,7 +13,7 @@ func splitTrust(s byzantine.Setup) byzantine.Step {
 	targets := s.Plan.SetOf(s.Fault.Target).Intersect(plan.FirstN(s.Plan.Members())).IDs()
 	everyone := plan.FirstN(s.Plan.Members()).IDs()
 	claims := []statement.QuorumSet{
-		{Threshold: 1, Nodes: []plan.ID{s.Self}},
+		only(s.Self),
 		{Threshold: len(targets), Nodes: targets},
 		{Threshold: 1, Nodes: []plan.ID{oneOf(s.Rand, everyone...)}},
 		{Threshold: len(everyone), Nodes: everyone},

@@ -112,8 +112,7 @@ func dependOnLiar(d *nemesis.Dice) []plan.Fault {
 		return steerOverSlowLinks(d)
 	}
 	p := d.Plan
-	// The clients get their answers first, since the cluster may never recover.
-	start := d.Share(25, 45)
+	start := d.Share(20, 40)
 	faults := steerFrom(d, start)
 	honest := honestNames(d)
 	for _, i := range d.Perm(len(honest)) {
@@ -127,6 +126,12 @@ func dependOnLiar(d *nemesis.Dice) []plan.Fault {
 		if needsLiar && err == nil && promise.Broken == "" {
 			setOnNode(&p.Nodes[id], "unsafe_quorum", "true")
 			faults = append(faults, change)
+			// A client gets an answer first, since the cluster may never recover.
+			deadline := d.Share(95, 95)
+			for i := range faults {
+				faults[i].When = nemesis.PointAnswer
+				faults[i].Deadline = deadline
+			}
 			if d.IntN(4) > 0 {
 				faults = append(faults, briefCrashes(d, honest[i], start)...)
 			}
