@@ -53,7 +53,7 @@ func TestMain(m *testing.M) {
 		if p.Seed == fatalSeed {
 			return withFatalError(honest), err
 		}
-		return func(env node.Env) node.Node { return buggyNode{honest(env), p.Seed} }, err
+		return func(env node.Env) node.Node { return buggyNode{honest(env), bugOf(p)} }, err
 	}
 	os.Exit(Main(buggy, builtin.Kauri()))
 }

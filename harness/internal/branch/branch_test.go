@@ -1,0 +1,111 @@
+package branch
+
+import (
+	"bytes"
+	"slices"
+	"testing"
+
+	"github.com/faultline/faultline/harness/internal/planedit"
+	"github.com/faultline/faultline/harness/internal/scenario"
+	"github.com/faultline/faultline/harness/internal/testbed"
+	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/internal/eventcodec"
+	"github.com/faultline/faultline/nemesis"
+)
+
+func text(p *plan.Plan) []byte { return testbed.Must(plan.Marshal(p)) }
+
+// descend checks each of several generations of branches from each of a few seeds.
+func descend(t *testing.T, s *scenario.Scenario, check func(child *plan.Plan)) {
+	t.Helper()
+	const seeds, generations = 12, 8
+	made := 0
+	for seed := range uint64(seeds) {
+		parent := testbed.Plan(s, seed)
+		for generation := range uint64(generations) {
+			origin := &Origin{Parent: parent, At: parent.Duration / 3, Donor: testbed.Plan(s, seed+1)}
+			before := text(parent)
+			child := Make(testbed.Harness, s, origin, seed*generations+generation)
+			if child == nil {
+				continue
+			}
+			if !bytes.Equal(before, text(parent)) {
+				t.Fatalf("branching changed the parent:\n%s", before)
+			}
+			if !bytes.Equal(text(child), text(Make(testbed.Harness, s, origin, seed*generations+generation))) {
+				t.Fatal("one seed gave two branches")
+			}
+			check(testbed.Must(plan.Unmarshal(text(child))))
+			parent = child
+			made++
+		}
+	}
+	if made < seeds*generations*9/10 {
+		t.Errorf("only %d of %d tries gave a branch", made, seeds*generations)
+	}
+}
+
+func TestBranchesStayInsideTheFaultModel(t *testing.T) {
+	for _, name := range []string{"scp", "kauri"} {
+		proto := testbed.Must(testbed.Protocols.Find(name))
+		descend(t, testbed.Load(name+"-swarm"), func(child *plan.Plan) {
+			owed, err := proto.Nemesis().Guarantee(child)
+			if err != nil || owed.Broken != "" || !owed.ServesClients || testbed.Harness.Validate(child) != nil {
+				t.Fatalf("the branch is owed %+v (%v):\n%s", owed, err, text(child))
+			}
+		})
+	}
+}
+
+func TestBranchesKeepToWhatTheScenarioFixes(t *testing.T) {
+	s := testbed.Load("kauri-swarm")
+	s.Nodes = new(5)
+	s.Duration = new(1500 * ms)
+	s.Faults = plan.Names{"kill", "delay"}
+	s.Settings = plan.Settings{"fanout": "2"}
+	descend(t, s, func(child *plan.Plan) {
+		unasked := slices.ContainsFunc(child.Faults, func(f plan.Fault) bool { return !slices.Contains(s.Faults, string(f.Kind)) })
+		if unasked || len(child.Nodes) != 5 || child.Duration != *s.Duration || child.Settings["fanout"] != "2" {
+			t.Fatalf("the branch leaves the scenario:\n%s", text(child))
+		}
+	})
+}
+
+func TestAStrikeRepeatsTheRunUpToItsMoment(t *testing.T) {
+	s := testbed.Load("kauri-swarm")
+	s.Duration = new(1000 * ms)
+	s.Faults = plan.Names{"kill", "partition"}
+	parent := testbed.Plan(s, 1)
+	m := maker{
+		Origin: &Origin{Parent: parent, At: 500 * ms}, Dice: &nemesis.Dice{Rand: plan.Stream(1), Plan: planedit.Copy(parent)},
+		scenario: s, protocol: testbed.Must(testbed.Protocols.Find("kauri")),
+	}
+	if !m.strikeAtMoment() || !m.finish(testbed.Harness) {
+		t.Fatal("no branch")
+	}
+	hashes := func(p *plan.Plan) (prefix, whole string) {
+		trace := testbed.Simulate(p).Trace
+		end := slices.IndexFunc(trace, func(e record.Event) bool { return e.At > m.At.Std() })
+		return eventcodec.Hash(trace[:end]), eventcodec.Hash(trace)
+	}
+	prefix, whole := hashes(parent)
+	childPrefix, childWhole := hashes(m.Plan)
+	if prefix != childPrefix || whole == childWhole {
+		t.Errorf("the same prefix: %v; the same run: %v", prefix == childPrefix, whole == childWhole)
+	}
+}
+
+func TestTheDensestSeedsHaveSmallClustersAndManyFaults(t *testing.T) {
+	s := testbed.Load("kauri-swarm")
+	var nodes, faults int
+	for seed := range uint64(20) {
+		own := testbed.Plan(s, seed)
+		densest := testbed.Plan(s, DensestSeed(testbed.Harness, s, seed, 8))
+		nodes += len(densest.Nodes) - len(own.Nodes)
+		faults += len(densest.Faults) - len(own.Faults)
+	}
+	if nodes >= 0 || faults <= 0 {
+		t.Errorf("they have %+d nodes and %+d faults", nodes, faults)
+	}
+}

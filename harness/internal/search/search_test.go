@@ -1,0 +1,119 @@
+package search
+
+import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/faultline/faultline/harness/internal/pipeline"
+	"github.com/faultline/faultline/harness/internal/states"
+	"github.com/faultline/faultline/harness/internal/testbed"
+	"github.com/faultline/faultline/harness/plan"
+)
+
+const swarm = "kauri-swarm"
+
+func newGuide() *Guide {
+	return New(testbed.Harness, []pipeline.Source{pipeline.FromScenario(swarm, testbed.Load(swarm), nil)}, (*pipeline.Source).CanBranch)
+}
+
+func visiting(seed, cost uint64, ids ...states.ID) *pipeline.Observed {
+	run := &pipeline.Observed{Plan: &plan.Plan{Seed: seed}, Profile: states.Profile{Cost: cost}}
+	for _, id := range ids {
+		run.Visits = append(run.Visits, states.Visit{State: id, Count: 1})
+	}
+	return run
+}
+
+func TestTheCorpusPutsRareStatesAndCheapRunsFirst(t *testing.T) {
+	const common, rare, cheapSeed, rareSeed = 1, 2, 1000, 1001
+	c := newCorpus()
+	for seed := range uint64(3 * mostEntries) {
+		c.add(visiting(seed, 100, common))
+	}
+	c.add(visiting(cheapSeed, 50, common))
+	c.add(visiting(rareSeed, 100, common, rare))
+	if len(c.entries) != mostEntries || c.entries[0].Plan.Seed != rareSeed || c.entries[1].Plan.Seed != cheapSeed {
+		t.Errorf("%d entries begin with the seeds %d and %d", len(c.entries), c.entries[0].Plan.Seed, c.entries[1].Plan.Seed)
+	}
+	chance := plan.Stream(1)
+	for range 1000 {
+		c.choose(chance)
+	}
+	if c.entries[0].branches > 200 {
+		t.Errorf("one entry got %d of 1000 branches", c.entries[0].branches)
+	}
+}
+
+func TestRestoreRunsOnlyWhatThisBuildTolerates(t *testing.T) {
+	text := func(edit func(*plan.Plan)) string {
+		p := testbed.Plan(testbed.Load(swarm), 1)
+		edit(p)
+		return string(testbed.Must(plan.Marshal(p)))
+	}
+	sound := text(func(*plan.Plan) {})
+	saved := Saved{
+		"another-swarm": {Plans: []string{"kept as it is"}},
+		swarm: {Visits: map[states.ID]uint32{7: 100}, Plans: []string{
+			"format = 99",
+			text(func(p *plan.Plan) { p.Faults = []plan.Fault{{Kind: "flood"}} }),
+			text(func(p *plan.Plan) {
+				p.Faults = []plan.Fault{{Kind: "wipe", Target: plan.Names{"n1", "n2", "n3", "n4"}}}
+			}),
+			text(func(p *plan.Plan) { p.Scenario = "another-swarm" }),
+			sound,
+		}},
+	}
+	g := newGuide()
+	if leftOut := g.Restore(testbed.Must(Decode(testbed.Must(saved.Encode())))); leftOut != 4 {
+		t.Errorf("%d plans were left out, not 4", leftOut)
+	}
+	want := Saved{"another-swarm": saved["another-swarm"], swarm: {Visits: map[states.ID]uint32{7: 51}, Plans: []string{sound}}}
+	if diff := cmp.Diff(want, testbed.Must(g.Save())); diff != "" {
+		t.Error(diff)
+	}
+	if job := g.Steer(pipeline.Job{}); job.Origin == nil || !job.Origin.Unchanged {
+		t.Errorf("the first job is %+v, and not the saved plan", job)
+	}
+}
+
+func TestMergeIsBoundedAndFair(t *testing.T) {
+	var parts []Saved
+	for shard := range uint32(3) {
+		c := savedCorpus{Plans: []string{"shared"}, Visits: map[states.ID]uint32{1: 10 + shard, states.ID(2 + shard): 1}}
+		for rank := range mostSaved {
+			c.Plans = append(c.Plans, fmt.Sprint(shard, "/", rank))
+		}
+		parts = append(parts, Saved{swarm: c})
+	}
+	merged := Merge(append(parts, nil)...)[swarm]
+	want := savedCorpus{Plans: []string{"shared", "0/0", "1/0", "2/0", "0/1"}, Visits: map[states.ID]uint32{1: 12, 2: 1, 3: 1, 4: 1}}
+	if diff := cmp.Diff(want, savedCorpus{merged.Plans[:5], merged.Visits}); diff != "" || len(merged.Plans) != mostSaved {
+		t.Errorf("%d plans\n%s", len(merged.Plans), diff)
+	}
+}
+
+func TestDecodeNamesWhatIsWrong(t *testing.T) {
+	zipped := func(text string) []byte {
+		var content bytes.Buffer
+		w := gzip.NewWriter(&content)
+		testbed.Must(w.Write([]byte(text)))
+		return testbed.Must(&content, w.Close()).Bytes()
+	}
+	whole := testbed.Must(Saved{}.Encode())
+	for want, contents := range map[string][][]byte{
+		"has format 2": {zipped(`{"format": 2, "scenarios": []}`)},
+		"is damaged":   {nil, whole[:len(whole)-1], zipped("{}"), zipped(`{"format": 1, "scenarios": {"a": {"visits": {"4000000000": 1}}}}`)},
+	} {
+		for _, content := range contents {
+			_, err := Decode(content)
+			if err == nil || !strings.HasPrefix(err.Error(), want) {
+				t.Errorf("%q gives %v, not %q", content, err, want)
+			}
+		}
+	}
+}
