@@ -26,7 +26,7 @@ SWEEP := $(call option,--seed,$(SEED)) $(call option,--seeds,$(SEEDS)) $(call op
 RUN ?= faultline-out/latest
 
 .PHONY: chaos nightly image dist build demo paper replay verify test test-examples lint bench mutants mutants-refresh mutants-check \
-	known-bugs known-bugs-check known-bugs-save clean
+	compare-search known-bugs known-bugs-check known-bugs-save clean
 
 ifeq ($(if $(SCENARIO),,$(MUTANT)),)
 chaos: build
@@ -126,6 +126,13 @@ known-bugs-check:
 
 known-bugs-save:
 	@$(KNOWN_BUGS) $(ARGS) save $(BUG)
+
+# These take the blind search longest; see docs/search.md. An empty list is left out.
+SLOW_BUGS ?= L1 L3 L6 L7 L9 L10 f3-cached-justification
+SLOW_MUTANTS ?= kauri-vote-not-durable
+compare-search:
+	@$(if $(SLOW_BUGS),$(KNOWN_BUGS) -starts $(or $(STARTS),10) -budget 20s $(ARGS) compare $(SLOW_BUGS))
+	@$(if $(SLOW_MUTANTS),$(MUTANTS) -starts $(or $(STARTS),10) -budget 20s -checkers general $(ARGS) compare $(SLOW_MUTANTS))
 
 clean:
 	rm -rf bin dist

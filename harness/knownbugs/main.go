@@ -9,12 +9,16 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
+
+	"github.com/faultline/faultline/harness/internal/compare"
 )
 
 const usage = `usage: knownbugs [flags] COMMAND [BUG...]
   table   search for each bug from several starting seeds, and print a table
+  compare search for each bug of a library blind and guided, and print how much sooner the guided search finds it
   check   see that each saved plan shows its bug
   save    find the bug, shrink its plan and save that
   build   build the example with the version that has the bug, and print the program's path
@@ -25,6 +29,8 @@ type options struct {
 	starts      int
 	budget      time.Duration
 	fixed       bool
+	// flags goes to each search.
+	flags string
 }
 
 func main() {
@@ -34,6 +40,7 @@ func main() {
 	flag.IntVar(&o.starts, "starts", 0, "starting seeds for each bug (default 5, and 1 for a server)")
 	flag.DurationVar(&o.budget, "budget", 0, "time for each search (default 2m, and 10m for a server)")
 	flag.BoolVar(&o.fixed, "fixed", false, "also see that the fixed version lacks the symptom, on ten times as many seeds")
+	flag.StringVar(&o.flags, "flags", "", "more flags for each search, such as '--search blind' or '--checkers general'")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := o.run(ctx, flag.Args())
@@ -49,6 +56,11 @@ func (o *options) run(ctx context.Context, args []string) error {
 		return errors.New(usage)
 	}
 	commands := map[string]func(context.Context, *bug, program) error{"table": o.printRow, "check": o.check, "save": o.save, "build": printPath}
+	if args[0] == "compare" {
+		table := compare.NewTable(os.Stdout, o.startsOf(new(bug)))
+		defer table.Finish()
+		commands["compare"] = func(ctx context.Context, b *bug, buggy program) error { return o.compare(ctx, table, b, buggy) }
+	}
 	do := commands[args[0]]
 	if do == nil {
 		return errors.New(usage)
@@ -56,6 +68,9 @@ func (o *options) run(ctx context.Context, args []string) error {
 	bugs, err := load(catalogFolder, args[1:])
 	if err != nil {
 		return err
+	}
+	if args[0] == "compare" {
+		bugs = slices.DeleteFunc(bugs, func(b *bug) bool { return b.Server })
 	}
 	if args[0] == "table" {
 		printHeading()

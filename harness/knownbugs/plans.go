@@ -33,7 +33,8 @@ func (o *options) save(ctx context.Context, b *bug, buggy program) error {
 		if err != nil {
 			return err
 		}
-		if s.hit == nil {
+		// A branch that kept no folder cannot be made again.
+		if s.hit == nil || s.hit.Branch && s.hit.Dir == "" {
 			continue
 		}
 		// The seed runs again if its sweep had stopped keeping folders.

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/harness/internal/compare"
 )
 
 // program is a built example, and a folder for its output.
@@ -86,12 +87,20 @@ func (b *bug) swarm(n int, more ...string) []string {
 	return slices.Concat([]string{"run", b.Example + "-swarm"}, flags, b.Flags, more)
 }
 
-func (o *options) searchFrom(ctx context.Context, b *bug, buggy program, n int) (search, error) {
+func (o *options) searchFrom(ctx context.Context, b *bug, buggy program, n int, more ...string) (search, error) {
 	budget := 2 * time.Minute
 	if b.Server {
 		budget = 10 * time.Minute
 	}
-	return buggy.search(ctx, b, b.swarm(n, "--time-budget", cmp.Or(o.budget, budget).String())...)
+	flags := slices.Concat([]string{"--time-budget", cmp.Or(o.budget, budget).String()}, more, strings.Fields(o.flags))
+	return buggy.search(ctx, b, b.swarm(n, flags...)...)
+}
+
+func (o *options) compare(ctx context.Context, table *compare.Table, b *bug, buggy program) error {
+	return table.Add(b.name, func(search string, start int) (time.Duration, bool, error) {
+		s, err := o.searchFrom(ctx, b, buggy, start, "--search", search)
+		return s.took, s.hit != nil, err
+	})
 }
 
 func (o *options) startsOf(b *bug) int {

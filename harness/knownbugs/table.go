@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // The table is Markdown, which reads well enough in a terminal and goes into the docs as it is.
@@ -74,7 +75,12 @@ func (o *options) searchFixed(ctx context.Context, b *bug, searches []search) (c
 	seeds := 0
 	for n := range searches {
 		wanted := 10 * searches[n].seeds
-		s, err := fixed.search(ctx, b, slices.Concat(b.swarm(n, "--seeds", strconv.Itoa(wanted)), b.FixedFlags)...)
+		flags := []string{"--seeds", strconv.Itoa(wanted)}
+		if !b.Server {
+			// It gets the search that found the bug, which discards some of its tries.
+			flags = []string{"--search", "guided", "--seeds", strconv.Itoa(wanted + wanted/2)}
+		}
+		s, err := fixed.search(ctx, b, slices.Concat(b.swarm(n, flags...), strings.Fields(o.flags), b.FixedFlags)...)
 		switch {
 		case err != nil:
 			return name + ": error", err

@@ -16,6 +16,7 @@ const usage = `usage: mutants [flags] COMMAND [NAME...]
   build NAME   write the mutated program to the file given by -o
   sweep NAME   print the scenario and flags of the sweep that is to catch it
   table        sweep each mutant from several starting seeds, and print a table
+  compare      sweep each mutant blind and guided, and print how much sooner the guided search catches it
   refresh      find and shrink a new plan for each mutant whose saved one no longer catches it
   check        see that each saved plan catches its mutant, and spares the sound program
 A NAME may be a pattern, such as 'scp-*'.`
@@ -59,6 +60,8 @@ func (o *options) run(args []string) error {
 		return nil
 	case args[0] == "table":
 		return o.table(mutants)
+	case args[0] == "compare":
+		return o.compare(mutants)
 	case args[0] == "refresh":
 		return o.forEach(mutants, o.refresh)
 	case args[0] == "check":

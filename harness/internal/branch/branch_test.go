@@ -17,7 +17,7 @@ import (
 func text(p *plan.Plan) []byte { return testbed.Must(plan.Marshal(p)) }
 
 // descend checks each of several generations of branches from each of a few seeds.
-func descend(t *testing.T, s *scenario.Scenario, check func(child *plan.Plan)) {
+func descend(t *testing.T, s *scenario.Scenario, check func(parent, child *plan.Plan)) {
 	t.Helper()
 	const seeds, generations = 12, 8
 	made := 0
@@ -36,7 +36,7 @@ func descend(t *testing.T, s *scenario.Scenario, check func(child *plan.Plan)) {
 			if !bytes.Equal(text(child), text(Make(testbed.Harness, s, origin, seed*generations+generation))) {
 				t.Fatal("one seed gave two branches")
 			}
-			check(testbed.Must(plan.Unmarshal(text(child))))
+			check(parent, testbed.Must(plan.Unmarshal(text(child))))
 			parent = child
 			made++
 		}
@@ -49,9 +49,11 @@ func descend(t *testing.T, s *scenario.Scenario, check func(child *plan.Plan)) {
 func TestBranchesStayInsideTheFaultModel(t *testing.T) {
 	for _, name := range []string{"scp", "kauri"} {
 		proto := testbed.Must(testbed.Protocols.Find(name))
-		descend(t, testbed.Load(name+"-swarm"), func(child *plan.Plan) {
+		descend(t, testbed.Load(name+"-swarm"), func(parent, child *plan.Plan) {
+			// A few seeds test safety alone.
+			before := testbed.Must(proto.Nemesis().Guarantee(parent))
 			owed, err := proto.Nemesis().Guarantee(child)
-			if err != nil || owed.Broken != "" || !owed.ServesClients || testbed.Harness.Validate(child) != nil {
+			if err != nil || owed.Broken != "" || before.ServesClients && !owed.ServesClients || testbed.Harness.Validate(child) != nil {
 				t.Fatalf("the branch is owed %+v (%v):\n%s", owed, err, text(child))
 			}
 		})
@@ -64,7 +66,7 @@ func TestBranchesKeepToWhatTheScenarioFixes(t *testing.T) {
 	s.Duration = new(1500 * ms)
 	s.Faults = plan.Names{"kill", "delay"}
 	s.Settings = plan.Settings{"fanout": "2"}
-	descend(t, s, func(child *plan.Plan) {
+	descend(t, s, func(_, child *plan.Plan) {
 		unasked := slices.ContainsFunc(child.Faults, func(f plan.Fault) bool { return !slices.Contains(s.Faults, string(f.Kind)) })
 		if unasked || len(child.Nodes) != 5 || child.Duration != *s.Duration || child.Settings["fanout"] != "2" {
 			t.Fatalf("the branch leaves the scenario:\n%s", text(child))

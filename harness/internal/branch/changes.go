@@ -56,7 +56,8 @@ func (m *maker) strikeAtMoment() bool {
 		m.dropFaults(func(f *plan.Fault) bool { return f.At >= at })
 	}
 	added := m.draw(length)
-	if len(added) == 0 {
+	// A new node would be there from the start.
+	if len(added) == 0 || len(p.Nodes) > len(m.Parent.Nodes) {
 		return false
 	}
 	delay := at - added[0].At

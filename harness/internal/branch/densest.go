@@ -1,8 +1,6 @@
 package branch
 
 import (
-	"time"
-
 	"github.com/faultline/faultline/harness/internal/lifecycle"
 	"github.com/faultline/faultline/harness/internal/scenario"
 	"github.com/faultline/faultline/harness/plan"
@@ -31,9 +29,8 @@ func DensestSeed(h *lifecycle.Harness, s *scenario.Scenario, first uint64, seeds
 	return best
 }
 
-// likelyCost takes every node to talk to every other, also during the boot and the recovery.
+// likelyCost takes every node to talk to every other.
 func likelyCost(p *plan.Plan) uint64 {
-	const beyondDuration = 3 * time.Second
 	nodes := uint64(len(p.Nodes))
-	return nodes * nodes * uint64((p.Duration.Std() + beyondDuration).Milliseconds())
+	return nodes * nodes * uint64(p.Duration/ms)
 }

@@ -19,14 +19,15 @@ import (
 // and no error, since it holds no result, and a search finds its like again.
 func loadCorpus(dir string) (corpus search.Saved, note string) {
 	path := filepath.Join(dir, corpusFile)
-	content, err := folder.ReadFile(path)
+	file, err := folder.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, ""
 	}
 	if err != nil {
 		return nil, fmt.Sprintf("The search goes on without a corpus that cannot be read: %v.", err)
 	}
-	corpus, err = search.Decode(content)
+	defer file.Close()
+	corpus, err = search.Decode(file)
 	if err != nil {
 		return nil, fmt.Sprintf("%s %v, so the search goes on without its plans.", path, err)
 	}

@@ -87,7 +87,7 @@ func (c *corpus) share(v states.Visit) uint64 {
 	return v.State.Weight() * uint64(v.Count) << 16 / (uint64(c.visits[v.State]) + rarityFloor)
 }
 
-// rate sets the worth of an entry: its visits for each unit of its cost, of which those to rare states count most.
+// rate sets the worth of an entry: its visits for each unit of its cost, each divided by the root of all visits to its state.
 // By the shares alone, the search would chase the plans that were lucky once. A square root is exact on every machine.
 func (c *corpus) rate(e *entry) {
 	var sum uint64

@@ -15,7 +15,7 @@ const (
 	// Of every hundred jobs, so many run their own seed, which keeps large clusters and sparse faults in the search.
 	ownSeedPercent = 5
 	// So many branch: fewer at first, and more once new seeds have little more to show. The others pick among seeds.
-	earlyBranchPercent = 35
+	earlyBranchPercent = 25
 	lateBranchPercent  = 60
 	earlyJobs          = 5000
 	// fewestCandidates is doubled for some jobs and doubled again for others, so that one tactic does not win every time.

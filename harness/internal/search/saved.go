@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 
@@ -48,8 +49,8 @@ func (s Saved) Encode() ([]byte, error) {
 }
 
 // Decode undoes Encode. Its errors continue a sentence that begins with the file's name.
-func Decode(content []byte) (Saved, error) {
-	r, err := gzip.NewReader(bytes.NewReader(content))
+func Decode(content io.Reader) (Saved, error) {
+	r, err := gzip.NewReader(content)
 	if err != nil {
 		return nil, fmt.Errorf("is damaged (%w)", err)
 	}

@@ -69,7 +69,7 @@ func TestRestoreRunsOnlyWhatThisBuildTolerates(t *testing.T) {
 		}},
 	}
 	g := newGuide()
-	if leftOut := g.Restore(testbed.Must(Decode(testbed.Must(saved.Encode())))); leftOut != 4 {
+	if leftOut := g.Restore(testbed.Must(Decode(bytes.NewReader(testbed.Must(saved.Encode()))))); leftOut != 4 {
 		t.Errorf("%d plans were left out, not 4", leftOut)
 	}
 	want := Saved{"another-swarm": saved["another-swarm"], swarm: {Visits: map[states.ID]uint32{7: 51}, Plans: []string{sound}}}
@@ -110,7 +110,7 @@ func TestDecodeNamesWhatIsWrong(t *testing.T) {
 		"is damaged":   {nil, whole[:len(whole)-1], zipped("{}"), zipped(`{"format": 1, "scenarios": {"a": {"visits": {"4000000000": 1}}}}`)},
 	} {
 		for _, content := range contents {
-			_, err := Decode(content)
+			_, err := Decode(bytes.NewReader(content))
 			if err == nil || !strings.HasPrefix(err.Error(), want) {
 				t.Errorf("%q gives %v, not %q", content, err, want)
 			}

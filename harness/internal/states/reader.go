@@ -3,6 +3,8 @@ package states
 import (
 	"time"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
@@ -18,6 +20,8 @@ type Reader struct {
 	visits []Visit
 	// messages is keyed by the first byte's address, which the copies of a simulated message share.
 	messages map[*byte]message
+	// labels is keyed by the hash of the content, since heartbeats repeat and decoding is the greatest cost here.
+	labels map[uint64]message
 
 	rec   *record.Record
 	label Labeller
@@ -58,6 +62,7 @@ func (r *Reader) Read(rec *record.Record, label Labeller) Profile {
 	if r.places == nil {
 		r.places = make([]uint32, Limit)
 		r.messages = map[*byte]message{}
+		r.labels = map[uint64]message{}
 	}
 	r.rec = rec
 	r.label = label
@@ -81,6 +86,7 @@ func (r *Reader) Read(rec *record.Record, label Labeller) Profile {
 		r.places[v.State] = 0
 	}
 	clear(r.messages)
+	clear(r.labels)
 	r.rec = nil
 	r.nodes = nil
 	return Profile{Visits: r.visits, Cost: cost}
@@ -161,7 +167,6 @@ func (r *Reader) endStep() {
 	}
 }
 
-// messageOf decodes each message once.
 func (r *Reader) messageOf(e *record.Event) message {
 	if len(e.Data) == 0 {
 		return message{sentAt: e.At}
@@ -170,16 +175,27 @@ func (r *Reader) messageOf(e *record.Event) message {
 	const mostRemembered = 1 << 17
 	if len(r.messages) > mostRemembered {
 		clear(r.messages)
+		clear(r.labels)
 	}
 	m, known := r.messages[&e.Data[0]]
 	if !known {
-		label := r.label(e.Data)
-		m = message{kind: token(label.Type), round: label.Round, hasRound: label.HasRound}
+		m = r.decode(e.Data)
 	}
 	if !known || e.Kind == record.Send && m.sentAt != e.At {
 		m.sentAt = e.At
 		m.forged = e.Kind == record.Send && e.Fault != 0
 		r.messages[&e.Data[0]] = m
+	}
+	return m
+}
+
+func (r *Reader) decode(data []byte) message {
+	hash := xxh3.Hash(data)
+	m, known := r.labels[hash]
+	if !known {
+		label := r.label(data)
+		m = message{kind: xxh3.HashString(label.Type), round: label.Round, hasRound: label.HasRound}
+		r.labels[hash] = m
 	}
 	return m
 }

@@ -6,8 +6,6 @@ import (
 	"math/bits"
 	"time"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/faultline/faultline/harness/plan"
 )
 
@@ -46,7 +44,7 @@ const (
 	// pointOrder and sendOrder are the last few points and types of message of one node, with its crashes.
 	pointOrder
 	sendOrder
-	// pair is where another node stands as one enters a round or reaches a new point.
+	// pair is where another node stands as one enters a round.
 	pair
 	// nearMiss is what often comes before a violation, such as two messages of one type in one round.
 	nearMiss
@@ -78,9 +76,6 @@ func mix(h uint64, parts ...uint64) uint64 {
 	}
 	return h ^ h>>29
 }
-
-// token stands for a name in a hash.
-func token(name string) uint64 { return xxh3.HashString(name) }
 
 // magnitude puts numbers within a factor of two together.
 func magnitude(n uint64) uint64 { return uint64(bits.Len64(n)) }

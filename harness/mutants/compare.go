@@ -1,0 +1,39 @@
+package main
+
+import (
+	"os"
+	"time"
+
+	"github.com/faultline/faultline/harness/internal/compare"
+)
+
+// compare has a row for each mutant under each choice of checkers.
+func (o *options) compare(mutants []mutant) error {
+	columns, err := o.columns()
+	if err != nil {
+		return err
+	}
+	table := compare.NewTable(os.Stdout, o.starts)
+	defer table.Finish()
+	return o.forEach(mutants, func(m *mutant, mutated, sound program) error {
+		for _, c := range columns {
+			name := m.name
+			var flags []string
+			if c.general {
+				name += ", general"
+				flags = []string{"--checkers", "general"}
+			}
+			if c.general && m.Invisible != "" {
+				continue
+			}
+			err := table.Add(name, func(search string, start int) (time.Duration, bool, error) {
+				s, err := o.search(m, mutated, sound, startingSeed(start), append([]string{"--search", search}, flags...)...)
+				return s.cpu, s.caught != nil, err
+			})
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
