@@ -72,6 +72,8 @@ type messageSummary struct {
 	signers int
 	// verified is as in messageFacts.
 	verified bool
+	// gap says that a range changes branch, as one does that ends in a block which the sender's log has left.
+	gap bool
 }
 
 // provenView is the view that the message's certificates open.
@@ -106,6 +108,9 @@ func (r *replica) summarize(m *messageFacts, peer plan.ID) messageSummary {
 			s.rank.Height = m.Blocks[0].Height
 			s.block = r.named(m.Blocks[len(m.Blocks)-1].Ref)
 		}
+		for i := 1; i < len(m.Blocks); i++ {
+			s.gap = s.gap || m.Blocks[i].Parent != m.Blocks[i-1].Hash
+		}
 	}
 	s.qc = shown.HighQC.Block
 	s.tcView = shown.TC.View
@@ -115,7 +120,7 @@ func (r *replica) summarize(m *messageFacts, peer plan.ID) messageSummary {
 // beginStep takes an input. A step is judged only when the next begins, so that it is known to be whole.
 func (r *replica) beginStep(e *record.Event) {
 	if e.Kind == record.Boot {
-		r.life = life{machine: newMachine(), high: r.highQC.value, committed: r.decided, voter: voter{inherited: r.ever.vote}}
+		r.life = life{machine: newMachine(), high: r.highQC.value, committed: r.decided, voter: voter{inherited: r.ever.vote, early: map[plan.ID]int{}}}
 	}
 	l := &r.life
 	l.machine.take(e)

@@ -72,6 +72,6 @@ func (r *replica) lacking() *block {
 // answersInPart reports whether the message is the range that the replica waits for, so that it must ask for the rest.
 func (r *replica) answersInPart(got *messageSummary) bool {
 	l := &r.life
-	return got.kind == message.BlocksKind && got.honest && l.awaited && got.peer == l.asked.peer && l.asked.block == l.lacked &&
+	return got.kind == message.BlocksKind && got.honest && !got.gap && l.awaited && got.peer == l.asked.peer && l.asked.block == l.lacked &&
 		got.rank.Height == l.step.committed+1 && l.committed == r.ever.committed && got.block.height >= l.asked.rank.Height
 }

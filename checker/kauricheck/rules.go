@@ -223,7 +223,7 @@ func (r *replica) send(sent *messageFacts) *brokenRule {
 		}
 	case message.TimeoutKind:
 		m := &sent.Timeout
-		if !r.verify(message.Single(r.id, m.Share), message.TimedOut(m.View)) {
+		if !r.verifier.Verify(message.Single(r.id, m.Share), message.TimedOut(m.View)) {
 			return &brokenRule{cause: "bad timeout", text: fmt.Sprintf("sent a timeout of view %d that does not verify", m.View)}
 		}
 		if m.View > r.timedOut.value {

@@ -83,7 +83,7 @@ func (r *replica) handleBlocks() *brokenRule {
 		r.resumeVote()
 	case got.kind == message.ProposalKind:
 		r.noteProposal(got)
-	case got.kind == message.VotesKind && got.honest && r.honest.Has(r.leader(got.rank.View)):
+	case got.kind == message.VotesKind && got.honest:
 		r.noteVotes(got)
 	}
 	for _, rank := range l.step.votes {
@@ -151,7 +151,8 @@ func (r *replica) noteProposal(got *messageSummary) {
 	if binding {
 		r.open(got.rank)
 	}
-	if binding && len(l.step.votes) == 0 && got.rank == r.ever.vote && !l.timedOut && r.holds(got.block) {
+	repeated := len(l.step.votes) == 0 && got.rank == r.ever.vote && r.holds(got.block)
+	if binding && repeated && !l.timedOut && len(l.offers) < r.window {
 		// The parent may have lost the vote.
 		r.collectOwnVote(got.rank)
 	}
@@ -239,12 +240,13 @@ func (r *replica) collectOwnVote(rank message.Rank) {
 
 func (r *replica) noteVotes(got *messageSummary) {
 	l := &r.life
+	if !r.honest.Has(r.leader(got.rank.View)) {
+		l.early[got.peer]++
+		return
+	}
 	c := l.collector(got.rank)
 	c.block = got.block
 	if !c.open {
-		if l.early == nil {
-			l.early = map[plan.ID]int{}
-		}
 		l.early[got.peer]++
 	}
 	latest := part{from: got.peer, signers: got.signers, early: l.early[got.peer]}

@@ -85,6 +85,10 @@ func Configure(p *plan.Plan) (*Config, error) {
 	if unit != roundByBlock && unit != RoundByView {
 		settings.Reject(roundKey, roundByBlock+" or "+RoundByView)
 	}
+	proposals := settings.Text(message.ProposalsKey, message.ShareProposals)
+	if proposals != message.ShareProposals && proposals != message.PlainProposals {
+		settings.Reject(message.ProposalsKey, message.ShareProposals+" or "+message.PlainProposals)
+	}
 	c.readTimers(settings, p.Hop())
 	return c, settings.Finish()
 }

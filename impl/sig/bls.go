@@ -34,7 +34,7 @@ func (k *blsKey) Public() PublicKey { return k.public }
 func (k *blsKey) Sign(tag Tag, message []byte) []byte {
 	var signature bls.G1
 	signature.ScalarMult(&k.secret, hashToCurve(tag, message))
-	return signature.BytesCompressed()
+	return encodeSignature(&signature)
 }
 
 // Verify implements Scheme.
@@ -47,13 +47,14 @@ func (BLS) ValidKey(key PublicKey) bool { return keyPoint(key) != nil }
 
 // Add implements MultiScheme.
 func (BLS) Add(a, b []byte) ([]byte, bool) {
-	sum := signaturePoint(a)
-	other := signaturePoint(b)
-	if sum == nil || other == nil {
+	first := signaturePoint(a)
+	second := signaturePoint(b)
+	if first == nil || second == nil {
 		return nil, false
 	}
-	sum.Add(sum, other)
-	return sum.BytesCompressed(), true
+	sum := new(bls.G1)
+	sum.Add(first, second)
+	return encodeSignature(sum), true
 }
 
 // VerifyAggregate implements MultiScheme.
@@ -78,21 +79,42 @@ func (BLS) VerifyAggregate(keys []PublicKey, tag Tag, message, aggregate []byte)
 	).IsIdentity()
 }
 
+// A node signs a vote, adds it to others and then verifies their sum and the QC, all on one
+// message. These spare it hashing and decoding the same points again. Nobody changes the points.
+var (
+	messagePoints   = memo[signing, *bls.G1]{half: 1 << 8}
+	signaturePoints = memo[[bls.G1SizeCompressed]byte, *bls.G1]{half: 1 << 8}
+)
+
 func hashToCurve(tag Tag, message []byte) *bls.G1 {
-	point := new(bls.G1)
-	point.Hash(message, []byte("FAULTLINE_BLS12381G1_XMD:SHA-256_SSWU_RO_"+tag))
-	return point
+	return messagePoints.get(signingOf("", tag, message, nil), func() *bls.G1 {
+		point := new(bls.G1)
+		point.Hash(message, []byte("FAULTLINE_BLS12381G1_XMD:SHA-256_SSWU_RO_"+tag))
+		return point
+	})
+}
+
+// encodeSignature takes a point that was computed from points of G1, and so needs no check.
+func encodeSignature(point *bls.G1) []byte {
+	encoded := point.BytesCompressed()
+	signaturePoints.get([bls.G1SizeCompressed]byte(encoded), func() *bls.G1 { return point })
+	return encoded
 }
 
 // compressedForm is the first byte's flag. Without it circl reads twice as many bytes.
 const compressedForm = 0x80
 
 func signaturePoint(encoded []byte) *bls.G1 {
-	point := new(bls.G1)
-	if len(encoded) != bls.G1SizeCompressed || encoded[0]&compressedForm == 0 || point.SetBytes(encoded) != nil {
+	if len(encoded) != bls.G1SizeCompressed || encoded[0]&compressedForm == 0 {
 		return nil
 	}
-	return point
+	return signaturePoints.get([bls.G1SizeCompressed]byte(encoded), func() *bls.G1 {
+		point := new(bls.G1)
+		if point.SetBytes(encoded) != nil {
+			return nil
+		}
+		return point
+	})
 }
 
 // keyPoints remembers decoded keys, since the subgroup check costs a good part

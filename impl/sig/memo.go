@@ -12,9 +12,9 @@ import (
 type memoEd25519 struct{}
 
 var (
-	derivedKeys memo[string, PrivateKey]
-	madeSigs    memo[signing, []byte]
-	checkedSigs memo[signing, bool]
+	derivedKeys = memo[string, PrivateKey]{half: 1 << 14}
+	madeSigs    = memo[signing, []byte]{half: 1 << 14}
+	checkedSigs = memo[signing, bool]{half: 1 << 14}
 )
 
 // signing is all that making or checking a signature depends on.
@@ -54,12 +54,13 @@ func (memoEd25519) Verify(key PublicKey, tag Tag, message, signature []byte) boo
 
 // memo holds the latest answers of a pure function. When the newer half is full, the older is dropped.
 type memo[K comparable, V any] struct {
+	// half is the size of each.
+	half         int
 	mutex        sync.Mutex
 	newer, older map[K]V
 }
 
 func (m *memo[K, V]) get(key K, compute func() V) V {
-	const half = 1 << 14
 	m.mutex.Lock()
 	value, known := m.newer[key]
 	if known {
@@ -73,7 +74,7 @@ func (m *memo[K, V]) get(key K, compute func() V) V {
 	}
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	if m.newer == nil || len(m.newer) == half {
+	if m.newer == nil || len(m.newer) == m.half {
 		m.older = m.newer
 		m.newer = map[K]V{}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/impl/kauri"
+	"github.com/faultline/faultline/impl/kauri/message"
 )
 
 // kauriDraw fills in the settings that a plan leaves open.
@@ -52,6 +53,9 @@ func varyKauri(p *plan.Plan, chance *rand.Rand) {
 		d.schedule(max(interval, levels*hop))
 	}
 	d.smallLimits(shape.Stretch)
+	if d.IntN(4) > 0 {
+		d.text(message.ProposalsKey, message.PlainProposals)
+	}
 }
 
 // smallLimits lets a short run fill the buffers and ranges that a long one would.

@@ -8,7 +8,7 @@ import (
 	"github.com/faultline/faultline/internal/wire"
 )
 
-// The tags of replicas' signatures, all of which are made with Keyring.Share.
+// The tags of replicas' signatures.
 const (
 	proposalTag sig.Tag = "proposal"
 	voteTag     sig.Tag = "vote"
@@ -33,17 +33,29 @@ func TimedOut(view uint64) Statement {
 	return Statement{Tag: timeoutTag, About: Ref{Rank: Rank{View: view}}}
 }
 
-// Cluster starts all signed bytes, so that a signature counts in one cluster only.
-type Cluster [8]byte
+// The setting that says how leaders sign their blocks: as votes are signed, or with a plain signature.
+const (
+	ProposalsKey   = "proposals"
+	ShareProposals = "share"
+	PlainProposals = "plain"
+)
 
-// ClusterOf names the cluster of a plan's members.
+// Cluster says how its members sign.
+type Cluster struct {
+	// id starts all signed bytes, so that a signature counts in one cluster only.
+	id [8]byte
+	// plainProposals saves a pairing for each block. Nobody adds proposals up.
+	plainProposals bool
+}
+
+// ClusterOf returns the cluster of a plan's members.
 func ClusterOf(p *plan.Plan) Cluster {
 	var names []byte
 	for _, member := range p.Nodes[:p.Members()] {
 		names = wire.AppendBytes(names, []byte(member.Name))
 	}
 	hash := sha256.Sum256(names)
-	return Cluster(hash[:len(Cluster{})])
+	return Cluster{id: [8]byte(hash[:]), plainProposals: p.Settings[ProposalsKey] == PlainProposals}
 }
 
 // Signer signs whatever it is given, as the member Self whose keys it holds, and verifies anyone's signatures.
@@ -57,14 +69,23 @@ type Signer struct {
 
 // encode returns the signed bytes, which are valid until its next call.
 func (s *Signer) encode(said *Statement) []byte {
-	b := append(s.scratch[:0], s.Cluster[:]...)
+	b := append(s.scratch[:0], s.Cluster.id[:]...)
 	if said.Tag == timeoutTag {
 		return wire.AppendUint(b, said.About.View)
 	}
 	return said.About.Append(b)
 }
 
-func (s *Signer) sign(said Statement) []byte { return s.Keys.Share(said.Tag, s.encode(&said)) }
+func (s *Signer) isPlain(said *Statement) bool {
+	return s.Cluster.plainProposals && said.Tag == proposalTag
+}
+
+func (s *Signer) sign(said Statement) []byte {
+	if s.isPlain(&said) {
+		return s.Keys.Sign(said.Tag, s.encode(&said))
+	}
+	return s.Keys.Share(said.Tag, s.encode(&said))
+}
 
 // Propose returns a leader's signature on the block.
 func (s *Signer) Propose(block Ref) []byte { return s.sign(Proposed(block)) }
@@ -79,5 +100,9 @@ func (s *Signer) TimeOut(view uint64) []byte { return s.sign(TimedOut(view)) }
 
 // Verify checks the aggregate against its signers' registered keys.
 func (s *Signer) Verify(a Aggregate, said Statement) bool {
+	if s.isPlain(&said) {
+		signers := a.Signers.IDs()
+		return len(signers) == 1 && s.Keys.Verify(signers[0], said.Tag, s.encode(&said), a.Signature)
+	}
 	return s.Keys.VerifyAggregate(a.Signers, said.Tag, s.encode(&said), a.Signature)
 }
