@@ -119,7 +119,11 @@ func (s *Scenario) explainLongTimer(p *plan.Plan, err error) error {
 		return err
 	}
 	cause := "[machine] is too slow"
-	if len(s.Settings) > 0 {
+	isTimer := func(value plan.Setting) bool {
+		_, err := time.ParseDuration(string(value))
+		return err == nil
+	}
+	if slices.ContainsFunc(slices.Collect(maps.Values(s.Settings)), isTimer) {
 		cause += ", or a timer under [settings] too long"
 	}
 	return fmt.Errorf("%s: one hop takes %v, and the protocol's %s would grow to %v, over its limit of %v", cause, p.Hop(), timer.Key, timer.Value, timer.Limit)
