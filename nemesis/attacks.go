@@ -40,8 +40,17 @@ func drawAttack(d *Dice, f *plan.Fault) error {
 	if f.Kind == byzantine.Equivocate && (d.TooManyCorrupt || d.Swarm && d.IntN(2) == 0) {
 		honest := d.shuffledHonest()
 		f.Groups = [][]string{honest[:len(honest)/2], honest[len(honest)/2:]}
+		// A second face without a neighbour would have nobody to talk to.
+		if !hasNeighbourIn(d.Plan, d.Corrupt, f.Groups[1]) {
+			slices.Reverse(f.Groups)
+		}
 	}
 	return nil
+}
+
+func hasNeighbourIn(p *plan.Plan, nodes, group []string) bool {
+	neighbours := p.Neighbours()
+	return slices.ContainsFunc(p.SetOf(nodes).IDs(), func(id plan.ID) bool { return neighbours[id].Shared(p.SetOf(group)) > 0 })
 }
 
 // twin runs a second honest copy of each target under its key, and parts the two

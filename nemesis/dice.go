@@ -24,6 +24,8 @@ type Dice struct {
 	// Faulty returns the nodes that count as Byzantine under a plan, and the honest
 	// ones that a permanent fault leaves out of reach.
 	Faulty func(*plan.Plan) (corrupt, lost plan.Set)
+	// TakesParams reports whether the system's fault of that name has parameters. A protocol's own attack may stand in for a general one.
+	TakesParams func(plan.FaultKind) bool
 
 	// Capabilities, Points, Roles, CrashOnly and KillAtHeal are the protocol's.
 	Capabilities          plan.Capabilities

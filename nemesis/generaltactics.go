@@ -5,11 +5,17 @@ import (
 	"github.com/faultline/faultline/nemesis/messages"
 )
 
-// GeneralTactics returns the tactics that a swarm has for any simulated system. The codec may be nil.
-func GeneralTactics(codec *messages.Codec) []Tactic {
+// GeneralTactics returns the tactics that a swarm has for any simulated system that can do so much. The codec is nil without plan.MessageTypes.
+func GeneralTactics(can plan.Capabilities, codec *messages.Codec) []Tactic {
 	tactics := []Tactic{isolateDeciders, crashOnBridge, switchAtDecision, outlastTimers}
-	if codec != nil {
+	if can.Has(plan.MessageTypes) {
 		tactics = append(tactics, selective{codec}.spreadUnevenly)
+	}
+	if can.Has(plan.Signing) {
+		tactics = append(tactics, selective{codec}.rush)
+	}
+	if can.Has(plan.Signing | plan.Rounds) {
+		tactics = append(tactics, TwinsByRound)
 	}
 	return tactics
 }

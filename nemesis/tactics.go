@@ -22,7 +22,7 @@ func (s selective) rush(d *Dice) []plan.Fault {
 		return s.spreadUnevenly(d)
 	}
 	attack := plan.Fault{Kind: OneOf(d, byzantine.Mutate, byzantine.Mutate, byzantine.Equivocate, byzantine.OutOfTurn), Target: d.Corrupt}
-	if d.IntN(3) > 0 {
+	if d.IntN(3) > 0 && d.TakesParams(attack.Kind) {
 		attack.Params = s.drawTypes(d)
 	}
 	var links []string

@@ -42,7 +42,7 @@ type Plan struct {
 	// heal. Such a run still tests the nodes' rules and the recovery.
 	MayStall bool `toml:"may_stall,omitempty"`
 	// WidenIdleFaults makes an insisting fault that has still hit nothing in the last quarter of the run cover all
-	// traffic of its kind. If there is none, the heal waits for some, at most for half of Duration.
+	// traffic of its kind. The heal waits for a fault that is idle even so, at most for half of Duration.
 	WidenIdleFaults bool `toml:"widen_idle_faults,omitempty"`
 	// Expect names the checker that a control must trip.
 	Expect string `toml:"expect,omitempty"`

@@ -41,6 +41,8 @@ type Traits struct {
 	// Recovery bounds the time from a heal until every process runs and every
 	// link carries messages again.
 	Recovery time.Duration
+	// SeesForgeries says that Cluster.Acted is also true of an attack once a message that it forged is on its way.
+	SeesForgeries bool
 }
 
 // ErrOverloaded is how Cluster.Next ends a run whose modelled machines stay overloaded

@@ -79,6 +79,8 @@ func (x *Executor) Observe(e *record.Event) {
 		x.hearPoint(e)
 	case e.Kind == record.Decide && !e.Actor.IsClient():
 		x.hearDecision(e)
+	case e.Kind == record.Tally && e.Fault != 0 && int(e.Fault) <= len(x.faults) && x.faults[e.Fault-1].awaitsAttack:
+		x.Confirm(e.Fault)
 	case e.Kind == record.Complete:
 		x.hearCompletion(e)
 	case e.Kind == record.Down && e.Fault != 0:
@@ -144,12 +146,7 @@ func (x *Executor) advance(f *fault, now time.Duration) {
 		x.begin(f, now)
 	case f.phase != inForce:
 	case now >= f.retriesAt():
-		f.attempts++
-		f.widened = now >= x.plan.Duration.Std()*3/4 && f.mayWiden()
-		f.wentDown = nil
-		f.isBack = false
-		f.untilReached = false
-		x.begin(f, now)
+		x.retry(f, now)
 	case f.awaitsTrap() && now >= f.deadline() && f.earlierVictims != nil:
 		x.end(f, now)
 	case f.awaitsTrap() && now >= f.deadline():
@@ -166,6 +163,15 @@ func (x *Executor) advance(f *fault, now time.Duration) {
 		f.newTurn = true
 		f.nextTry = 0
 	}
+}
+
+func (x *Executor) retry(f *fault, now time.Duration) {
+	f.attempts++
+	f.widened = now >= x.plan.Duration.Std()*3/4 && f.isIdle() && f.disturbsLinks()
+	f.wentDown = nil
+	f.isBack = false
+	f.untilReached = false
+	x.begin(f, now)
 }
 
 func (x *Executor) end(f *fault, now time.Duration) {

@@ -31,6 +31,8 @@ type fault struct {
 	moved    []plan.ID
 	// widened says that this attempt covers all traffic.
 	widened bool
+	// awaitsAttack says that the heal waits for the fault's first forgery or tally, if it is an attack.
+	awaitsAttack bool
 	// earlierVictims died, from firstCrash on, before the trap was last set again.
 	earlierVictims plan.Set
 	firstCrash     time.Duration

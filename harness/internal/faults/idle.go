@@ -10,14 +10,23 @@ import (
 	"github.com/faultline/faultline/nemesis"
 )
 
-// isIdle reports whether the fault is one that the plan's WidenIdleFaults applies to, and not known to have acted.
-func (f *fault) isIdle() bool {
-	return f.Plan.WidenIdleFaults && !f.Permanent && f.retriesAt() != never
+// AwaitAttacks lets attacks be StillIdle too. It needs a runtime that can confirm a forged message.
+func (x *Executor) AwaitAttacks() {
+	for _, f := range x.faults {
+		f.awaitsAttack = x.plan.WidenIdleFaults && f.kind.Byzantine
+	}
 }
 
-// mayWiden reports whether it is also a fault of the links.
-func (f *fault) mayWiden() bool {
-	return f.isIdle() && (len(f.Splits) > 0 || len(f.kind.Demand(&f.Active).Links) > 0)
+// isIdle reports whether the fault is one that the plan's WidenIdleFaults applies to, and not known to have acted.
+func (f *fault) isIdle() bool {
+	if !f.Plan.WidenIdleFaults || f.Permanent || f.acted || f.phase != inForce {
+		return false
+	}
+	return f.retriesAt() != never || f.disturbsLinks() || f.awaitsAttack && f.kind.Demand(&f.Active).Attacking.Len() > 0
+}
+
+func (f *fault) disturbsLinks() bool {
+	return len(f.Splits) > 0 || len(f.kind.Demand(&f.Active).Links) > 0
 }
 
 // widen returns the rules as they would act on every message of every link.
@@ -65,10 +74,14 @@ func (x *Executor) Overtime(now time.Duration) []runtime.Action {
 	x.due = never
 	x.healed = true
 	for _, f := range x.faults {
-		if f.isIdle() {
-			f.widened = f.mayWiden()
-		} else {
+		switch {
+		case !f.isIdle():
 			x.lift(f, now)
+		case f.disturbsLinks():
+			f.widened = true
+		case f.Insist:
+			// Its node may be gone for good.
+			x.retry(f, now)
 		}
 	}
 	return append(x.reconcile(), x.operate(now)...)

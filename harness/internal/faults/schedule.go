@@ -56,6 +56,7 @@ type scheduler struct {
 func (n *Nemesis) newScheduler(p *plan.Plan, mix Mix) *scheduler {
 	return &scheduler{nemesis: n, mix: mix, Dice: &nemesis.Dice{
 		Plan: p, Swarm: mix.Swarm, Faulty: n.Faulty,
+		TakesParams:  func(name plan.FaultKind) bool { return n.kinds[name] != nil && len(n.kinds[name].Params) > 0 },
 		Capabilities: n.Capabilities, Points: n.Points, Roles: n.Roles, CrashOnly: n.CrashOnly, KillAtHeal: n.KillAtHeal,
 	}}
 }

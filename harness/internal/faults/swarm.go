@@ -68,7 +68,7 @@ func (s *scheduler) generalTactic() nemesis.Tactic {
 	if !s.Capabilities.Has(plan.Simulation) || chance.IntN(4) > 0 {
 		return nil
 	}
-	tactics := nemesis.GeneralTactics(s.nemesis.Codec)
+	tactics := nemesis.GeneralTactics(s.Capabilities, s.nemesis.Codec)
 	return tactics[chance.IntN(len(tactics))]
 }
 
@@ -89,12 +89,12 @@ func (s *scheduler) awaitFirstAnswer(faults []plan.Fault) {
 	if s.TooManyCorrupt || s.IntN(12) == 0 {
 		return
 	}
-	early, long, deadline := s.span()/5, s.span()/10, s.span()*2/5/ms*ms
+	early, long, deadline := s.span()/5, s.span()/10, s.span()/2/ms*ms
 	for i := range faults {
 		f := &faults[i]
 		if s.mayWait(f) && f.At < early && (f.For == 0 || f.For >= long) {
 			f.When = nemesis.PointAnswer
-			f.Deadline = deadline
+			f.Deadline = max(f.Deadline, deadline)
 		}
 	}
 }
@@ -107,7 +107,7 @@ func (s *scheduler) mayWait(f *plan.Fault) bool {
 	if k == nil || k.Arrival || k.Pinned && !k.Byzantine || s.nemesis.verbOf(f.Kind) != "" || f.Kind == byzantine.Replay {
 		return false
 	}
-	return f.Until == "" && f.Point == "" && f.When == ""
+	return f.Until == "" && f.Point == "" && f.When != nemesis.PointNewHeight && !slices.Contains(f.Target, nemesis.RoleTrigger)
 }
 
 // sample draws different kinds, by their weights.

@@ -37,6 +37,9 @@ func (h *Harness) Execute(ctx context.Context, rt runtime.Runtime, p *plan.Plan,
 		protocol: proto, plan: p, guarantee: guarantee, watch: watch,
 		nemesis: proto.Nemesis().Start(p), recovery: recovery.NewTracker(p, guarantee),
 	}
+	if traits.SeesForgeries {
+		d.nemesis.AwaitAttacks()
+	}
 	d.cluster, err = rt.Start(ctx, p, d.nemesis.Absent())
 	if err != nil {
 		return nil, err

@@ -37,7 +37,7 @@ func withExtremes(c choices, seed uint64) choices {
 const usualWaitHops = 60
 
 // shortestRun keeps a run on a slow machine from ending before a second change of leader.
-func shortestRun(hop plan.Duration) plan.Duration { return 200 * hop / second * second }
+func shortestRun(hop plan.Duration) plan.Duration { return 240 * hop / second * second }
 
 // slowNetwork makes some seeds' network slower than the timers allow for, so that all progress
 // depends on their back-off. The protocol's settings must be complete.

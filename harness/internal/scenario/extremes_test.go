@@ -75,3 +75,22 @@ func TestTheHealWaitsForAFaultThatMetNoTraffic(t *testing.T) {
 		t.Errorf("the verdict is %v, with the heal at %v and the faults %v", run.Verdict, rec.Healed, rec.Faults)
 	}
 }
+
+func TestTheHealWaitsForAnAttackThatReachedNobody(t *testing.T) {
+	p := testbed.Plan(overridden(t, "kauri", "faults=none duration=2s nodes=4"), 1)
+	liar := plan.Names{"n4"}
+	p.Faults = []plan.Fault{
+		{Kind: nemesis.Partition, Target: liar, At: plan.Duration(time.Second)},
+		{Kind: nemesis.ClientPartition, Target: liar, At: plan.Duration(time.Second)},
+		{Kind: "garbage", Target: liar, At: plan.Duration(1100 * time.Millisecond)},
+	}
+	_, run := testbed.Run(p)
+	if run.Verdict != finding.Inconclusive {
+		t.Fatalf("an attack that is cut off gives the verdict %v", run.Verdict)
+	}
+	p.WidenIdleFaults = true
+	rec, run := testbed.Run(p)
+	if run.Verdict != finding.Pass {
+		t.Errorf("the verdict is %v, with the faults %v", run.Verdict, rec.Faults)
+	}
+}

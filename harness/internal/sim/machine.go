@@ -186,7 +186,11 @@ func (c *cluster) step(m *machine, in *record.Event) {
 		e := &c.trace[i]
 		switch e.Kind {
 		case record.Send:
-			c.send(m, e.Peer, e.Data, spent)
+			if e.Fault != 0 {
+				c.sendForgery(m, *e, spent)
+			} else {
+				c.send(m, e.Peer, e.Data, spent)
+			}
 		case record.SetTimer:
 			timersChanged = true
 		}

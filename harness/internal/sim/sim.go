@@ -48,7 +48,7 @@ func New(program process.Program) *Runtime {
 // Traits implements runtime.Runtime.
 func (r *Runtime) Traits(p *plan.Plan) runtime.Traits {
 	delay := longestDelay(p)
-	return runtime.Traits{Name: runtime.Sim, Crypto: p.Crypto, Delay: delay, Recovery: delay + runtime.HeldAtHeal(p)}
+	return runtime.Traits{Name: runtime.Sim, SeesForgeries: true, Crypto: p.Crypto, Delay: delay, Recovery: delay + runtime.HeldAtHeal(p)}
 }
 
 // Start implements runtime.Runtime.
