@@ -112,6 +112,6 @@ func disagreement(key string, plain verdict) finding.Finding {
 	says := map[verdict]string{valid: "accepts what the checker rejected", invalid: "rejects what the checker accepted"}
 	return finding.Finding{
 		Verdict: finding.Error, Cause: "the checker disagrees with porcupine",
-		Summary: fmt.Sprintf("On %s porcupine without hints %s, which is a bug in Faultline.", key, says[plain]),
+		Summary: fmt.Sprintf("On %s plain porcupine %s, which is a bug in Faultline.", key, says[plain]),
 	}
 }

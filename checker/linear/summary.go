@@ -45,9 +45,9 @@ func (t *summary) finding(o Options) finding.Finding {
 	}
 	text := fmt.Sprintf("The history of %s is linearizable (%s)", plural.Of(t.operations, "operation"), strings.Join(ways, ", "))
 	if len(t.unconfirmed) > 0 {
-		text += fmt.Sprintf("; porcupine without hints spent its budget on %s (see --check-budget)", keyList(t.unconfirmed))
+		text += fmt.Sprintf("; plain porcupine spent its budget on %s (see --check-budget)", keyList(t.unconfirmed))
 	} else if o.Independent {
-		text += ", and porcupine without hints agrees"
+		text += ", and plain porcupine agrees"
 	}
 	return finding.Finding{Verdict: finding.Pass, Summary: text + "."}
 }

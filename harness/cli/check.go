@@ -89,7 +89,7 @@ file may be Jepsen's EDN, JSON, JSON Lines or text log. Each gets a report.`,
 		},
 	}
 	model.add(cmd, a.harness.Protocols.Models())
-	cmd.Flags().IntVar(&c.budget, "check-budget", 0, "`steps` that the linearizability search may take for one key")
+	cmd.Flags().IntVar(&c.budget, "check-budget", 0, "most `steps` that the linearizability search may take for one key (default 4000000)")
 	a.addJudgingFlags(cmd)
 	a.addOutFlag(cmd)
 	a.addJSONFlag(cmd)

@@ -78,7 +78,7 @@ func TestQuorumText(t *testing.T) {
 		"triples":              "Disjoint quorum: 3 nodes\n  v4 v5 v6\n",
 		"stellar --by org":     "halts the network: 3 organisations\n",
 		"tiers --faulty v5,v6": "may get stuck: 2 nodes\n  v9 v10\n",
-		"../internal/topology/testdata/explicit.cfg":         "Note: every validator is taken to use this file's quorum set.",
+		"../internal/topology/testdata/explicit.cfg":         "Note: every validator is assumed to use this file's quorum set.",
 		"../internal/topology/testdata/radar.json":           "3 of its 6 nodes are in no quorum",
 		"../internal/topology/testdata/cfg-core-refuses.cfg": "Warning: stellar-core will not start: the threshold is 2 of 3",
 		"stellar --time-budget 1ns":                          "The rest is inconclusive",

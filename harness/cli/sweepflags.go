@@ -57,7 +57,7 @@ func (a *app) addSweepFlags(cmd *cobra.Command, o *sweepOptions) {
 	flags.IntVar(&o.jobs, "jobs", 0, "`number` of runs at once (default: every core in the simulator, and in containers 1, or one for each standard run)")
 	flags.BoolVar(&o.failFast, "fail-fast", false, "stop at the first violation")
 	flags.BoolVar(&o.thorough, "thorough", false, "run the determinism check and the cross-check by plain porcupine on every simulated seed, not on a sample")
-	flags.IntVar(&o.checkBudget, "check-budget", 0, "`steps` that the linearizability search may take for one key")
+	flags.IntVar(&o.checkBudget, "check-budget", 0, "most `steps` that the linearizability search may take for one key (default 4000000)")
 	textFlag(cmd, "shrink-budget", &o.shrinkBudget, "`time` for shrinking the first failure of each kind in a sweep; 0s shrinks nothing (default 10s)")
 	offer(cmd, "runtime", runtimeNames...)
 	a.addJudgingFlags(cmd)

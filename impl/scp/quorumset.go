@@ -61,7 +61,7 @@ func checkSane(q statement.QuorumSet, depth, members int, seen *plan.Set) error 
 	}
 	for _, id := range q.Nodes {
 		if int(id) >= members || seen.Has(id) {
-			return fmt.Errorf("%v is no member, or is named twice", id)
+			return fmt.Errorf("%v is not a member, or is named twice", id)
 		}
 		seen.Add(id)
 	}

@@ -19,7 +19,7 @@ import (
 )
 
 // thoroughEvery says how often a run that may keep no folder gets the determinism
-// check and porcupine without hints, which more than double its cost.
+// check and plain porcupine, which more than double its cost.
 const thoroughEvery = 50
 
 // Runner does jobs one at a time, on one runtime.

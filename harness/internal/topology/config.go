@@ -76,9 +76,9 @@ func readConfig(text []byte) (Topology, error) {
 		return Topology{}, err
 	}
 	t, err := assemble(validators)
-	t.Assumption = "every validator is taken to use this file's quorum set"
+	t.Assumption = "every validator is assumed to use this file's quorum set"
 	if c.isTemplate() {
-		t.Assumption += ", and the local node is left out for want of a NODE_HOME_DOMAIN"
+		t.Assumption += ", and the local node is left out because it has no NODE_HOME_DOMAIN"
 	}
 	t.Warnings = c.warnings(set, generated, members)
 	return t, err
