@@ -23,6 +23,8 @@ type delivery struct {
 	// flooded holds the highest slot of each member's flooded requests, and leases its last request for relaying.
 	flooded map[plan.ID]uint64
 	leases  []lease
+	// furthest holds the highest slot on which each member has been heard.
+	furthest []uint64
 }
 
 // lease is a helper's duty to pass on to a peer what comes from the unheard.
@@ -165,7 +167,7 @@ func (n *follower) oweWitness(to plan.ID) {
 	}
 }
 
-// oweRelay is for a statement that the node has just taken.
+// oweRelay is for a statement that is new to the node.
 func (n *follower) oweRelay(s *signed) {
 	from := n.arrival.from
 	if n.fullMesh && len(n.leases) == 0 || s.slot.index+1 < n.arrival.head {

@@ -67,7 +67,8 @@ func newFollower(c *cluster, id plan.ID) *follower {
 
 // boot starts from what the node's disk gave it.
 func (n *follower) boot() {
-	n.life = life{later: map[uint64]*tables{}, delivery: delivery{listeners: n.listenersOf(n.id), flooded: map[plan.ID]uint64{}}}
+	n.life = life{later: map[uint64]*tables{}}
+	n.delivery = delivery{listeners: n.listenersOf(n.id), flooded: map[plan.ID]uint64{}, furthest: make([]uint64, n.members)}
 	var saved []*signed
 	var last *signed
 	for _, place := range n.step.effects {

@@ -82,13 +82,27 @@ func (n *follower) receive(from plan.ID, m *message) {
 		n.takeRequest(from, m.Request)
 	}
 	for _, s := range m.statements {
+		if s.sender == n.id || s.illFormed {
+			continue
+		}
+		isFurthest := s.slot.index > n.furthest[s.sender]
+		n.furthest[s.sender] = max(n.furthest[s.sender], s.slot.index)
+		if s.slot.index < n.slot || s.trusts == nil || len(s.raw) > largestStatement || max(len(s.Votes), len(s.Accepted)) > mostNominated {
+			continue
+		}
+		if isFurthest && n.isTooEarly(s) && n.step.entries == 0 && n.trusted.Has(s.sender) {
+			n.oweRelay(s)
+		}
 		// The window moves on with each slot that the step closes.
-		inReach := s.slot.index >= n.slot && s.slot.index-n.slot < n.settings.window+n.step.entries
-		if inReach && s.sender != n.id && s.trusts != nil && !s.illFormed && len(s.raw) <= largestStatement &&
-			len(s.Votes) <= mostNominated && len(s.Accepted) <= mostNominated {
+		if s.slot.index-n.slot < n.settings.window+n.step.entries {
 			n.hold(s)
 		}
 	}
+}
+
+func (n *follower) isTooEarly(s *signed) bool {
+	ahead := s.slot.index - n.slot
+	return ahead >= n.settings.window || ahead > 0 && len(s.raw) > n.settings.earlyBytes
 }
 
 // hold enters a statement that the node may have kept.
@@ -126,9 +140,8 @@ func (n *follower) hold(s *signed) {
 }
 
 func (n *follower) surelyKeeps(s *signed) bool {
-	ahead := s.slot.index - n.slot
 	switch {
-	case ahead >= n.settings.window || ahead > 0 && len(s.raw) > n.settings.earlyBytes:
+	case n.isTooEarly(s):
 		return false
 	case n.step.entries == 0:
 		return n.trusted.Has(s.sender)

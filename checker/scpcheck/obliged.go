@@ -153,7 +153,8 @@ func (n *follower) judgeEffects(in *record.Event) *lapse {
 	before := n.progress
 	for _, place := range n.step.effects {
 		var l *lapse
-		switch e := &n.rec.Trace[place]; e.Kind {
+		e := &n.rec.Trace[place]
+		switch e.Kind {
 		case record.Write:
 			l = n.write(place, e)
 		case record.SetTimer:

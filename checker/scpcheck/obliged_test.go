@@ -23,6 +23,7 @@ var timerNumbers = map[string]uint64{
 // play runs a real n1 among seven nodes, of which n7 has no link to n2. It returns the trace, and where the last line begins in it.
 //
 //	n2,n3 tell BODY    n1 receives the statement on slot 1 from each
+//	n2 foretells BODY  the same, on a slot beyond the window
 //	n2 asks 1          for the statements on that slot
 //	n7 floods 1        passes on n3's request for them
 //	n2 routes BODY     by way of n1 to n7
@@ -58,6 +59,8 @@ func play(t *testing.T, lines ...string) (c *nodetest.Cluster, last int) {
 			switch verb {
 			case "tell":
 				c.Receive(id, 0, scptest.Message(scptest.Statement(t, p, id, 1, text), c.Keys.Keyring(id)))
+			case "foretells":
+				c.Receive(id, 0, statement.Message{Head: 1, Statements: scptest.Statement(t, p, id, 100, text).Sign(c.Keys.Keyring(id))}.Encode())
 			case "asks":
 				all := plan.FirstN(7)
 				c.Receive(id, 0, statement.Message{Request: &statement.Request{Slot: number, Count: 1, Wanted: all, Helpers: all, Lacking: all}}.Encode())
@@ -219,6 +222,7 @@ func TestObliged(t *testing.T) {
 		{"missed routed answer", []string{"n2 routes " + confirm}, silent},
 		{"missed request", after(balloting, "n1 restarts"), silent},
 		{"missed relay", []string{"n2 tell " + confirm}, silent},
+		{"missed relay", []string{"n2 foretells " + confirm}, silent},
 		{"missed catch-up request", []string{"n2 heads 9"}, silent},
 	} {
 		t.Run(c.cause, func(t *testing.T) {

@@ -31,6 +31,18 @@ type gossip struct {
 	// askedAt is the slot from which the node last asked for a whole window.
 	askedAt uint64
 	floods  map[plan.ID]flood
+	// passed holds each sender's newest statements that were relayed and not kept.
+	passed map[passedKey]passedStatement
+}
+
+type passedKey struct {
+	sender   plan.ID
+	isBallot bool
+}
+
+type passedStatement struct {
+	slot uint64
+	body *statement.Body
 }
 
 // lease is a promise to pass on to a peer what it cannot hear for itself. It ends some slots after the peer last asked.
@@ -43,7 +55,7 @@ type lease struct {
 func newGossip(net *network, self plan.ID) gossip {
 	g := gossip{
 		neighbours: net.neighbours[self], subscribers: net.subscribers[self].Clone(),
-		heardAt: make([]uint32, net.members()), floods: map[plan.ID]flood{},
+		heardAt: make([]uint32, net.members()), floods: map[plan.ID]flood{}, passed: map[passedKey]passedStatement{},
 	}
 	for id := range plan.ID(net.members()) {
 		others := g.neighbours.Without(net.neighbours[id])

@@ -45,6 +45,12 @@ func (n *replica) onStatement(e *statement.Envelope, from plan.ID, head uint64) 
 	if e.Slot+1 >= head {
 		onward = n.relayTargets(e.Sender, from)
 	}
+	if n.isTooEarly(e) {
+		if len(onward) > 0 && n.passesThrough(e) {
+			n.relay(e, onward)
+		}
+		return
+	}
 	s := n.slotOf(e, len(onward) > 0)
 	if s == nil {
 		return
@@ -54,7 +60,7 @@ func (n *replica) onStatement(e *statement.Envelope, from plan.ID, head uint64) 
 		return
 	}
 	if len(onward) > 0 {
-		n.out.Multicast(onward, statement.Message{Head: n.slot.index, Statements: e.Raw}.Encode())
+		n.relay(e, onward)
 	}
 	if s != n.slot {
 		return
@@ -69,12 +75,38 @@ func (n *replica) onStatement(e *statement.Envelope, from plan.ID, head uint64) 
 	n.closeDecidedSlots()
 }
 
+func (n *replica) relay(e *statement.Envelope, to plan.Set) {
+	n.out.Multicast(to, statement.Message{Head: n.slot.index, Statements: e.Raw}.Encode())
+}
+
+// isTooEarly reports whether a statement is for a later slot, and the node has no room for it.
+func (n *replica) isTooEarly(e *statement.Envelope) bool {
+	return e.Slot > n.slot.index && (e.Slot-n.slot.index >= n.settings.window || len(e.Raw) > n.settings.earlyBytes)
+}
+
+// passesThrough reports whether a statement that is too early to keep is genuine and new. The node
+// relays those, since it may be stuck for good and yet be the only link between nodes that are not.
+func (n *replica) passesThrough(e *statement.Envelope) bool {
+	key := passedKey{sender: e.Sender, isBallot: e.Kind() != statement.Nominate}
+	last := n.gossip.passed[key]
+	if e.Slot < last.slot || len(e.Raw) > largestStatement {
+		return false
+	}
+	body, err := statement.DecodeBody(e.Body)
+	if err != nil || !wellFormed(&body) || e.Slot == last.slot && !newer(&body, last.body) ||
+		!n.env.Keys.Verify(e.Sender, statement.Tag, e.Signed, e.Signature) {
+		return false
+	}
+	n.gossip.passed[key] = passedStatement{slot: e.Slot, body: &body}
+	return true
+}
+
 // slotOf returns the slot that would store a statement, or nil. The previous
 // slot serves only to relay each late ballot statement once.
 func (n *replica) slotOf(e *statement.Envelope, toRelay bool) *slot {
 	current := n.slot.index
 	switch {
-	case e.Slot >= current && e.Slot-current < n.settings.window:
+	case e.Slot >= current:
 		return n.slotAt(e.Slot)
 	case e.Slot == current-1 && toRelay && e.Kind() != statement.Nominate:
 		return n.previous
@@ -85,7 +117,7 @@ func (n *replica) slotOf(e *statement.Envelope, toRelay bool) *slot {
 // keep stores a statement and returns its body, unless it must be dropped. The
 // cheap tests come first, so that a repeat costs no signature check.
 func (n *replica) keep(s *slot, e *statement.Envelope) *statement.Body {
-	if len(e.Raw) > largestStatement || len(e.Raw) > n.settings.earlyBytes && e.Slot > n.slot.index {
+	if len(e.Raw) > largestStatement {
 		return nil
 	}
 	table := s.tableFor(e.Kind())

@@ -127,7 +127,7 @@ func dependOnLiar(d *nemesis.Dice) []plan.Fault {
 			setOnNode(&p.Nodes[id], "unsafe_quorum", "true")
 			faults = append(faults, change)
 			// A client gets an answer first, since the cluster may never recover.
-			deadline := d.Share(95, 95)
+			deadline := d.Share(70, 70)
 			for i := range faults {
 				faults[i].When = nemesis.PointAnswer
 				faults[i].Deadline = deadline
