@@ -29,7 +29,7 @@ type Checker struct {
 // Others returns the record's violations besides first, which Run returned. A checker that cannot list them says so.
 func (c Checker) Others(rec *record.Record, first finding.Finding) (others []finding.Finding) {
 	if c.Violations == nil {
-		return []finding.Finding{c.complete(NotJudged("It stops at its first violation, which is known, so it may have missed others."), rec)}
+		return []finding.Finding{c.complete(NotJudged("This checker stops at its first violation, which is a known one, so it may have missed others."), rec)}
 	}
 	var all []finding.Finding
 	if p := panics.Catch(func() { all = c.Violations(rec) }); p != nil {

@@ -10,7 +10,7 @@ import (
 )
 
 // forgivenNote ends the detail of a later violation, which may show a forgiven operation as unanswered.
-const forgivenNote = "Answers that earlier violations were blamed on count as never given.\n"
+const forgivenNote = "The operations blamed for earlier violations are treated as having an unknown outcome.\n"
 
 // Further lists the violations after the first in a history of so many operations. Each call of forgive must take
 // the answer that the last violation blames as never given, and judge again; it returns false if there is none to take.

@@ -70,7 +70,7 @@ func removeOldPages(dir string, failure error) error {
 }
 
 func addBaselineFlag(cmd *cobra.Command, dir *string) {
-	cmd.Flags().StringVar(dir, "baseline", "", "`folder` of an earlier campaign to compare with, which marks failures as new, recurring or not seen again, and whose corpus is carried on")
+	cmd.Flags().StringVar(dir, "baseline", "", "`folder` of an earlier campaign to compare with, which marks failures as new, recurring or not seen again, and from whose corpus the search continues")
 	completeFlag(cmd, "baseline", completeFolders)
 }
 

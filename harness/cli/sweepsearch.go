@@ -22,7 +22,7 @@ var searchNames = []string{guidedSearch, blindSearch}
 
 func addSearchFlag(cmd *cobra.Command, o *sweepOptions) {
 	cmd.Flags().StringVar(&o.search, "search", "", "`guided|blind`: favour the plans that reach rare states and branch from them, "+
-		"or run the seeds in order (default: guided for a simulated swarm that only --time-budget ends)")
+		"or run the seeds in order (default: guided for a simulated swarm with --time-budget and no --seeds)")
 	offer(cmd, "search", searchNames...)
 }
 

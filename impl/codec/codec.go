@@ -86,7 +86,7 @@ func (c Codec[T]) decode(data []byte) (value T, signed []sealed, err error) {
 	d.read(reflect.ValueOf(&value).Elem(), true, 0)
 	if d.Finish() != nil {
 		var zero T
-		return zero, nil, fmt.Errorf("these %d bytes are no encoding of a %T: %w", len(data), zero, d.Finish())
+		return zero, nil, fmt.Errorf("these %d bytes are not an encoding of a %T: %w", len(data), zero, d.Finish())
 	}
 	return value, d.signed, nil
 }

@@ -36,7 +36,7 @@ type sealed struct {
 func sealedOf[T any](message T) sealed {
 	holder, ok := any(message).(interface{ ownSeal() *Seal })
 	if !ok {
-		panic(fmt.Sprintf("codec: a %T is no pointer to a struct that embeds a Seal", message))
+		panic(fmt.Sprintf("codec: a %T is not a pointer to a struct that embeds a Seal", message))
 	}
 	return sealed{holder: reflect.ValueOf(message).Elem(), seal: holder.ownSeal()}
 }

@@ -19,7 +19,7 @@ func WithMember(p *plan.Plan, c Configuration, name string, votes bool) Configur
 	id, found := p.Find(name)
 	switch {
 	case !found:
-		panic(fmt.Sprintf("a configuration holds %q, which is no node", name))
+		panic(fmt.Sprintf("a configuration holds %q, which is not a node", name))
 	case votes:
 		c.Voters.Add(id)
 	default:

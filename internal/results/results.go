@@ -39,7 +39,7 @@ type Campaign struct {
 type Search struct {
 	Scenario string `json:"scenario"`
 	Shard    uint64 `json:"shard"`
-	// Discarded counts the branches that broke no rule but in which a fault met no work. They are in no other count.
+	// Discarded counts the branches that broke no rule but in which a fault had no effect. They are in no other count.
 	Discarded int `json:"discarded"`
 	// Curve is in order of time. Its states include those of the corpus with which the search began.
 	Curve []Reach `json:"curve"`
