@@ -36,3 +36,10 @@ func (n *Nemesis) Pressure(p *plan.Plan) (pressure uint64) {
 	}
 	return pressure
 }
+
+// TacticOf numbers the tactic of a seed in a swarm that allows all faults, and is zero if it has none. It is far quicker than drawing the plan.
+func (n *Nemesis) TacticOf(seed uint64) int {
+	s := n.newScheduler(&plan.Plan{Seed: seed}, Mix{Swarm: true})
+	s.switchOnFew(nil, true)
+	return s.tactic
+}

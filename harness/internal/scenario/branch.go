@@ -13,6 +13,11 @@ func (s *Scenario) DrawsAllFaults() bool {
 	return !scripted && len(s.Faults) > 0 && !slices.Equal(s.Faults, plan.Names{NoFaults})
 }
 
+// DrawsTactics reports whether some of its seeds have a tactic.
+func (s *Scenario) DrawsTactics() bool {
+	return s.Swarm && slices.Equal(s.Faults, plan.Names{AllFaults})
+}
+
 // AddFaults draws more faults into a plan of the scenario, as the seed would in a run of that length. They
 // take account of the faults that the plan has, and come after them in its list.
 func (s *Scenario) AddFaults(proto *registry.Entry, p *plan.Plan, seed uint64, length plan.Duration) (err error) {

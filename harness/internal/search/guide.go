@@ -15,11 +15,11 @@ const (
 	// Of every hundred jobs, so many run their own seed, which keeps large clusters and sparse faults in the search.
 	ownSeedPercent = 5
 	// So many branch: fewer at first, and more once new seeds have little more to show. The others pick among seeds.
-	earlyBranchPercent = 25
+	earlyBranchPercent = 35
 	lateBranchPercent  = 60
 	earlyJobs          = 5000
-	// fewestCandidates is doubled for some jobs and doubled again for others, so that one tactic does not win every time.
-	fewestCandidates = 4
+	// fewestCandidates is doubled for some jobs and doubled again for others, so that sparse plans and larger clusters have a chance.
+	fewestCandidates = 2
 	// fewestEntries is what a corpus needs before any job branches.
 	fewestEntries = 12
 )
