@@ -43,6 +43,13 @@ func TestTheCommandOfABranchRepeatsIt(t *testing.T) {
 	launch(t, "", branchSweep(t, "panics"), t.TempDir()).exits(0, "seeds 1 to 60")
 }
 
+func TestTheCommandOfADenseSeedRepeatsIt(t *testing.T) {
+	t.Parallel()
+	output := launch(t, "", "run kauri-swarm --seed 1 --seeds 2 --search guided --json", t.TempDir()).exits(0).output.String()
+	run := regexp.MustCompile(`("trace_hash":"\w+").*"command":"faultline ([^"]* --seed \d{3,})"`).FindStringSubmatch(output)
+	launch(t, "", run[2]+" --json", t.TempDir()).exits(0, run[1])
+}
+
 func TestGuidedRunsDoNotDependOnTheWorkers(t *testing.T) {
 	t.Parallel()
 	sweep := branchSweep(t, "sound") + " --search guided --json --jobs "

@@ -6,9 +6,11 @@ import (
 	"testing"
 
 	"github.com/faultline/faultline/harness/internal/planedit"
+	"github.com/faultline/faultline/harness/internal/registry"
 	"github.com/faultline/faultline/harness/internal/scenario"
 	"github.com/faultline/faultline/harness/internal/testbed"
 	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/protocol/builtin"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/internal/eventcodec"
 	"github.com/faultline/faultline/nemesis"
@@ -109,5 +111,40 @@ func TestTheDensestSeedsHaveSmallClustersAndManyFaults(t *testing.T) {
 	}
 	if nodes >= 0 || faults <= 0 {
 		t.Errorf("they have %+d nodes and %+d faults", nodes, faults)
+	}
+}
+
+func TestTheDensestSeedsLeaveNoTacticOut(t *testing.T) {
+	s := testbed.Load("kauri-swarm")
+	n := testbed.Must(testbed.Protocols.Find("kauri")).Nemesis()
+	blind := map[int]int{}
+	picked := map[int]int{}
+	for seed := range uint64(300) {
+		blind[n.TacticOf(seed)]++
+		picked[n.TacticOf(DensestSeed(testbed.Harness, s, seed, 2))]++
+	}
+	if len(blind) <= len(n.Tactics) || len(picked) != len(blind) || picked[0] > blind[0]/2 {
+		t.Errorf("seeds have the tactics %v, and the densest %v", blind, picked)
+	}
+}
+
+func TestTacticOfNamesTheTacticThatTheSeedDraws(t *testing.T) {
+	kauri := builtin.Kauri()
+	var drawn int
+	kauri.Tactics = nil
+	for i := range 3 {
+		kauri.Tactics = append(kauri.Tactics, func(*nemesis.Dice) []plan.Fault {
+			drawn = i + 1
+			return nil
+		})
+	}
+	protocols := testbed.Must(registry.New(kauri))
+	for seed := range uint64(50) {
+		drawn = 0
+		testbed.Must(testbed.Load("kauri-swarm").Plan(protocols, seed))
+		named := protocols[0].Nemesis().TacticOf(seed)
+		if named != drawn && (drawn != 0 || named <= len(kauri.Tactics)) {
+			t.Errorf("seed %d draws tactic %d, not %d", seed, drawn, named)
+		}
 	}
 }

@@ -51,6 +51,8 @@ type scheduler struct {
 	nemesis *Nemesis
 	mix     Mix
 	*nemesis.Dice
+	// tactic numbers the one that the seed drew: the system's own from 1, and then the general ones.
+	tactic int
 }
 
 func (n *Nemesis) newScheduler(p *plan.Plan, mix Mix) *scheduler {

@@ -40,7 +40,8 @@ func (s *scheduler) switchOnFew(kinds []plan.FaultKind, allowsAll bool) (on []pl
 	attackCount := nemesis.OneOf(s.Dice, 0, 1, 1, 1, 2)
 	tactics := s.nemesis.Tactics
 	if len(tactics) > 0 && allowsAll && s.usesTactic() {
-		tactic = nemesis.OneOf(s.Dice, tactics...)
+		s.tactic = 1 + s.IntN(len(tactics))
+		tactic = tactics[s.tactic-1]
 		attackCount = 0
 	} else if allowsAll {
 		tactic = s.generalTactic()
@@ -69,7 +70,9 @@ func (s *scheduler) generalTactic() nemesis.Tactic {
 		return nil
 	}
 	tactics := nemesis.GeneralTactics(s.Capabilities, s.nemesis.Codec)
-	return tactics[chance.IntN(len(tactics))]
+	drawn := chance.IntN(len(tactics))
+	s.tactic = 1 + len(s.nemesis.Tactics) + drawn
+	return tactics[drawn]
 }
 
 // varyLeaving has the nodes that leave go silent instead, half of the time. They stay frozen, cut off or unheard for good.
