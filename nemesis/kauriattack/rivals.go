@@ -47,11 +47,7 @@ type branch struct {
 
 func (b *branch) tip() message.QC { return b.qcs[len(b.qcs)-1] }
 
-func (b *brancher) tick() {
-	if b.view < b.latest().View {
-		b.forge(b.upwardAndOne(), b.signer.Vote(b.latest().Ref))
-	}
-}
+func (b *brancher) tick() { b.forge(b.upwardAndOne(), b.signer.Vote(b.latest().Ref)) }
 
 func (b *brancher) onReceive(from plan.ID, m message.Message) bool {
 	switch m := m.(type) {

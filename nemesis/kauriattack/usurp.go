@@ -41,13 +41,15 @@ func (u *usurper) onSend(_ plan.ID, m message.Message) bool {
 	return false
 }
 
-// followLatest proposes a rival or a child of the latest block.
+// followLatest proposes a rival or a child of the latest block, in the first view from that block's that another leads.
 func (u *usurper) followLatest() {
 	b := u.latest()
-	if !u.leads(b.View) {
-		parent := message.Ref{Rank: message.Rank{Height: max(b.Height, 1) - 1}, Hash: b.Parent}
-		u.propose(b.View, oneOf(u.attacker, parent, b.Ref), message.Certificates{HighQC: b.Justify})
+	view := b.View
+	for u.leads(view) && u.others.Len() > 0 {
+		view++
 	}
+	parent := message.Ref{Rank: message.Rank{Height: max(b.Height, 1) - 1}, Hash: b.Parent}
+	u.propose(view, oneOf(u.attacker, parent, b.Ref), message.Certificates{HighQC: b.Justify})
 }
 
 func (u *usurper) propose(view uint64, parent message.Ref, c message.Certificates) {
