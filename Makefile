@@ -129,10 +129,10 @@ known-bugs-save:
 
 # These take the blind search longest; see docs/search.md. An empty list is left out.
 SLOW_BUGS ?= L1 L3 L6 L7 L9 L10 f3-cached-justification
-SLOW_MUTANTS ?= kauri-vote-not-durable
+SLOW_MUTANTS ?= scp-b-never-lowered scp-local-slice-only scp-send-before-write
 compare-search:
-	@$(if $(SLOW_BUGS),$(KNOWN_BUGS) -starts $(or $(STARTS),10) -budget 20s $(ARGS) compare $(SLOW_BUGS))
-	@$(if $(SLOW_MUTANTS),$(MUTANTS) -starts $(or $(STARTS),10) -budget 20s -checkers general $(ARGS) compare $(SLOW_MUTANTS))
+	@$(if $(SLOW_BUGS),$(KNOWN_BUGS) -starts $(or $(STARTS),10) -budget 15s $(ARGS) compare $(SLOW_BUGS))
+	@$(if $(SLOW_MUTANTS),$(MUTANTS) -starts $(or $(STARTS),10) -budget 15s -checkers general $(ARGS) compare $(SLOW_MUTANTS))
 
 clean:
 	rm -rf bin dist
