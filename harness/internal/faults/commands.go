@@ -51,6 +51,7 @@ func (x *Executor) sendCommands() (actions []runtime.Action) {
 			continue
 		}
 		c.fault.acted = true
+		c.fault.commanded = true
 		actions = append(actions, c.runtimeAction())
 	}
 	x.commands = later

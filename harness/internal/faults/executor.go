@@ -79,8 +79,8 @@ func (x *Executor) Observe(e *record.Event) {
 		x.hearPoint(e)
 	case e.Kind == record.Decide && !e.Actor.IsClient():
 		x.hearDecision(e)
-	case e.Kind == record.Tally && e.Fault != 0 && int(e.Fault) <= len(x.faults) && x.faults[e.Fault-1].awaitsAttack:
-		x.Confirm(e.Fault)
+	case e.Kind == record.Tally && e.Fault != 0 && int(e.Fault) <= len(x.faults):
+		x.faults[e.Fault-1].noteTally()
 	case e.Kind == record.Complete:
 		x.hearCompletion(e)
 	case e.Kind == record.Down && e.Fault != 0:
@@ -107,7 +107,7 @@ func (x *Executor) observeDown(e *record.Event, f *fault) {
 		f.start = e.At
 	}
 	f.Victims.Add(e.Actor)
-	x.noteMissedPause(e)
+	x.noteMissed(e)
 	x.state.takeDown(f, plan.SetOf(e.Actor))
 	x.due = 0
 }

@@ -33,6 +33,8 @@ type fault struct {
 	widened bool
 	// awaitsAttack says that the heal waits for the fault's first forgery or tally, if it is an attack.
 	awaitsAttack bool
+	// commanded says that a node was sent one of the fault's actions, and tallied that a node reported an effect.
+	commanded, tallied bool
 	// earlierVictims died, from firstCrash on, before the trap was last set again.
 	earlierVictims plan.Set
 	firstCrash     time.Duration

@@ -87,10 +87,17 @@ func (x *Executor) Overtime(now time.Duration) []runtime.Action {
 	return append(x.reconcile(), x.operate(now)...)
 }
 
-// noteMissedPause lets a pause try again that was set off by the very step in which its node ran into a trap.
-func (x *Executor) noteMissedPause(down *record.Event) {
-	for _, f := range x.state.nodes[down.Actor].pausedBy {
-		if x.plan.WidenIdleFaults && f.start == down.At && f.Targets.Len() == 1 {
+func (f *fault) noteTally() {
+	f.tallied = true
+	f.acted = f.acted || f.awaitsAttack
+}
+
+// noteMissed lets a fault try again whose only node ran into a trap just before the fault's pause or action reached it.
+func (x *Executor) noteMissed(down *record.Event) {
+	for _, f := range x.faults {
+		paused := slices.Contains(x.state.nodes[down.Actor].pausedBy, f) && f.start == down.At
+		unheard := f.commanded && !f.tallied && f.verb == ""
+		if x.plan.WidenIdleFaults && (paused || unheard) && f.Targets.Len() == 1 && f.Targets.Has(down.Actor) {
 			f.acted = false
 		}
 	}
