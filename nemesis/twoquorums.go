@@ -53,6 +53,9 @@ func crashOnBridge(d *Dice) []plan.Fault {
 	if !fits {
 		return outlastTimers(d)
 	}
+	if d.CrashOnly && d.Capabilities.Has(plan.MessageTypes) && d.IntN(2) == 0 {
+		return q.restartBetweenSides(d)
+	}
 	split := plan.Fault{Kind: Partition, At: d.Share(0, 15), For: d.Share(40, 70), Insist: true}
 	split.Groups = [][]string{slices.Concat(q.first, q.bridge), slices.Concat(q.second, q.bridge)}
 	faults := append(q.crashLoops(d, split), split)

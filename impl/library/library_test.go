@@ -37,7 +37,7 @@ type machine struct {
 }
 
 func boot(t *testing.T, start library.Start) *machine {
-	p := &plan.Plan{Seed: 1, Crypto: plan.ModelCrypto, Nodes: []plan.Node{{Name: "n1"}, {Name: "n2"}, {Name: "n3"}}}
+	p := &plan.Plan{Seed: 1, Crypto: plan.ModelCrypto, Machine: plan.Machine{Latency: plan.Duration(time.Millisecond)}, Nodes: []plan.Node{{Name: "n1"}, {Name: "n2"}, {Name: "n3"}}}
 	m := &machine{}
 	m.Process = process.New(p, &process.NodeFactory{Keys: sig.NewDirectory(p, p.Crypto), Make: start.Node}, 0, process.MemoryDisk{}, &m.trace)
 	t.Cleanup(m.Close)

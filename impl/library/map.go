@@ -37,13 +37,14 @@ type change[K cmp.Ordered, V any] struct {
 // OpenMap returns the map that the table holds. Open each table only once in a life, and use it for nothing else.
 func OpenMap[K cmp.Ordered, V any](h *Host, table node.Table) *Map[K, V] {
 	m := &Map[K, V]{host: h, table: table}
-	for ; h.Get(table.Key(m.written)) != nil; m.written++ {
+	for stored := range h.List(table) {
 		var c change[K, V]
-		err := json.Unmarshal(h.Get(table.Key(m.written)), &c)
+		err := json.Unmarshal(stored, &c)
 		if err != nil {
 			panic(fmt.Sprintf("table %d holds no %T: %v", table, m, err))
 		}
 		m.apply(c)
+		m.written++
 	}
 	return m
 }
