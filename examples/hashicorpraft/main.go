@@ -20,11 +20,12 @@ import (
 	"github.com/faultline/faultline/impl/node"
 	"github.com/faultline/faultline/impl/operator"
 	"github.com/faultline/faultline/impl/store"
+	"github.com/faultline/faultline/nemesis"
 	"github.com/faultline/faultline/nemesis/messages"
 )
 
 var hashicorpraft = protocol.Protocol{
-	Name: "hashicorpraft", Library: start, CrashOnly: true, Log: record.LibraryLog,
+	Name: "hashicorpraft", Library: start, CrashOnly: true, Log: record.LibraryLog, Faults: []nemesis.Kind{nemesis.FailWrites},
 	Operator: []operator.Verb{operator.Add, operator.AddLearner, operator.Remove, operator.Promote, operator.Demote, operator.Transfer, operator.Snapshot},
 	Points:   []string{operator.Leader, "candidate", "follower", record.RestoredPoint}, Roles: []string{operator.Leader},
 	Messages: messages.Format[rpc]{
@@ -57,8 +58,10 @@ type server struct {
 
 func start(h *library.Host) library.Handlers {
 	s := &server{
-		Host: h, machine: library.NewMachine(h), logs: library.OpenMap[uint64, *raft.Log](h, 16), values: library.OpenMap[string, []byte](h, 17),
-		numbers: library.OpenMap[string, uint64](h, 18), snapshots: library.OpenFiles[*raft.SnapshotMeta](h, 19), Listener: h.Listen(),
+		Host: h, Listener: h.Listen(), machine: library.NewMachine(h), snapshots: library.OpenFiles[*raft.SnapshotMeta](h, 19),
+		// Only the log may fail, since the library panics on purpose if it cannot store its term.
+		logs:   library.OpenMap[uint64, *raft.Log](h, 16).Fallible(),
+		values: library.OpenMap[string, []byte](h, 17), numbers: library.OpenMap[string, uint64](h, 18),
 	}
 	s.bootstrap()
 	timeout := s.Hops("heartbeat_hops")

@@ -22,10 +22,11 @@ import (
 
 var members = raft.Configuration{Servers: []raft.Server{{ID: "a", Address: "a"}, {ID: "b", Address: "b"}, {ID: "c", Address: "c"}}}
 
-type forgetful struct{ raft.FSM }
+type forgetful struct{}
 
-func (forgetful) Apply(*raft.Log) any         { return nil }
-func (forgetful) Restore(io.ReadCloser) error { return nil }
+func (forgetful) Apply(*raft.Log) any                 { return nil }
+func (forgetful) Snapshot() (raft.FSMSnapshot, error) { return state(nil), nil }
+func (forgetful) Restore(io.ReadCloser) error         { return nil }
 
 // faultyStore can fail Set, which stands for a crash just before that call.
 type faultyStore struct {
@@ -60,28 +61,32 @@ func newServer(t *testing.T, disk *faultyStore, transport raft.Transport) *raft.
 }
 
 // peer sends requests to a follower.
-type peer struct{ transport *raft.InmemTransport }
+type peer struct {
+	transport *raft.InmemTransport
+	follower  *raft.Raft
+	// term is that of the entries that the peer sends, and commit its commit index.
+	term, commit uint64
+}
 
 func newFollower(t *testing.T, disk *faultyStore) peer {
 	_, own := raft.NewInmemTransport("a")
 	_, other := raft.NewInmemTransport("b")
 	other.Connect("a", own)
-	newServer(t, disk, own)
-	return peer{other}
+	return peer{transport: other, follower: newServer(t, disk, own), term: 3}
 }
 
 func header(from string) raft.RPCHeader {
 	return raft.RPCHeader{ProtocolVersion: raft.ProtocolVersionMax, ID: []byte(from), Addr: []byte(from)}
 }
 
-// appends sends the entries after one index and up to another. All but the first entry of the log have term 3.
+// appends sends the entries after one index and up to another. All but the first entry of the log have the peer's term.
 func (p peer) appends(after, upTo uint64) bool {
-	request := raft.AppendEntriesRequest{RPCHeader: header("c"), Term: 3, PrevLogEntry: after, PrevLogTerm: 3}
+	request := raft.AppendEntriesRequest{RPCHeader: header("c"), Term: p.term, PrevLogEntry: after, PrevLogTerm: p.term, LeaderCommitIndex: p.commit}
 	if after == 1 {
 		request.PrevLogTerm = 1
 	}
 	for index := after + 1; index <= upTo; index++ {
-		request.Entries = append(request.Entries, &raft.Log{Index: index, Term: 3})
+		request.Entries = append(request.Entries, &raft.Log{Index: index, Term: p.term})
 	}
 	var response raft.AppendEntriesResponse
 	return node.Must(&response, p.transport.AppendEntries("a", "a", &request, &response)).Success
@@ -89,7 +94,7 @@ func (p peer) appends(after, upTo uint64) bool {
 
 func (p peer) installs(index uint64) bool {
 	request := raft.InstallSnapshotRequest{
-		RPCHeader: header("c"), SnapshotVersion: 1, Term: 3, LastLogIndex: index, LastLogTerm: 3,
+		RPCHeader: header("c"), SnapshotVersion: 1, Term: p.term, LastLogIndex: index, LastLogTerm: p.term,
 		Configuration: raft.EncodeConfiguration(members), ConfigurationIndex: 1,
 	}
 	var response raft.InstallSnapshotResponse
@@ -126,6 +131,72 @@ func TestUpstreamFollowerRefusesTheEntriesAfterItsSnapshot(t *testing.T) {
 		}
 		if a.appends(3, 6) {
 			t.Error("the bug is gone: the follower took the entries after its snapshot")
+		}
+	})
+}
+
+// A leader that still has its whole log goes back to the first entry, and never sends a snapshot.
+func TestUpstreamFollowerRefusesTheEntriesAfterItsOwnSnapshot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a := newFollower(t, &faultyStore{})
+		a.commit = 3
+		if !a.appends(1, 5) {
+			t.Fatal("the follower refused a valid request")
+		}
+		synctest.Wait()
+		node.Check(a.follower.Snapshot().Error())
+		if a.appends(3, 6) || a.appends(1, 6) {
+			t.Error("the bug is gone: the follower took the entries after its snapshot")
+		}
+	})
+}
+
+// A leader sends such a request after a refusal that was no mismatch, as for a failed write.
+func TestUpstreamFollowerCommitsBeyondWhatTheLeaderSent(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a := newFollower(t, &faultyStore{})
+		request := raft.AppendEntriesRequest{
+			RPCHeader: header("b"), Term: 4, PrevLogEntry: 2, PrevLogTerm: 3, Entries: []*raft.Log{{Index: 3, Term: 3}}, LeaderCommitIndex: 5,
+		}
+		if !a.appends(1, 5) || a.transport.AppendEntries("a", "a", &request, new(raft.AppendEntriesResponse)) != nil {
+			t.Fatal("the follower refused a valid request")
+		}
+		synctest.Wait()
+		if a.follower.AppliedIndex() != 5 {
+			t.Error("the bug is gone: the follower applies only the entries that it knows to match the leader's")
+		}
+	})
+}
+
+// The loop of snapshots again, where the snapshot ends at the follower's last entry but has a later term.
+func TestUpstreamFollowerPrefersItsStaleEntryToItsSnapshot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a := newFollower(t, &faultyStore{})
+		appended := a.appends(1, 5)
+		a.term++
+		if !appended || !a.installs(5) {
+			t.Fatal("the follower refused a valid request")
+		}
+		if a.appends(5, 6) {
+			t.Error("the bug is gone: the follower took the entries after its snapshot")
+		}
+	})
+}
+
+// The follower panics at the next commit, since it has compacted the entries that it would apply again.
+func TestUpstreamFollowerGoesBackToAnOlderSnapshot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		disk := &faultyStore{}
+		a := newFollower(t, disk)
+		a.commit = 5
+		appended := a.appends(1, 5)
+		synctest.Wait()
+		node.Check(a.follower.Snapshot().Error())
+		if !appended || !a.installs(3) {
+			t.Fatal("the follower refused a valid request")
+		}
+		if a.follower.AppliedIndex() != 3 || disk.GetLog(4, new(raft.Log)) == nil {
+			t.Error("the bug is gone: the follower holds the entry that it must apply next")
 		}
 	})
 }

@@ -6,6 +6,7 @@ package library
 import (
 	"bytes"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/faultline/faultline/impl/node"
@@ -52,7 +53,8 @@ type Host struct {
 	// Env's Disk shows each write at once. Its Rand and Keys are not safe for several
 	// goroutines, so use them inside Do.
 	node.Env
-	disk cachedDisk
+	disk       cachedDisk
+	writesFail atomic.Bool
 
 	// mutex guards the rest.
 	mutex sync.Mutex

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/faultline/faultline/impl/node"
+	"github.com/faultline/faultline/impl/operator"
 	"github.com/faultline/faultline/internal/bubble"
 )
 
@@ -107,6 +108,11 @@ func (h *Host) nextHandler() func() {
 		case in.Kind == node.Message:
 			f := unframe(in.Data)
 			handle(to.Message, Message{From: in.From, Data: f.payload, host: h, call: f.id})
+		case in.Kind == node.Action && string(in.Data) == operator.FailWritesCommand:
+			h.writesFail.Store(true)
+			h.Do(func(out *node.Effects) { out.Evidence(in.Fault, "stores made to fail") })
+		case in.Kind == node.Action && string(in.Data) == operator.AllowWritesCommand:
+			h.writesFail.Store(false)
 		case in.Kind == node.Action || in.Kind == node.Configure:
 			handle(to.Action, in)
 		}

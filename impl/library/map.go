@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"syscall"
 
 	"github.com/faultline/faultline/impl/node"
 )
@@ -14,8 +15,9 @@ import (
 // Each call that writes is atomic, blocks for one Sync and shows only after it, so a crash can fall between any two.
 // Values are stored as JSON, and are shared: change none that was put or got. Several goroutines may call a Map at once.
 type Map[K cmp.Ordered, V any] struct {
-	host  *Host
-	table node.Table
+	host     *Host
+	table    node.Table
+	fallible bool
 
 	mutex sync.Mutex
 	// The table holds one change under each number below written. Those that wait for their sync are also in unsynced.
@@ -46,6 +48,13 @@ func OpenMap[K cmp.Ordered, V any](h *Host, table node.Table) *Map[K, V] {
 		m.apply(c)
 		m.written++
 	}
+	return m
+}
+
+// Fallible lets the fault nemesis.FailWrites make the map's writes fail, and returns the map. Call it before any
+// other method, and only where the library claims to survive such errors.
+func (m *Map[K, V]) Fallible() *Map[K, V] {
+	m.fallible = true
 	return m
 }
 
@@ -86,7 +95,7 @@ func (m *Map[K, V]) Last() (key K) {
 	return key
 }
 
-// Put stores one value. It fails only if that cannot be encoded.
+// Put stores one value. It fails if that cannot be encoded, or see Fallible.
 func (m *Map[K, V]) Put(key K, value V) error {
 	return m.commit(change[K, V]{Put: []item[K, V]{{key, value}}})
 }
@@ -107,6 +116,9 @@ func (m *Map[K, V]) DeleteRange(first, last K) error {
 
 // commit applies changes in the order of the disk, whichever of their callers wakes first.
 func (m *Map[K, V]) commit(c change[K, V]) error {
+	if m.fallible && m.host.writesFail.Load() {
+		return syscall.ENOSPC
+	}
 	encoded, err := json.Marshal(c)
 	if err != nil {
 		return fmt.Errorf("cannot store a value in table %d: %w", m.table, err)

@@ -10,6 +10,7 @@ import (
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/library"
 	"github.com/faultline/faultline/impl/node"
+	"github.com/faultline/faultline/impl/operator"
 )
 
 func (m *machine) sync(times int) {
@@ -46,6 +47,19 @@ func TestAMapRefusesWhatItCannotEncode(t *testing.T) {
 	m.expect(t, record.Log, "cannot store a value in table 16: json: unsupported type: func()")
 }
 
+func TestOnlyAFallibleMapFailsAndOnlyForAWhile(t *testing.T) {
+	m := boot(t, func(h *library.Host) library.Handlers {
+		fallible, safe := library.OpenMap[int, int](h, 16).Fallible(), library.OpenMap[int, int](h, 17)
+		return library.Handlers{Message: func(library.Message) { fmt.Fprint(h, fallible.Put(1, 1), safe.Put(1, 1), fallible.Last()) }}
+	})
+	for _, command := range []string{operator.FailWritesCommand, operator.AllowWritesCommand} {
+		m.Step(record.Event{Kind: record.Action, Data: []byte(command)})
+		m.Step(record.Event{Kind: record.Receive, Peer: 1})
+		m.sync(len(m.data(record.Log)) + 1)
+	}
+	m.expect(t, record.Log, "no space left on device <nil> 0", "<nil> <nil> 1")
+}
+
 func TestAFileAppearsOnlyWhenItIsClosed(t *testing.T) {
 	m := boot(t, script(func(h *library.Host) {
 		files := library.OpenFiles[int](h, 16)
@@ -75,8 +89,8 @@ func TestAStuckNodeSaysWhatItIsDoing(t *testing.T) {
 	if m.String() != "running" {
 		t.Errorf("at its start the node's state is %q", m.String())
 	}
-	m.runUntil(11 * time.Second)
-	m.Step(record.Event{Kind: record.Receive, At: 11 * time.Second, Peer: 1})
+	m.runUntil(16 * time.Second)
+	m.Step(record.Event{Kind: record.Receive, At: 16 * time.Second, Peer: 1})
 	if state := m.String(); !strings.Contains(state, "2 in library_test.waitForEver:") || !strings.HasSuffix(state, "\nlog: lately") || strings.Contains(state, "long ago") {
 		t.Errorf("the node's state is %q", state)
 	}

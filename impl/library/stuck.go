@@ -1,6 +1,7 @@
 package library
 
 import (
+	"bytes"
 	"reflect"
 	"slices"
 	"strings"
@@ -14,6 +15,8 @@ import (
 // is doing, which tells one cause of a stall from another. That costs too much to do in every run.
 const (
 	stuckAfter = 10 * time.Second
+	// Log lines are shown for longer, since a library may back off for about as long.
+	shownFor   = 15 * time.Second
 	shownLines = 8
 )
 
@@ -21,7 +24,7 @@ const (
 type activity struct {
 	height    uint64
 	decidedAt time.Duration
-	// lines holds the newest log lines, each with its steady time in At.
+	// lines holds the newest log lines that differ, each with its steady time in At.
 	lines []record.Event
 }
 
@@ -32,6 +35,7 @@ func (a *activity) note(now time.Duration, effects []record.Event) {
 			a.height, a.decidedAt = e.Num, now
 		case e.Kind == record.Log:
 			e.At = now
+			a.lines = slices.DeleteFunc(a.lines, func(line record.Event) bool { return bytes.Equal(line.Data, e.Data) })
 			a.lines = append(a.lines[max(0, len(a.lines)+1-shownLines):], e)
 		}
 	}
@@ -44,7 +48,7 @@ func (a *activity) describe(now time.Duration) string {
 	}
 	text := "\ngoroutines: " + strings.Join(bubble.Waits(isPlumbing), ", ")
 	for _, line := range a.lines {
-		if now-line.At < stuckAfter {
+		if now-line.At < shownFor {
 			text += "\nlog: " + string(line.Data)
 		}
 	}

@@ -78,8 +78,11 @@ func Initial(p *plan.Plan) Configuration { return record.InitialConfiguration(p)
 // Leader is the point that a node reports, with its term, when it becomes the leader.
 const Leader = "leader"
 
-// The commands of the fault nemesis.StallStorage, which a node gets as a node.Action.
+// The commands of the faults nemesis.StallStorage and nemesis.FailWrites, which a node gets as a node.Action.
 const (
 	StallCommand  = "stall storage"
 	ResumeCommand = "resume storage"
+
+	FailWritesCommand  = "fail writes"
+	AllowWritesCommand = "allow writes"
 )

@@ -14,3 +14,16 @@ var StallStorage = Kind{
 	Check:    needsTarget,
 	Weight:   2,
 }
+
+// FailWrites is a fault for a library whose store may return errors, as on a full disk. The protocol lists it in
+// its Faults, and it acts on each library.Map that is Fallible. Nothing is stored in part, and a restart ends it.
+var FailWrites = Kind{
+	Name: "fail-writes",
+	Keys: []string{"target"},
+	Demand: func(f *Active) Demands {
+		return Demands{Actions: Tell(f.Targets, operator.FailWritesCommand), Undo: Tell(f.Targets, operator.AllowWritesCommand)}
+	},
+	Describe: func(f *Active) string { return "fail the writes of " + f.Names(f.Targets) },
+	Check:    needsTarget,
+	Weight:   2,
+}
