@@ -67,6 +67,8 @@ func (c *cluster) depart(from, to *machine, data []byte) {
 
 // delivery is what the rules in force do to one message.
 type delivery struct {
+	// capped is the part of the delay that comes from bandwidth caps.
+	capped          time.Duration
 	droppedBy       plan.FaultID
 	delay, heldBack time.Duration
 	copies          int
@@ -154,9 +156,13 @@ func (c *cluster) applyRule(f *delivery, rule *runtime.LinkRule, l *link, data [
 	if rule.Bandwidth > 0 {
 		const packetHeaders = 66
 		l.capFreeAt = max(l.capFreeAt, c.now) + rule.Bandwidth.Transfer(packetHeaders+len(data))
-		held += l.capFreeAt - c.now
+		// Caps that overlap share one backlog. Waiting for it once for each would outlast the liveness bound.
+		backlog := l.capFreeAt - c.now
+		capped := min(f.capped+backlog, max(backlog, runtime.LongestBacklog))
+		held += capped - f.capped
+		f.capped = capped
 	}
-	if held > 0 {
+	if held > 0 || rule.Bandwidth > 0 {
 		f.delay += held
 		count(runtime.MessagesHeld)
 	}
