@@ -128,11 +128,7 @@ func TestFaultsBetween50And150ms(t *testing.T) {
 			links(runtime.LinkRule{DuplicatePercent: 100}), runtime.SetLinks{},
 			[]string{"110ms n2 receive 1", "110ms n2 receive 1", "210ms n2 receive 2"},
 		},
-		"cap": {links(runtime.LinkRule{Bandwidth: 26_800}), runtime.SetLinks{}, []string{"130ms n2 receive 1", "210ms n2 receive 2"}},
-		"overlapping caps wait a second at most": {
-			runtime.SetLinks{Rules: slices.Repeat(links(runtime.LinkRule{Bandwidth: 26_800}).Rules, 30)}, runtime.SetLinks{},
-			[]string{"1.11s n2 receive 1", "1.11s n2 receive 2"},
-		},
+		"cap":        {links(runtime.LinkRule{Bandwidth: 26_800}), runtime.SetLinks{}, []string{"130ms n2 receive 1", "210ms n2 receive 2"}},
 		"pause":      {runtime.Pause{Node: n2}, runtime.Resume{Node: n2}, []string{"150ms n2 receive 1", "210ms n2 receive 2"}},
 		"kill":       {runtime.Kill{Node: n2}, runtime.Boot{Node: n2}, []string{"110ms n1 drop 1", "210ms n2 receive 2"}},
 		"fast clock": {fast, runtime.SetLinks{}, []string{"85ms n2 receive 1", "135ms n2 receive 2"}},
@@ -144,6 +140,14 @@ func TestFaultsBetween50And150ms(t *testing.T) {
 			b.expect(traffic, append([]string{"10ms n2 receive 0"}, c.want...)...)
 		})
 	}
+}
+
+func TestOverlappingCapsHoldAMessageForOneBacklogAtMost(t *testing.T) {
+	b := start(t, 0, ticker)
+	b.at(50*ms, runtime.SetLinks{Rules: slices.Repeat(links(runtime.LinkRule{Bandwidth: 26_800}).Rules, 30)})
+	b.at(150*ms, runtime.SetLinks{})
+	b.at(2 * time.Second)
+	b.expect(traffic, "10ms n2 receive 0", "1.11s n2 receive 1", "1.11s n2 receive 2")
 }
 
 func TestAResetLosesWhatIsInFlight(t *testing.T) {
