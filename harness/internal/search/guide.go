@@ -60,7 +60,8 @@ func New(h *lifecycle.Harness, sources []pipeline.Source, guides func(*pipeline.
 // needed is how many results the next job rests on. The lag grows, since
 // the first results teach the most, and many workers need many jobs under way.
 func (g *Guide) needed() int {
-	const longestLag = 8192
+	// Each result that waits holds a plan and its states.
+	const longestLag = 1024
 	return max(0, g.steered-min(1+g.steered/16, longestLag))
 }
 
