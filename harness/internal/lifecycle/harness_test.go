@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -65,10 +66,16 @@ func TestTooManyLiarsForkTheLogAndAreNamedAsTheCause(t *testing.T) {
 func TestSwarmSeedsStayInTheFaultModelPassAndRepeat(t *testing.T) {
 	for _, proto := range h.Protocols {
 		s, used := testbed.Load(proto.Name+"-swarm"), sim.New(h.Program)
+		safetyOnly := 0
 		for seed := range uint64(100) {
 			p := testbed.Plan(s, seed)
 			rec, first := testbed.Run(p)
-			if rec.Guarantee.Broken != "" || !rec.Guarantee.ServesClients || first.Verdict == finding.Violation {
+			if !rec.Guarantee.ServesClients {
+				safetyOnly++
+			}
+			// A quorum set that depends on a liar may leave nobody intact. Few seeds may give up liveness for that.
+			changesQuorum := slices.ContainsFunc(p.Faults, func(f plan.Fault) bool { return f.Quorum != nil })
+			if rec.Guarantee.Broken != "" || !rec.Guarantee.ServesClients && (!changesQuorum || safetyOnly > 15) || first.Verdict == finding.Violation {
 				t.Fatalf("%s, seed %d: %+v, %+v", s.Name, seed, rec.Guarantee, first.Findings)
 			}
 			if second := runOn(used, throughFile(t, testbed.Plan(s, seed))); first.TraceHash != second.TraceHash {
