@@ -47,7 +47,8 @@ func (a *attacker) shuffledHonest() []plan.ID {
 
 // nextViewLed returns the first view that the node leads, from that one up. The stars come to every member in turn.
 func (a *attacker) nextViewLed(view uint64) uint64 {
-	for !a.leads(view) {
+	last := view + uint64(len(a.config.Leaders)+a.config.Members*a.config.Cycle())
+	for view < last && !a.leads(view) {
 		view++
 	}
 	return min(view, message.MaxNumber)
