@@ -46,8 +46,16 @@ func (a *app) loadKnown(path string) (err error) {
 	}
 	// A history that comes from a file has its model for a protocol.
 	protocols := slices.Concat(a.harness.Protocols.Names(), a.harness.Protocols.Models().Names())
+	names := known.Names{Protocols: protocols, Checkers: a.harness.CheckerNames()}
+	for i := range a.harness.Protocols {
+		for _, kind := range a.harness.Protocols[i].Nemesis().Kinds() {
+			names.Faults = append(names.Faults, string(kind))
+		}
+	}
+	slices.Sort(names.Faults)
+	names.Faults = slices.Compact(names.Faults)
 	judging.KnownFile = path
-	judging.Known, err = known.Load(path, known.Names{Protocols: protocols, Checkers: a.harness.CheckerNames()})
+	judging.Known, err = known.Load(path, names)
 	return err
 }
 

@@ -40,8 +40,10 @@ type Condition struct {
 	Values []string
 }
 
+const faultCondition = "fault"
+
 func (c Condition) holds(run *finding.Run) bool {
-	if c.Name == "fault" {
+	if c.Name == faultCondition {
 		return slices.ContainsFunc(c.Values, func(kind string) bool { return run.Faults[kind] > 0 })
 	}
 	return slices.Contains(c.Values, string(run.Settings[c.Name]))

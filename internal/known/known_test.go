@@ -11,7 +11,7 @@ import (
 	"github.com/faultline/faultline/harness/plan"
 )
 
-var names = Names{Protocols: []string{"raft", "paxos"}, Checkers: []string{"crash", "liveness", "activity"}}
+var names = Names{Protocols: []string{"raft", "paxos"}, Checkers: []string{"crash", "liveness", "activity"}, Faults: []string{"kill", "pause"}}
 
 func load(t *testing.T, text string) (List, error) {
 	t.Helper()
@@ -85,6 +85,7 @@ func TestBadEntriesAreRefusedByLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"liveness @":          `no condition follows`,
 		"liveness @ pipeline": `"pipeline" is not a condition`,
+		"crash @ fault=kil":   `fault "kil"`,
 		"livenes: stall":      `"liveness"`,
 		"rafts/liveness":      `protocol "rafts"`,
 		"liveness:":           "no cause",

@@ -15,7 +15,7 @@ import (
 const maxFileBytes = 1 << 20
 
 // Names are those that entries may use. A misspelt one would match nothing for ever.
-type Names struct{ Protocols, Checkers []string }
+type Names struct{ Protocols, Checkers, Faults []string }
 
 // Load reads a file with one entry a line.
 func Load(path string, names Names) (List, error) {
@@ -117,6 +117,13 @@ func (e *Entry) checkNames(names Names) error {
 	for _, p := range append([]Pattern{e.Bug}, e.Consequences...) {
 		if !slices.Contains(names.Checkers, p.Checker) {
 			return fmt.Errorf("%w; an entry reads [PROTOCOL/]CHECKER: CAUSE", suggest.Unknown("checker", p.Checker, names.Checkers))
+		}
+	}
+	for _, c := range e.Conditions {
+		for _, value := range c.Values {
+			if c.Name == faultCondition && !slices.Contains(names.Faults, value) {
+				return suggest.Unknown("fault", value, names.Faults)
+			}
 		}
 	}
 	return nil
