@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"sync"
 	"syscall"
@@ -37,7 +38,12 @@ type change[K cmp.Ordered, V any] struct {
 }
 
 // OpenMap returns the map that the table holds. Open each table only once in a life, and use it for nothing else.
+// It panics if JSON would lose a part of V, such as an unexported field.
 func OpenMap[K cmp.Ordered, V any](h *Host, table node.Table) *Map[K, V] {
+	lost := lostPart(reflect.TypeFor[V](), map[reflect.Type]bool{})
+	if lost != "" {
+		panic(fmt.Sprintf("table %d stores JSON, which would lose %s; store the value's encoding as []byte", table, lost))
+	}
 	m := &Map[K, V]{host: h, table: table}
 	for stored := range h.List(table) {
 		var c change[K, V]
@@ -119,7 +125,7 @@ func (m *Map[K, V]) commit(c change[K, V]) error {
 	if m.fallible && m.host.writesFail.Load() {
 		return syscall.ENOSPC
 	}
-	encoded, err := json.Marshal(c)
+	encoded, err := c.encode()
 	if err != nil {
 		return fmt.Errorf("cannot store a value in table %d: %w", m.table, err)
 	}

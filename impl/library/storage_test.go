@@ -47,6 +47,36 @@ func TestAMapRefusesWhatItCannotEncode(t *testing.T) {
 	m.expect(t, record.Log, "cannot store a value in table 16: json: unsupported type: func()")
 }
 
+func TestAMapRefusesWhatARestartWouldChange(t *testing.T) {
+	type chain struct {
+		At   time.Time
+		Next *chain
+	}
+	type hidden struct{ term uint64 }
+	for want, use := range map[string]func(h *library.Host) error{
+		"unexported field library_test.hidden.term": func(h *library.Host) error {
+			return library.OpenMap[int, []*hidden](h, 16).Put(1, []*hidden{{term: 1}})
+		},
+		"interface fmt.Stringer": func(h *library.Host) error { return library.OpenFiles[fmt.Stringer](h, 16).Create("a", nil).Close() },
+		"not UTF-8":              func(h *library.Host) error { return library.OpenMap[string, int](h, 16).Put("\xff", 1) },
+		"<nil>": func(h *library.Host) error {
+			return library.OpenMap[string, chain](h, 16).Put("\ufffd \\ufffd", chain{})
+		},
+	} {
+		m := boot(t, script(func(h *library.Host) {
+			defer func() { fmt.Fprint(h, recover()) }()
+			fmt.Fprint(h, use(h))
+		}))
+		if want == "<nil>" {
+			m.sync(1)
+		}
+		said := m.data(record.Log)
+		if len(said) == 0 || !strings.Contains(said[0], want) {
+			t.Errorf("the map said %q, want %q", said, want)
+		}
+	}
+}
+
 func TestOnlyAFallibleMapFailsAndOnlyForAWhile(t *testing.T) {
 	m := boot(t, func(h *library.Host) library.Handlers {
 		fallible, safe := library.OpenMap[int, int](h, 16).Fallible(), library.OpenMap[int, int](h, 17)
