@@ -123,7 +123,7 @@ func (r *replica) beginStep(e *record.Event) {
 		r.life = life{machine: newMachine(), high: r.highQC.value, committed: r.decided, voter: voter{inherited: r.ever.vote, early: map[plan.ID]int{}}}
 	}
 	l := &r.life
-	l.machine.take(e)
+	l.take(e)
 	l.step = step{
 		event: r.now, kind: e.Kind, sent: l.step.sent[:0], votes: l.step.votes[:0],
 		view: l.view, high: l.high, committed: l.committed,

@@ -111,11 +111,11 @@ func (b *block) repeatsParent() bool {
 		return false
 	}
 	inParent := map[command.ID]bool{}
-	for c := range b.parent.content.Payload.All() {
-		inParent[c.ID] = true
+	for c, err := range b.parent.content.Payload.All() {
+		inParent[c.ID] = err == nil
 	}
-	for c := range b.content.Payload.All() {
-		if inParent[c.ID] {
+	for c, err := range b.content.Payload.All() {
+		if err == nil && inParent[c.ID] {
 			return true
 		}
 	}

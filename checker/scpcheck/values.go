@@ -55,10 +55,16 @@ func (n *follower) validBallots(s *sharedBody) bool {
 // has each of its commands or as many later ones of that client as a value takes.
 func (n *follower) combines(composite, candidate value) bool {
 	batch := composite.Batch()
-	for wanted := range candidate.Batch().All() {
+	for wanted, err := range candidate.Batch().All() {
+		if err != nil {
+			return false
+		}
 		found := false
 		later := 0
-		for c := range batch.All() {
+		for c, err := range batch.All() {
+			if err != nil {
+				return false
+			}
 			found = found || bytes.Equal(c.Raw, wanted.Raw)
 			if c.Client == wanted.Client && c.Seq >= wanted.Seq {
 				later++

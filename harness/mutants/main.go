@@ -19,7 +19,7 @@ const usage = `usage: mutants [flags] COMMAND [NAME...]
   compare      sweep each mutant blind and guided, and print how much sooner the guided search catches it
   refresh      find and shrink a new plan for each mutant whose saved one no longer catches it
   check        see that each saved plan catches its mutant, and spares the sound program
-A NAME may be a pattern, such as 'scp-*'.`
+A NAME may be a pattern, such as 'scp-*'`
 
 type options struct {
 	output, commit string

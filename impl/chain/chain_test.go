@@ -39,9 +39,9 @@ func newCluster() *cluster {
 	return c
 }
 
-func (c *cluster) on(id plan.ID, f func(h *chain.Host)) {
+func (c *cluster) onFirst(f func(h *chain.Host)) {
 	c.next = f
-	c.Receive((id+1)%4, id, []byte("next"))
+	c.Receive(1, 0, []byte("next"))
 }
 
 func (c *cluster) run(d time.Duration) {
@@ -50,7 +50,7 @@ func (c *cluster) run(d time.Duration) {
 
 // commit gives n1 a block with the votes of those members, each under the name that as returns.
 func (c *cluster) commit(voters int, as func(plan.ID) plan.ID) {
-	c.on(0, func(h *chain.Host) {
+	c.onFirst(func(h *chain.Host) {
 		ballot := h.NewBallot(nil, h.Height()+1, nil)
 		votes := chain.Votes{}
 		for id := range plan.ID(voters) {
@@ -88,11 +88,11 @@ func TestAPromiseOutlivesARestartButNotABlock(t *testing.T) {
 	promisedAfterRestart := func() (promised string) {
 		c.Crash(0, 0)
 		c.Start(0)
-		c.on(0, func(h *chain.Host) { promised = string(h.Promised()) })
+		c.onFirst(func(h *chain.Host) { promised = string(h.Promised()) })
 		return promised
 	}
 	before := promisedAfterRestart()
-	c.on(0, func(h *chain.Host) { h.Promise([]byte("vote")) })
+	c.onFirst(func(h *chain.Host) { h.Promise([]byte("vote")) })
 	during := promisedAfterRestart()
 	c.commit(3, itself)
 	after := promisedAfterRestart()
@@ -103,7 +103,7 @@ func TestAPromiseOutlivesARestartButNotABlock(t *testing.T) {
 
 func TestTheLibraryIsNotCalledFromWithinItself(t *testing.T) {
 	c := newCluster()
-	c.on(0, func(h *chain.Host) {
+	c.onFirst(func(h *chain.Host) {
 		h.Send(h.Self, []byte("own message"))
 		h.Commit(chain.Block{}, nil)
 		c.heard = append(c.heard, "returned")
@@ -117,13 +117,13 @@ func TestAnExtendedTimerFiresOnceAndLater(t *testing.T) {
 	c := newCluster()
 	var fired []time.Duration
 	var timer *chain.Timer
-	c.on(0, func(h *chain.Host) {
+	c.onFirst(func(h *chain.Host) {
 		began := h.Now()
 		timer = h.NewTimer(func() { fired = append(fired, h.Now().Sub(began)) })
 		timer.Set(2 * time.Second)
 	})
 	c.run(time.Second)
-	c.on(0, func(*chain.Host) { timer.Extend(3 * time.Second) })
+	c.onFirst(func(*chain.Host) { timer.Extend(3 * time.Second) })
 	c.run(time.Minute)
 	if !slices.Equal(fired, []time.Duration{5 * time.Second}) {
 		t.Errorf("it fired after %v", fired)

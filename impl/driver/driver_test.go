@@ -40,7 +40,7 @@ func solo(h *driver.Host) driver.Handlers {
 	})
 	h.Role(operator.Leader, 1)
 	submitted, proposed := map[command.ID]bool{}, map[string]bool{}
-	propose := func(raw []byte) error {
+	propose := func(raw []byte) error { //nolint:unparam // Propose takes a function that can fail.
 		if proposed[string(raw)] {
 			panic("a leader appended a command twice")
 		}

@@ -13,9 +13,9 @@ func TestAskAllAsksEachPeerAndEndsAtItsTimeout(t *testing.T) {
 	m := boot(t, func(h *library.Host) library.Handlers {
 		began := time.Now()
 		for reply := range h.AskAll(context.Background(), time.Second, []byte("question")) {
-			h.Write(reply)
+			_, _ = h.Write(reply)
 		}
-		h.Write([]byte(time.Since(began).Truncate(time.Second).String()))
+		_, _ = h.Write([]byte(time.Since(began).Truncate(time.Second).String()))
 		return library.Handlers{}
 	})
 	m.runUntil(2 * time.Second)

@@ -159,7 +159,9 @@ func (m *maker) varyTimes() bool {
 	for i := range m.Plan.Faults {
 		f := &m.Plan.Faults[i]
 		if f.For != 0 {
-			*f = shifted(*f, m.hops(0, 6)-m.hops(0, 6))
+			later := m.hops(0, 6)
+			earlier := m.hops(0, 6)
+			*f = shifted(*f, later-earlier)
 			f.For = m.Between(f.For*2/3, f.For*3/2)
 		}
 		f.Splits = slices.Clone(f.Splits)
