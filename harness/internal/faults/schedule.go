@@ -90,7 +90,8 @@ func (n *Nemesis) Schedule(p *plan.Plan, mix Mix) ([]LeftOut, error) {
 	if len(kinds) > 0 && (p.Members() < 2 || p.Duration < shortestWithFaults) {
 		return nil, fmt.Errorf("random faults need at least 2 nodes and a duration of %v; for a run without them, set faults to none", shortestWithFaults)
 	}
-	p.WidenIdleFaults = mix.Swarm
+	// A scripted step that hits nothing must stay inconclusive, and not be replaced by a wider fault.
+	p.WidenIdleFaults = mix.Swarm && len(mix.Steps) == 0
 	var leftOut []LeftOut
 	if mix.TryAll && p.Members() >= 2 {
 		leftOut = s.tryOthers(kinds)

@@ -94,3 +94,15 @@ func TestTheHealWaitsForAnAttackThatReachedNobody(t *testing.T) {
 		t.Errorf("the verdict is %v, with the faults %v", run.Verdict, rec.Faults)
 	}
 }
+
+func TestASwarmDoesNotWidenAScriptedStep(t *testing.T) {
+	swarm := overridden(t, "kauri-swarm", "faults=none duration=1s nodes=4")
+	swarm.Steps = []plan.Fault{
+		{Kind: nemesis.Kill, Target: plan.Names{"n1"}, At: plan.Duration(50 * time.Millisecond)},
+		{Kind: nemesis.Partition, Links: []string{"n1 -> n2"}, At: plan.Duration(500 * time.Millisecond)},
+	}
+	rec, run := testbed.Run(testbed.Plan(swarm, 1))
+	if run.Verdict != finding.Inconclusive || len(rec.Faults[1].Evidence) > 0 {
+		t.Errorf("cutting a dead node's link gives the verdict %v, with the faults %v", run.Verdict, rec.Faults)
+	}
+}
