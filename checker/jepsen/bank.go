@@ -78,6 +78,7 @@ func checkBank(h *wholeHistory) (Result, error) {
 		result.Verdict = finding.Pass
 		result.Summary = fmt.Sprintf("The bank's total stays the same over %s, and each balance is allowed.", plural.Of(len(statements), "read"))
 		if given == nil {
+			result.Summary += " The total is that of the first read; give --total-amount to check it too."
 			result.doubtOpeningTotals(first, h.operations)
 		}
 	}

@@ -48,16 +48,21 @@ type transfer struct {
 	amount   int64
 }
 
-// openedEvenly reports whether undoing the transfers that the read may show leaves the same
-// balance in every account. Money that was lost or made would have to hit all accounts alike.
+// openedEvenly reports whether undoing the transfers that the read may show leaves the same balance in every
+// account, and whether no other even opening would explain the read, with a transfer that changed only one account.
 func openedEvenly(read *operation, transfers []*operation) bool {
 	balances := map[string]int64{}
 	for account, balance := range balancesIn(read.result) {
 		balances[accountName(account)], _ = wholeAmount(balance)
 	}
 	var uncertain []transfer
+	halves := map[change]bool{}
 	for _, o := range transfers {
 		t, isValid := transferOf(o.argument, balances)
+		if isValid && t.amount != 0 {
+			halves[change{t.from, -t.amount}] = true
+			halves[change{t.to, t.amount}] = true
+		}
 		switch {
 		case o.outcome == record.Failed:
 		case !isValid:
@@ -68,7 +73,27 @@ func openedEvenly(read *operation, transfers []*operation) bool {
 			t.undo(balances, 1)
 		}
 	}
-	return len(uncertain) <= mostUncertain && canBeEven(balances, uncertain)
+	if len(uncertain) > mostUncertain || !canBeEven(balances, uncertain) {
+		return false
+	}
+	for lost := range halves {
+		// Only such an amount leaves a total that the accounts can share evenly.
+		if lost.amount%int64(len(balances)) != 0 {
+			continue
+		}
+		repaired := maps.Clone(balances)
+		repaired[lost.account] += lost.amount
+		if canBeEven(repaired, uncertain) {
+			return false
+		}
+	}
+	return true
+}
+
+// change is what a transfer adds to one of its accounts.
+type change struct {
+	account string
+	amount  int64
 }
 
 // accountName drops the quotes that JSON puts around the keys of a read, and not around a transfer's accounts.

@@ -17,6 +17,10 @@ func TestWhatAFileLeavesOpenIsInconclusive(t *testing.T) {
 		{"bank", "unknown total", []string{"0 " + move, "0 read nil = {0 95, 1 0}"}},
 		{"bank", "unknown total", []string{"0 " + move, "0 read nil = {0 15, 1 20}", "0 read nil = {0 15, 1 20}"}},
 		{"bank", "unknown total", []string{"0 :invoke :" + move, "0 :fail :" + move, "0 read nil = {0 15, 1 20}"}},
+		// Both accounts opened with 10 and a credit of 2 was lost, or they opened with 9 and the second transfer took effect.
+		{"bank", "unknown total", []string{
+			"0 transfer {:from 0 :to 1 :amount 2}", "1 :invoke :transfer {:from 1 :to 0 :amount 1}", "0 read nil = {0 8, 1 10}",
+		}},
 		{"bank", pass, []string{"0 " + move, "0 read nil = {0 95, 1 5}"}},
 		{"bank", pass, []string{"0 " + move, "0 read nil = {0 15, 1 25}"}},
 		{"bank", pass, []string{"0 :invoke :" + move, "1 :invoke :" + move, "2 read nil = [15 25]"}},
