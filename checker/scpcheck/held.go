@@ -90,7 +90,8 @@ func (n *follower) receive(from plan.ID, m *message) {
 		if s.slot.index < n.slot || s.trusts == nil || len(s.raw) > largestStatement || max(len(s.Votes), len(s.Accepted)) > mostNominated {
 			continue
 		}
-		if isFurthest && n.isTooEarly(s) && n.step.entries == 0 && n.trusted.Has(s.sender) {
+		// No node depends on a liar's statement about a slot that is far ahead.
+		if isFurthest && n.isTooEarly(s) && n.step.entries == 0 && n.trusted.Has(s.sender) && n.honest.Has(s.sender) {
 			n.oweRelay(s)
 		}
 		// The window moves on with each slot that the step closes.

@@ -255,3 +255,11 @@ func TestANodeOwesNothingForWhatItDidNotKeep(t *testing.T) {
 		})
 	}
 }
+
+func TestALiarsStatementFromFarAheadNeedNotBeRelayed(t *testing.T) {
+	cluster, last := play(t, "n2 foretells "+confirm)
+	rec := recordOf(t, cluster, cluster.Trace[:last+1], []record.Event{{Kind: record.Dump}})
+	expect(t, obliged, rec, "missed relay")
+	rec.Guarantee.Byzantine = plan.SetOf(1)
+	expect(t, obliged, rec, "")
+}
