@@ -17,6 +17,7 @@ import (
 	"github.com/faultline/faultline/harness/internal/pipeline"
 	"github.com/faultline/faultline/harness/internal/saved"
 	"github.com/faultline/faultline/internal/known"
+	"github.com/faultline/faultline/internal/spill"
 )
 
 // checkResult is the object that check --json prints.
@@ -123,7 +124,9 @@ func (c *checkCommand) checkRun(dir string) (checked, error) {
 	if c.model != nil {
 		return checked{}, fmt.Errorf("%s is a folder, and --model is for files; name the history in it, or leave --model out for a run", dir)
 	}
-	again, err := saved.Check(c.harness, dir, c.budget)
+	var trace spill.Trace
+	defer trace.Free()
+	again, err := saved.Check(c.harness, &trace, dir, c.budget)
 	if err != nil {
 		return checked{}, err
 	}

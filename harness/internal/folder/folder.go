@@ -13,6 +13,7 @@ import (
 
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/internal/spill"
 )
 
 // Format is the version of the run folder that this build writes.
@@ -70,15 +71,20 @@ func HoldsRecord(dir string) bool {
 }
 
 // LoadRecord reads the record in a run folder, and refuses one that is not whole.
-func LoadRecord(dir string) (*record.Record, error) {
-	rec, err := loadRecord(dir)
+// A long trace stays in temporary files until the process ends.
+func LoadRecord(dir string) (*record.Record, error) { return LoadRecordInto(new(spill.Trace), dir) }
+
+// LoadRecordInto is LoadRecord for a caller that reads many. The record lasts until the caller frees the empty trace that it gave.
+func LoadRecordInto(trace *spill.Trace, dir string) (*record.Record, error) {
+	rec, err := loadRecord(trace, dir)
 	if err != nil {
+		trace.Free()
 		return nil, fmt.Errorf("run folder %s: %w", dir, err)
 	}
 	return rec, nil
 }
 
-func loadRecord(dir string) (*record.Record, error) {
+func loadRecord(trace *spill.Trace, dir string) (*record.Record, error) {
 	var h header
 	headerText, err := ReadFile(filepath.Join(dir, headerFile))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -102,7 +108,7 @@ func loadRecord(dir string) (*record.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	rec.Trace, err = loadTrace(filepath.Join(dir, traceFile))
+	rec.Trace, err = loadTrace(trace, filepath.Join(dir, traceFile))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", traceFile, err)
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/internal/eventcodec"
+	"github.com/faultline/faultline/internal/spill"
 )
 
 func must(t *testing.T, err error) {
@@ -114,7 +115,7 @@ func TestATraceThatSwellsIsRefused(t *testing.T) {
 	for want, frames := range map[string]int{"it unpacks to more than": 200, "events, and a file of its size": 17} {
 		path := filepath.Join(t.TempDir(), traceFile)
 		must(t, WriteFile(path, bytes.Repeat(frame, frames)))
-		if _, err := loadTrace(path); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := loadTrace(new(spill.Trace), path); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -133,7 +134,7 @@ func TestALongTraceComesBackWholeAndSharesItsRepeats(t *testing.T) {
 	must(t, err)
 	path := filepath.Join(t.TempDir(), traceFile)
 	must(t, WriteFile(path, packed))
-	loaded, err := loadTrace(path)
+	loaded, err := loadTrace(new(spill.Trace), path)
 	must(t, err)
 	if eventcodec.Hash(loaded) != eventcodec.Hash(trace) || &loaded[0].Data[0] != &loaded[len(loaded)-1].Data[0] {
 		t.Errorf("%d events came back as %d, or with a second copy of the large message", len(trace), len(loaded))

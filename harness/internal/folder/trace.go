@@ -59,7 +59,7 @@ func saveTrace(path string, trace []record.Event) ([sha256.Size]byte, error) {
 	return [sha256.Size]byte(hash.Sum(nil)), err
 }
 
-func loadTrace(path string) ([]record.Event, error) {
+func loadTrace(trace *spill.Trace, path string) ([]record.Event, error) {
 	file, err := Open(path)
 	if err != nil {
 		return nil, err
@@ -79,7 +79,6 @@ func loadTrace(path string) ([]record.Event, error) {
 	if count > limit {
 		return nil, fmt.Errorf("it holds %d events, and a file of its size may hold %d", count, limit)
 	}
-	var trace spill.Trace
 	contents := new(eventcodec.Interner)
 	err = unpack(file, size, func(e record.Event) {
 		if contents.Size <= maxTraceBytes {
@@ -91,7 +90,6 @@ func loadTrace(path string) ([]record.Event, error) {
 		err = fmt.Errorf("it holds more than %d GiB of different messages and writes", maxTraceBytes>>30)
 	}
 	if err != nil {
-		trace.Free()
 		return nil, err
 	}
 	return trace.Events()

@@ -12,6 +12,7 @@ import (
 	"github.com/faultline/faultline/harness/internal/folder"
 	"github.com/faultline/faultline/harness/internal/lifecycle"
 	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/internal/spill"
 )
 
 // Checked is what came of judging a run folder again.
@@ -26,9 +27,9 @@ type Checked struct {
 	KeepsViolation bool
 }
 
-// Check runs every checker on the record in a run folder. It writes nothing.
-func Check(h *lifecycle.Harness, dir string, checkBudget int) (*Checked, error) {
-	rec, err := folder.LoadRecord(dir)
+// Check runs every checker on the record in a run folder. It writes nothing. The record lasts until the caller frees the trace.
+func Check(h *lifecycle.Harness, trace *spill.Trace, dir string, checkBudget int) (*Checked, error) {
+	rec, err := folder.LoadRecordInto(trace, dir)
 	if err != nil {
 		return nil, err
 	}
