@@ -93,7 +93,7 @@ func (o *campaignOptions) forScheduler() scheduler.Options {
 	}
 	return scheduler.Options{
 		Runtimes: runtimes, Seeds: o.selection(), Jobs: o.jobs, FailFast: o.failFast,
-		Guided: o.search != blindSearch, Thorough: o.thorough, CheckBudget: o.checkBudget, ShrinkBudget: o.shrinkBudget.Std(),
+		Guided: o.search == guidedSearch, Thorough: o.thorough, CheckBudget: o.checkBudget, ShrinkBudget: o.shrinkBudget.Std(),
 	}
 }
 
@@ -165,7 +165,7 @@ func (a *app) shardOf(what, where string, o *sweepOptions) results.Shard {
 		What: what, Build: a.harness.Build, Runtime: where,
 		Seed: o.seed, Seeds: o.seeds, Of: o.shard.Of, CheckBudget: o.checkBudget, Judging: a.describeJudging(),
 	}
-	if o.search != blindSearch && where != runtime.Docker {
+	if o.search == guidedSearch {
 		s.Search = guidedSearch
 	}
 	if o.seeds-1 == maxSeed-o.seed {

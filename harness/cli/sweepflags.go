@@ -98,7 +98,7 @@ func (o *sweepOptions) complete(cmd *cobra.Command) error {
 	case o.shard.Index >= o.seeds:
 		return fmt.Errorf("--shard %d/%d gets none of the %d seeds; raise --seeds", o.shard.Index, o.shard.Of, o.seeds)
 	}
-	return cmp.Or(o.completeSearch(cmd), checkJobs(cmd, o.jobs))
+	return cmp.Or(o.checkSearch(), checkJobs(cmd, o.jobs))
 }
 
 // chooseRuntime takes the reasons, if any, for which the runs cannot be simulated, or run in containers.

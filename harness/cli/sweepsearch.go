@@ -21,19 +21,14 @@ const (
 var searchNames = []string{guidedSearch, blindSearch}
 
 func addSearchFlag(cmd *cobra.Command, o *sweepOptions) {
-	cmd.Flags().StringVar(&o.search, "search", "", "`guided|blind`: favour the plans that reach rare states and branch from them, "+
-		"or run the seeds in order (default: guided for a simulated swarm with --time-budget and no --seeds)")
+	cmd.Flags().StringVar(&o.search, "search", blindSearch, "`guided|blind`: favour dense plans and branch from those that reach rare states, or run the seeds in order")
 	offer(cmd, "search", searchNames...)
 }
 
-// completeSearch leaves the search empty where it is to be guided for swarms alone.
-func (o *sweepOptions) completeSearch(cmd *cobra.Command) error {
-	given := cmd.Flags().Changed
+func (o *sweepOptions) checkSearch() error {
+	// Some commands have no such flag.
 	switch {
-	case !given("search"):
-		if cmd.Flags().Lookup("search") == nil || !given("time-budget") || given("seeds") || o.runtime == runtime.Docker {
-			o.search = blindSearch
-		}
+	case o.search == "":
 	case !slices.Contains(searchNames, o.search):
 		return fmt.Errorf("--search: %w", suggest.Unknown("search", o.search, searchNames))
 	case o.search == guidedSearch && o.runtime == runtime.Docker:
@@ -48,9 +43,6 @@ func (o *sweepOptions) completeSearch(cmd *cobra.Command) error {
 func (o *sweepOptions) requireSearch(sources []pipeline.Source, notSimulable error) error {
 	switch {
 	case o.search != guidedSearch:
-		if !slices.ContainsFunc(sources, func(s pipeline.Source) bool { return o.guides(&s) }) {
-			o.search = blindSearch
-		}
 		return nil
 	case notSimulable != nil:
 		return fmt.Errorf("--search guided needs the simulator: %w", notSimulable)
@@ -61,23 +53,15 @@ func (o *sweepOptions) requireSearch(sources []pipeline.Source, notSimulable err
 	return nil
 }
 
-// guides reports whether the simulated jobs of a source are guided.
-func (o *sweepOptions) guides(s *pipeline.Source) bool {
-	return s.CanBranch() && (o.search == guidedSearch || o.search == "" && s.IsSwarm())
-}
-
 // newGuide returns nil for a blind sweep.
 func (a *app) newGuide(config *pipeline.Config, o *sweepOptions) *search.Guide {
-	if config.Runtime != runtime.Sim {
+	if o.search != guidedSearch {
 		return nil
 	}
-	for i := range config.Sources {
-		source := &config.Sources[i]
-		if o.guides(source) {
-			a.sayf("The search of %s is guided; --search blind runs the seeds in order.", source.Label)
-		} else if o.search == guidedSearch {
+	for _, source := range config.Sources {
+		if !source.CanBranch() {
 			a.sayf("The search of %s is blind, since the seed does not draw all its faults.", source.Label)
 		}
 	}
-	return search.New(a.harness, config.Sources, o.guides)
+	return search.New(a.harness, config.Sources, (*pipeline.Source).CanBranch)
 }

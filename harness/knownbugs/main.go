@@ -40,7 +40,7 @@ func main() {
 	flag.IntVar(&o.starts, "starts", 0, "starting seeds for each bug (default 5, and 1 for a server)")
 	flag.DurationVar(&o.budget, "budget", 0, "time for each search (default 2m, and 10m for a server)")
 	flag.BoolVar(&o.fixed, "fixed", false, "also see that the fixed version lacks the symptom, on ten times as many seeds")
-	flag.StringVar(&o.flags, "flags", "", "more flags for each search, such as '--search blind' or '--checkers general'")
+	flag.StringVar(&o.flags, "flags", "", "more flags for each search, such as '--search guided' or '--checkers general'")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := o.run(ctx, flag.Args())

@@ -76,9 +76,9 @@ func (o *options) searchFixed(ctx context.Context, b *bug, searches []search) (c
 	for n := range searches {
 		wanted := 10 * searches[n].seeds
 		flags := []string{"--seeds", strconv.Itoa(wanted)}
-		if !b.Server {
-			// It gets the search that found the bug, which discards some of its tries.
-			flags = []string{"--search", "guided", "--seeds", strconv.Itoa(wanted + wanted/2)}
+		if strings.Contains(o.flags, "guided") {
+			// That search discards some of its tries.
+			flags = []string{"--seeds", strconv.Itoa(wanted + wanted/2)}
 		}
 		s, err := fixed.search(ctx, b, slices.Concat(b.swarm(n, flags...), strings.Fields(o.flags), b.FixedFlags)...)
 		switch {
