@@ -63,8 +63,7 @@ func needlessViewChange(rec *record.Record, c *cluster) (finding.Finding, bool) 
 		case "censorship":
 			givenUp = max(givenUp, rank.View)
 		case "timeout":
-			limited := c.blocksPerView > 0 && rank.View <= uint64(len(c.scheduled))
-			if settled && rank.View == block.View && !limited && e.At > proposed+2*round && isCalm(rec, proposed, e.At) {
+			if settled && rank.View == block.View && !c.limitsBlocks(rank.View) && e.At > proposed+2*round && isCalm(rec, proposed, e.At) {
 				return finding.Finding{
 					Verdict: finding.Violation, Cause: "needless view change", Nodes: []plan.ID{e.Actor}, At: e.At, Events: []int{i},
 					Summary: fmt.Sprintf("%s gave view %d up, though all had voted in it since the last fault; a round takes at most %v, and the timer is %v.",

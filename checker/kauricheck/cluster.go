@@ -48,9 +48,9 @@ func clusterOf(p *plan.Plan) cluster {
 	c.fanout = fanout
 	c.window = settings.Int("window", 2*int(min(c.stretch, math.MaxInt16))+4, 1, math.MaxInt)
 	c.blocksPerView = uint64(settings.Int("blocks_per_view", 0, 0, math.MaxInt))
-	for width, unseated := 1, n-1; unseated > 0; width *= fanout {
-		c.binSize += min(width, unseated)
-		unseated -= width * fanout
+	for width, unplaced := 1, n-1; unplaced > 0; width *= fanout {
+		c.binSize += min(width, unplaced)
+		unplaced -= width * fanout
 		c.levels++
 	}
 	return c
@@ -94,4 +94,9 @@ func (c *cluster) leader(view uint64) plan.ID {
 	}
 	earlierStars := cycles*uint64(c.faults+1) + step - bins
 	return plan.ID(members - 1 - earlierStars%members)
+}
+
+// limitsBlocks reports whether the view ends after blocksPerView blocks.
+func (c *cluster) limitsBlocks(view uint64) bool {
+	return c.blocksPerView > 0 && view <= uint64(len(c.scheduled))
 }

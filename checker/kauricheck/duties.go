@@ -3,7 +3,6 @@ package kauricheck
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
@@ -22,11 +21,11 @@ type ever struct {
 
 // life is what a replica has certainly seen and done since it last started.
 type life struct {
-	machine
+	process
 	step step
 	// view is 0 until the replica reports one.
-	view uint64
-	seat seat
+	view     uint64
+	position position
 	// high is its highest QC, and highBlock that QC's block, or nil.
 	high      message.Rank
 	highBlock *block
@@ -37,7 +36,7 @@ type life struct {
 	proposer
 	fetcher
 	clients []client
-	debts   []debt
+	owed    []owedMessage
 }
 
 // step is the latest input, and what the replica has made of it.
@@ -56,71 +55,10 @@ type step struct {
 	entered, timedOut bool
 }
 
-// messageSummary is what the duties need of a message.
-type messageSummary struct {
-	kind message.Kind
-	peer plan.ID
-	// honest says that the peer is.
-	honest bool
-	// rank is that of a proposal or of votes, or just the view of a Timeout or NewView. For a Fetch or Blocks it holds the lowest height.
-	rank message.Rank
-	// block is the one proposed, voted for or asked for, or the last of a range.
-	block *block
-	// qc is the justify QC of a proposal, or the sender's highest.
-	qc      message.Ref
-	tcView  uint64
-	signers int
-	// verified is as in messageFacts.
-	verified bool
-	// gap says that a range changes branch, as one does that ends in a block which the sender's log has left.
-	gap bool
-}
-
-// provenView is the view that the message's certificates open.
-func (m *messageSummary) provenView() uint64 { return max(m.qc.View, m.tcView+1) }
-
-func (r *replica) summarize(m *messageFacts, peer plan.ID) messageSummary {
-	s := messageSummary{kind: m.Kind, peer: peer, honest: r.honest.Has(peer), verified: m.verified}
-	var shown message.Certificates
-	switch m.Kind {
-	case message.ProposalKind:
-		b := m.Proposal.Block
-		s.rank = b.Rank
-		s.block = r.named(b.Ref)
-		shown = message.Certificates{HighQC: b.Justify, TC: m.Proposal.TC}
-	case message.VotesKind:
-		s.rank = m.Votes.Block.Rank
-		s.block = r.named(m.Votes.Block)
-		s.signers = m.Votes.Signers.Len()
-	case message.TimeoutKind:
-		s.rank.View = m.Timeout.View
-		shown = m.Timeout.Certificates
-	case message.NewViewKind:
-		s.rank.View = m.NewView.View
-		shown = m.NewView.Certificates
-	case message.UpdateKind:
-		shown = m.Update.Certificates
-	case message.FetchKind:
-		s.rank.Height = m.Fetch.From
-		s.block = r.at(place{height: m.Fetch.Height, hash: m.Fetch.Hash})
-	case message.BlocksKind:
-		if len(m.Blocks) > 0 {
-			s.rank.Height = m.Blocks[0].Height
-			s.block = r.named(m.Blocks[len(m.Blocks)-1].Ref)
-		}
-		for i := 1; i < len(m.Blocks); i++ {
-			s.gap = s.gap || m.Blocks[i].Parent != m.Blocks[i-1].Hash
-		}
-	}
-	s.qc = shown.HighQC.Block
-	s.tcView = shown.TC.View
-	return s
-}
-
 // beginStep takes an input. A step is judged only when the next begins, so that it is known to be whole.
 func (r *replica) beginStep(e *record.Event) {
 	if e.Kind == record.Boot {
-		r.life = life{machine: newMachine(), high: r.highQC.value, committed: r.decided, voter: voter{inherited: r.ever.vote, early: map[plan.ID]int{}}}
+		r.life = life{process: newProcess(), high: r.highQC.value, committed: r.decided, voter: voter{inherited: r.ever.vote, early: map[plan.ID]int{}}}
 	}
 	l := &r.life
 	l.take(e)
@@ -159,7 +97,7 @@ func (r *replica) mayHoldQC(rank message.Rank) {
 	}
 }
 
-// notePoint follows the replica's own reports. The debts see to it that its messages bear them out.
+// notePoint follows the replica's own reports. What it then owes shows whether they were true.
 func (r *replica) notePoint(e *record.Event) *brokenRule {
 	l := &r.life
 	switch string(e.Data) {
@@ -210,7 +148,7 @@ func (r *replica) endStep() *brokenRule {
 		broken = r.fetch()
 	}
 	if broken == nil {
-		broken = r.settleDebts()
+		broken = r.checkOwed()
 	}
 	return broken
 }
@@ -266,19 +204,4 @@ func (r *replica) commitIfDue(b2 *block, used bool) *brokenRule {
 
 func neglected(cause, format string, args ...any) *brokenRule {
 	return &brokenRule{cause: cause, text: fmt.Sprintf(format, args...)}
-}
-
-// timers are the settings that deadlines follow from.
-type timers struct{ base, limit, childWait, blockInterval, idleInterval time.Duration }
-
-// timersOf reports false for a plan that leaves any open, as only one written by hand does.
-func timersOf(p *plan.Plan) (t timers, known bool) {
-	settings := p.Settings.Reader()
-	known = p.Settings["stretch"] != ""
-	read := func(key string) time.Duration {
-		known = known && p.Settings[key] != ""
-		return settings.Duration(key, 0, 0, 1<<62)
-	}
-	t = timers{read("view_timeout"), read("max_timeout"), read("child_wait"), read("block_interval"), read("idle_interval")}
-	return t, known
 }

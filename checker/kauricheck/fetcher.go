@@ -20,12 +20,12 @@ func (r *replica) fetch() *brokenRule {
 	got := &l.step.got
 	if got.kind == message.FetchKind && got.honest && got.rank.Height <= got.block.height && got.block.height > 0 &&
 		(max(1, got.rank.Height) <= l.step.committed || r.holds(got.block)) {
-		r.owe(got.peer, debt{kind: message.BlocksKind, deadline: atOnce})
+		r.owe(got.peer, owedMessage{kind: message.BlocksKind, deadline: atOnce})
 	}
 	before := l.lacked
 	l.lacked = r.lacking()
 	if l.lacked != nil && l.lacked == before && r.answersInPart(got) {
-		r.owe(r.id, debt{kind: message.FetchKind, deadline: atOnce})
+		r.owe(r.id, owedMessage{kind: message.FetchKind, deadline: atOnce})
 	}
 	asked := false
 	for i := range l.step.sent {
@@ -48,7 +48,7 @@ func (r *replica) fetch() *brokenRule {
 		l.repeats = 0
 	}
 	if l.lacked != nil && !asked && !l.owes(message.FetchKind) {
-		r.owe(r.id, debt{kind: message.FetchKind, deadline: l.now + retryAfterChildWaits*r.timers.childWait})
+		r.owe(r.id, owedMessage{kind: message.FetchKind, deadline: l.now + retryAfterChildWaits*r.timers.childWait})
 	}
 	return nil
 }

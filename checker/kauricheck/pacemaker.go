@@ -47,7 +47,7 @@ func (r *replica) enter(view uint64) {
 		length: length, shortest: length, longest: length, newest: l.newest, mustRestart: true, entered: l.now, timeouts: l.timeouts,
 	}
 	l.view = view
-	l.seat = r.seat(view, r.id)
+	l.position = r.position(view, r.id)
 	l.step.entered = true
 	l.offers = l.offers[:0]
 	l.proposer = proposer{paceEnds: l.now + r.timers.blockInterval, resumed: l.step.kind == record.Boot && r.ever.vote.View >= view}
@@ -70,7 +70,7 @@ func (r *replica) timeOut() *brokenRule {
 	switch {
 	case l.step.kind == record.Wake && !l.step.entered && l.firedDue >= l.earliest:
 	case l.timeouts.Len() > r.faults || l.censored:
-	case r.blocksPerView > 0 && l.view <= uint64(len(r.scheduled)) && r.ever.highQC.View == l.view:
+	case r.limitsBlocks(l.view) && r.ever.highQC.View == l.view:
 	default:
 		return neglected("needless timeout", "gave view %d up before its timer was due, with the timeouts of only %d others", l.view, l.timeouts.Len())
 	}
@@ -81,7 +81,7 @@ func (r *replica) oweTimeout(qc message.Rank) {
 	l := &r.life
 	others := plan.FirstN(r.members)
 	others.Remove(r.id)
-	r.oweAll(others, debt{kind: message.TimeoutKind, rank: message.Rank{View: l.view}, qc: qc, deadline: atOnce})
+	r.oweAll(others, owedMessage{kind: message.TimeoutKind, rank: message.Rank{View: l.view}, qc: qc, deadline: atOnce})
 	l.latest = l.now + r.timers.base
 }
 
@@ -137,7 +137,7 @@ func (r *replica) paceViews() *brokenRule {
 	r.announceView()
 	got := &l.step.got
 	if got.kind == message.TimeoutKind && got.honest && (got.rank.View < l.step.view || l.step.high.Above(got.qc.Rank)) {
-		r.owe(got.peer, debt{kind: message.UpdateKind, qc: l.step.high, view: l.step.view, deadline: atOnce})
+		r.owe(got.peer, owedMessage{kind: message.UpdateKind, qc: l.step.high, view: l.step.view, deadline: atOnce})
 	}
 	heard := l.timeouts.Shared(r.honest)
 	switch {
@@ -179,7 +179,7 @@ func (r *replica) announceView() {
 	case started && r.timedOut.value == l.view:
 		r.oweTimeout(message.Rank{})
 	case started && (l.view == 1 || l.timedOut || r.ever.vote.View >= l.view):
-	case l.seat.leader != r.id:
-		r.owe(l.seat.leader, debt{kind: message.NewViewKind, rank: message.Rank{View: l.view}, qc: l.high, deadline: atOnce})
+	case l.position.leader != r.id:
+		r.owe(l.position.leader, owedMessage{kind: message.NewViewKind, rank: message.Rank{View: l.view}, qc: l.high, deadline: atOnce})
 	}
 }

@@ -45,7 +45,7 @@ func (r *replica) propose(height uint64) *brokenRule {
 	l.pace = 0
 	l.paceEnds = l.now + r.timers.blockInterval
 	l.committedThen = r.ever.committed
-	d := debt{kind: message.ProposalKind, rank: message.Rank{View: l.view, Height: height}, deadline: atOnce}
+	d := owedMessage{kind: message.ProposalKind, rank: message.Rank{View: l.view, Height: height}, deadline: atOnce}
 	// A QC of an earlier view that comes late may be off the branch.
 	if opens || l.high.View == l.view {
 		d.qc = l.high
@@ -54,7 +54,7 @@ func (r *replica) propose(height uint64) *brokenRule {
 	if opens && got.kind == message.NewViewKind && got.honest && got.qc.Above(d.qc) {
 		d.qc = got.qc.Rank
 	}
-	r.oweAll(l.seat.children, d)
+	r.oweAll(l.position.children, d)
 	return nil
 }
 
@@ -71,7 +71,7 @@ func (r *replica) madeQC(rank message.Rank) {
 func (r *replica) lead() *brokenRule {
 	const dueIfWork, idle = 1, 2
 	l := &r.life
-	if l.seat.leader != r.id {
+	if l.position.leader != r.id {
 		return nil
 	}
 	r.countNewView()
@@ -89,7 +89,6 @@ func (r *replica) lead() *brokenRule {
 		l.pace++
 		l.paceEnds = l.now + r.timers.idleInterval - r.timers.blockInterval
 	}
-	limited := r.blocksPerView > 0 && l.view <= uint64(len(r.scheduled))
 	switch {
 	case l.pace < dueIfWork || l.resumed || l.timedOut:
 	case l.first == 0:
@@ -98,7 +97,7 @@ func (r *replica) lead() *brokenRule {
 		if joined && holdsHighest {
 			return neglected("no proposal", "did not open view %d, though a quorum had entered it", l.view)
 		}
-	case l.last-l.certified >= r.stretch || limited && l.last-l.first+1 >= r.blocksPerView:
+	case l.last-l.certified >= r.stretch || r.limitsBlocks(l.view) && l.last-l.first+1 >= r.blocksPerView:
 	case l.pace == idle || l.withCommands > l.committedThen:
 		return neglected("no proposal", "proposed no block after height %d of view %d, though one was due and the stretch had room", l.last, l.view)
 	}

@@ -146,9 +146,9 @@ func TestTheCheckersScheduleIsTheReplicas(t *testing.T) {
 			}
 			shape := config.Shape(view)
 			id := plan.ID(view * 7 % uint64(p.Members()))
-			seat := c.seat(view, id)
-			if seat.parent != shape.Parent(id) || !seat.children.Equal(shape.Children(id)) || seat.height != shape.Height(id) || c.levels != config.Levels() {
-				t.Fatalf("in view %d, %v does not sit at %+v", view, id, seat)
+			position := c.position(view, id)
+			if position.parent != shape.Parent(id) || !position.children.Equal(shape.Children(id)) || position.height != shape.Height(id) || c.levels != config.Levels() {
+				t.Fatalf("in view %d, %v does not sit at %+v", view, id, position)
 			}
 		}
 	})

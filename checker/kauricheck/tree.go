@@ -2,8 +2,8 @@ package kauricheck
 
 import "github.com/faultline/faultline/harness/plan"
 
-// seat is a member's place in the tree of one view.
-type seat struct {
+// position is a member's place in the tree of one view.
+type position struct {
 	leader plan.ID
 	// parent is the member itself if it leads.
 	parent   plan.ID
@@ -18,22 +18,22 @@ func (c *cluster) isStar(view uint64) bool {
 	return view > scheduled && (view-1-scheduled)%uint64(c.cycle()) >= uint64(c.bins())
 }
 
-// seat places the members in order from the leader, level by level. Each level is dealt out in turn among the nodes of the one above.
-func (c *cluster) seat(view uint64, id plan.ID) seat {
+// position places the members in order from the leader, level by level. Each level is dealt out in turn among the nodes of the one above.
+func (c *cluster) position(view uint64, id plan.ID) position {
 	fanout := c.fanout
 	if c.isStar(view) {
 		fanout = c.members - 1
 	}
-	s := seat{leader: c.leader(view), parent: id}
-	member := func(position int) plan.ID { return plan.ID((position + int(s.leader)) % c.members) }
-	position := (int(id) + c.members - int(s.leader)) % c.members
+	s := position{leader: c.leader(view), parent: id}
+	member := func(index int) plan.ID { return plan.ID((index + int(s.leader)) % c.members) }
+	index := (int(id) + c.members - int(s.leader)) % c.members
 	first, width := 0, 1
-	for position >= first+width {
-		s.parent = member(first + (position-first-width)%width)
+	for index >= first+width {
+		s.parent = member(first + (index-first-width)%width)
 		first += width
 		width *= fanout
 	}
-	offset := position - first
+	offset := index - first
 	for child := offset; child < width*fanout && first+width+child < c.members; child += width {
 		s.children.Add(member(first + width + child))
 	}

@@ -59,15 +59,15 @@ func (r *replica) mustAccept(got *messageSummary) bool {
 	if got.kind != message.ProposalKind || !got.honest || !got.verified || got.rank.View < l.step.view || got.rank.Height <= r.ever.committed {
 		return false
 	}
-	seat := r.seatIn(got.rank.View)
-	return seat.parent == got.peer && r.honest.Has(seat.leader)
+	position := r.positionIn(got.rank.View)
+	return position.parent == got.peer && r.honest.Has(position.leader)
 }
 
-func (r *replica) seatIn(view uint64) seat {
+func (r *replica) positionIn(view uint64) position {
 	if view == r.life.view {
-		return r.life.seat
+		return r.life.position
 	}
-	return r.seat(view, r.id)
+	return r.position(view, r.id)
 }
 
 func (r *replica) mayBeOvertaken(block message.Rank) bool {
@@ -110,19 +110,19 @@ func (r *replica) judgeCollector(c *collector) *brokenRule {
 			continue
 		}
 		c.sent = max(c.sent, sent.signers)
-		missing := len(c.parts) < l.seat.children.Len() && l.seat.children.Within(r.honest)
+		missing := len(c.parts) < l.position.children.Len() && l.position.children.Within(r.honest)
 		if missing && !l.timedOut && l.now < c.began+r.childWait() {
 			return neglected("children not awaited", "passed up its votes for %v before its children had had %v to answer", c.rank, r.childWait())
 		}
 	}
-	if l.seat.leader == r.id && c.rank.View == l.view && c.voted && c.count() >= r.quorum {
+	if l.position.leader == r.id && c.rank.View == l.view && c.voted && c.count() >= r.quorum {
 		return neglected("no QC", "made no QC for %v, though it had the votes of a quorum", c.rank)
 	}
 	return nil
 }
 
 func (r *replica) childWait() time.Duration {
-	return time.Duration(r.life.seat.height) * r.timers.childWait
+	return time.Duration(r.life.position.height) * r.timers.childWait
 }
 
 // resumeVote has a replica that starts with an uncertified vote send the block and the vote again.
@@ -130,10 +130,10 @@ func (r *replica) resumeVote() {
 	l := &r.life
 	last := r.top.value
 	if last == nil || last.content.Rank != r.ever.vote || r.ever.vote.View != l.view || l.timedOut ||
-		r.mayBeOvertaken(r.ever.vote) || !r.honest.Has(l.seat.leader) {
+		r.mayBeOvertaken(r.ever.vote) || !r.honest.Has(l.position.leader) {
 		return
 	}
-	r.oweAll(l.seat.children, debt{kind: message.ProposalKind, rank: r.ever.vote, deadline: atOnce})
+	r.oweAll(l.position.children, owedMessage{kind: message.ProposalKind, rank: r.ever.vote, deadline: atOnce})
 	r.collectOwnVote(r.ever.vote)
 }
 
@@ -141,9 +141,9 @@ func (r *replica) noteProposal(got *messageSummary) {
 	l := &r.life
 	binding := r.mustAccept(got)
 	if binding {
-		r.oweAll(r.seatIn(got.rank.View).children, debt{kind: message.ProposalKind, rank: got.rank, deadline: atOnce})
+		r.oweAll(r.positionIn(got.rank.View).children, owedMessage{kind: message.ProposalKind, rank: got.rank, deadline: atOnce})
 	}
-	if !got.verified || got.rank.View != l.view || !r.honest.Has(l.seat.leader) {
+	if !got.verified || got.rank.View != l.view || !r.honest.Has(l.position.leader) {
 		return
 	}
 	// After a timeout in this step, the view may have begun too late for the proposal.
@@ -164,7 +164,7 @@ func (r *replica) noteProposal(got *messageSummary) {
 func (r *replica) noteOwnVote(rank message.Rank) *brokenRule {
 	const mostRemembered = 16
 	l := &r.life
-	if rank.View != l.view || !r.honest.Has(l.seat.leader) {
+	if rank.View != l.view || !r.honest.Has(l.position.leader) {
 		return nil
 	}
 	r.collectOwnVote(rank)
@@ -267,14 +267,14 @@ func (r *replica) noteVotes(got *messageSummary) {
 // passUp gives a collector that has grown its deadline, which is at once if no child is missing.
 func (r *replica) passUp(c *collector) {
 	l := &r.life
-	if l.seat.leader == r.id || c.count() <= c.sent {
+	if l.position.leader == r.id || c.count() <= c.sent {
 		return
 	}
-	d := debt{kind: message.VotesKind, rank: c.rank, signers: c.count(), deadline: atOnce}
-	if len(c.parts) < l.seat.children.Len() {
+	d := owedMessage{kind: message.VotesKind, rank: c.rank, signers: c.count(), deadline: atOnce}
+	if len(c.parts) < l.position.children.Len() {
 		d.deadline = l.now + r.childWait()
 	}
-	r.owe(l.seat.parent, d)
+	r.owe(l.position.parent, d)
 }
 
 // count is the number of votes that the replica certainly has.

@@ -188,7 +188,7 @@ func (n *follower) oweRelay(s *signed) {
 }
 
 // checkWitnesses demands that a log entry holds the statements of the peers that accepted the commit.
-func (n *follower) checkWitnesses(entry statement.Bundle, decided value) *lapse {
+func (n *follower) checkWitnesses(entry statement.Bundle, decided value) *missedDuty {
 	if n.arrival.statements > 1 || len(entry) >= n.settings.proofBytes {
 		return nil
 	}
@@ -198,7 +198,7 @@ func (n *follower) checkWitnesses(entry statement.Bundle, decided value) *lapse 
 		n.backers.Remove(e.Sender)
 	}
 	if n.backers.Len() > 0 {
-		return lapsed("witness left out", "kept no statement of %v in its log", n.rec.Plan.Names(n.backers))
+		return missed("witness left out", "kept no statement of %v in its log", n.rec.Plan.Names(n.backers))
 	}
 	return nil
 }
@@ -215,7 +215,7 @@ func (n *follower) oweCatchUp() {
 	}
 }
 
-func (n *follower) judgeSends() *lapse {
+func (n *follower) judgeSends() *missedDuty {
 	for _, place := range n.step.sends {
 		l := n.judgeSend(n.rec.Trace[place].Peer, n.readMessage(place))
 		if l != nil {
@@ -232,17 +232,17 @@ func (n *follower) judgeSends() *lapse {
 			n.owed[kept], n.owed[i] = n.owed[i], n.owed[kept]
 			kept++
 		} else if m.to.Len() > 0 {
-			return lapsed("missed "+m.cause, "did not send its %s to %v", m.describe(), n.rec.Plan.Names(m.to))
+			return missed("missed "+m.cause, "did not send its %s to %v", m.describe(), n.rec.Plan.Names(m.to))
 		}
 	}
 	n.owed = n.owed[:kept]
 	return nil
 }
 
-func (n *follower) judgeSend(to plan.ID, sent *message) *lapse {
+func (n *follower) judgeSend(to plan.ID, sent *message) *missedDuty {
 	for _, s := range sent.statements {
 		if s.sender == n.id && !s.written {
-			return lapsed("sent before durable", "sent %v without writing it", s.Body)
+			return missed("sent before durable", "sent %v without writing it", s.Body)
 		}
 	}
 	for i := range n.owed {
@@ -251,7 +251,7 @@ func (n *follower) judgeSend(to plan.ID, sent *message) *lapse {
 			continue
 		}
 		if m.isWrite && m.writes > n.synced {
-			return lapsed("sent before durable", "sent %v before it was synced", m.statement.Body)
+			return missed("sent before durable", "sent %v before it was synced", m.statement.Body)
 		}
 		m.to.Remove(to)
 	}

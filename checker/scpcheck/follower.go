@@ -38,8 +38,8 @@ type life struct {
 	current *tables
 	later   map[uint64]*tables
 	arrival arrival
-	// unrested says, for each kind of table, that something has changed since checkRest.
-	unrested [2]bool
+	// unchecked says, for each kind of table, that something has changed since checkDueSteps.
+	unchecked [2]bool
 	// published holds the statements that the node last wrote, and nextValue the value that must follow a ballot timeout.
 	published [2]*signed
 	nextValue value
@@ -156,7 +156,7 @@ func (n *follower) useSet(q *quorumSet) {
 	n.trusted = append(n.trusted[:0], n.surelyTrusted(q)...)
 }
 
-func (n *follower) write(place int, e *record.Event) *lapse {
+func (n *follower) write(place int, e *record.Event) *missedDuty {
 	n.written++
 	if e.Num == statement.QuorumKey && n.set(e.Data) != nil {
 		n.configured = n.set(e.Data)
@@ -170,11 +170,11 @@ func (n *follower) write(place int, e *record.Event) *lapse {
 	case s == nil:
 		return nil
 	case s.slot.index != n.slot:
-		return lapsed("statement out of turn", "wrote a statement on slot %d", s.slot.index)
+		return missed("statement out of turn", "wrote a statement on slot %d", s.slot.index)
 	case !s.trusts.equals(n.inForce):
-		return lapsed("quorum set not in force", "claimed the quorum set %v, but %v was in force", s.trusts.describe(n.rec.Plan), n.inForce.describe(n.rec.Plan))
+		return missed("quorum set not in force", "claimed the quorum set %v, but %v was in force", s.trusts.describe(n.rec.Plan), n.inForce.describe(n.rec.Plan))
 	case !n.validBallots(s.sharedBody) || slices.ContainsFunc(s.Votes, func(x value) bool { return !n.valid(x) }):
-		return lapsed("invalid value", "backed an invalid value with %v", s.Body)
+		return missed("invalid value", "backed an invalid value with %v", s.Body)
 	}
 	n.oweAnnouncement(s)
 	n.own[s.table()] = s.sharedBody
@@ -189,7 +189,7 @@ func (n *follower) write(place int, e *record.Event) *lapse {
 }
 
 // checkConfigured demands that the node has stored the set that it was given, unless it has a reason to refuse it.
-func (n *follower) checkConfigured(text []byte) *lapse {
+func (n *follower) checkConfigured(text []byte) *missedDuty {
 	p := n.rec.Plan
 	var named plan.QuorumSet
 	if named.UnmarshalText(text) != nil || named.Validate(p.Names(plan.FirstN(n.members))) != nil {
@@ -203,5 +203,5 @@ func (n *follower) checkConfigured(text []byte) *lapse {
 	if mayRefuse && !n.step.wrote {
 		return nil
 	}
-	return lapsed("quorum set not stored", "was given the quorum set %v, and did not store it", named)
+	return missed("quorum set not stored", "was given the quorum set %v, and did not store it", named)
 }

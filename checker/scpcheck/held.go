@@ -126,7 +126,7 @@ func (n *follower) hold(s *signed) {
 	}
 	t.doubtful.Remove(s.sender)
 	t.senders.Add(s.sender)
-	n.unrested[s.table()] = true
+	n.unchecked[s.table()] = true
 	if n.step.entries == 0 {
 		if !s.trusts.named.Within(n.trusted) {
 			n.trusted = n.trusted.Union(n.surelyTrusted(s.trusts))

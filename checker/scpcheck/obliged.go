@@ -14,11 +14,11 @@ import (
 // It reads no clock, so a pause, a slow disk or a busy machine cannot trip it.
 var obliged = checker.Searching("scp-obliged", 0, checkObliged)
 
-// lapse is something that a node had to do, and did not.
-type lapse struct{ cause, action string }
+// missedDuty is something that a node had to do, and did not.
+type missedDuty struct{ cause, action string }
 
-func lapsed(cause, format string, args ...any) *lapse {
-	return &lapse{cause: cause, action: fmt.Sprintf(format, args...)}
+func missed(cause, format string, args ...any) *missedDuty {
+	return &missedDuty{cause: cause, action: fmt.Sprintf(format, args...)}
 }
 
 // step is one input of a node and its outputs, as places in the trace.
@@ -64,7 +64,7 @@ func checkObliged(rec *record.Record, stopsAt func(finding.Finding) bool) findin
 
 // observe gathers a step's events, and judges the step once the node has gone on to another.
 // A crash may cut the record of its last step short, so that one is never judged.
-func (n *follower) observe(place int, e *record.Event) (l *lapse) {
+func (n *follower) observe(place int, e *record.Event) (l *missedDuty) {
 	s := &n.step
 	switch e.Kind {
 	case record.Send:
@@ -87,12 +87,12 @@ func (n *follower) observe(place int, e *record.Event) (l *lapse) {
 		s.effects = append(s.effects, place)
 	case record.Down:
 		s.open = false
-		return n.checkRest()
+		return n.checkDueSteps()
 	case record.Dump:
 		l = n.finishStep()
 		s.open = false
 		if l == nil {
-			l = n.checkRest()
+			l = n.checkDueSteps()
 		}
 	default:
 		if e.Kind.IsInput() {
@@ -105,7 +105,7 @@ func (n *follower) observe(place int, e *record.Event) (l *lapse) {
 	return l
 }
 
-func (n *follower) finishStep() *lapse {
+func (n *follower) finishStep() *missedDuty {
 	s := &n.step
 	if !s.open {
 		return nil
@@ -113,7 +113,7 @@ func (n *follower) finishStep() *lapse {
 	in := &n.rec.Trace[s.input]
 	// An omission lasts until the node acts, so it is enough to look just before that.
 	if in.Kind != record.Boot && (s.wrote || in.Kind == record.Wake) {
-		l := n.checkRest()
+		l := n.checkDueSteps()
 		if l != nil {
 			return l
 		}
@@ -149,10 +149,10 @@ func (n *follower) takeInput(in *record.Event) {
 }
 
 // judgeEffects follows the step's writes and timers, and compares the node's state with that before them.
-func (n *follower) judgeEffects(in *record.Event) *lapse {
+func (n *follower) judgeEffects(in *record.Event) *missedDuty {
 	before := n.progress
 	for _, place := range n.step.effects {
-		var l *lapse
+		var l *missedDuty
 		e := &n.rec.Trace[place]
 		switch e.Kind {
 		case record.Write:
@@ -166,7 +166,7 @@ func (n *follower) judgeEffects(in *record.Event) *lapse {
 			return l
 		}
 	}
-	n.unrested = [2]bool{true, true}
+	n.unchecked = [2]bool{true, true}
 	if in.Kind == record.Configure {
 		l := n.checkConfigured(in.Data)
 		if l != nil {
@@ -176,7 +176,7 @@ func (n *follower) judgeEffects(in *record.Event) *lapse {
 	if before.slot != n.slot {
 		before = progress{slot: n.slot, own: noStatements}
 	}
-	for _, check := range [...]func(*follower, *record.Event, *progress) *lapse{
+	for _, check := range [...]func(*follower, *record.Event, *progress) *missedDuty{
 		(*follower).checkBallotTimer, (*follower).checkBallotValue, (*follower).checkRange, (*follower).checkVotes,
 	} {
 		l := check(n, in, &before)

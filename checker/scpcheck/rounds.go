@@ -163,9 +163,9 @@ func (n *follower) weighByQuality(nodes plan.Set) {
 }
 
 // checkFirstVote is for a node without a candidate.
-func (n *follower) checkFirstVote() *lapse {
+func (n *follower) checkFirstVote() *missedDuty {
 	if n.own[nominations] == &emptyBody && (n.leaders.Has(n.id) || n.isOfferedMore(n.leaders)) {
-		return lapsed("missed vote", "voted for nothing, though it led or held a leader's value")
+		return missed("missed vote", "voted for nothing, though it led or held a leader's value")
 	}
 	return nil
 }
@@ -190,7 +190,7 @@ func (n *follower) isOfferedMore(leaders plan.Set) bool {
 }
 
 // checkVotes judges the nominees that the step added to the node's votes without accepting them.
-func (n *follower) checkVotes(in *record.Event, before *progress) *lapse {
+func (n *follower) checkVotes(in *record.Event, before *progress) *missedDuty {
 	own := n.own[nominations]
 	was := before.own[nominations]
 	if own == was {
@@ -201,19 +201,19 @@ func (n *follower) checkVotes(in *record.Event, before *progress) *lapse {
 		switch {
 		case holds(was.Votes, x) || holds(own.Accepted, x):
 		case before.hasCandidate:
-			return lapsed("vote after a candidate", "voted for %v after it had confirmed a nominee", x)
+			return missed("vote after a candidate", "voted for %v after it had confirmed a nominee", x)
 		case n.mayBeOffered(x):
 		case mayPropose:
 			mayPropose = false
 		default:
-			return lapsed("vote for no leader's value", "voted for %v, which none of its leaders had offered", x)
+			return missed("vote for no leader's value", "voted for %v, which none of its leaders had offered", x)
 		}
 	}
 	return nil
 }
 
 // checkNoNewVote is for a step that left the node's nomination as it was.
-func (n *follower) checkNoNewVote(in *record.Event) *lapse {
+func (n *follower) checkNoNewVote(in *record.Event) *missedDuty {
 	own := n.own[nominations]
 	// Each leader has only a share of the node's votes.
 	withinShare := len(own.Votes)*(n.eligible.Len()+1) < n.settings.votes && len(own.encoded)*n.eligible.Len() < largestStatement/2
@@ -221,9 +221,9 @@ func (n *follower) checkNoNewVote(in *record.Event) *lapse {
 	switch {
 	case n.own[ballots] != &emptyBody || !withinShare:
 	case in.Kind == record.Wake && in.Num == statement.NominationTimer && n.isOfferedMore(n.leaders):
-		return lapsed("missed vote", "began round %d, and voted for none of its leaders' other values", n.round)
+		return missed("missed vote", "began round %d, and voted for none of its leaders' other values", n.round)
 	case offer != nil && len(own.Votes)-n.earlierVotes < mostAdoptions && n.isOfferedMore(plan.SetOf(offer.sender)):
-		return lapsed("missed vote", "voted for no new value of its leader's %v", offer.Body)
+		return missed("missed vote", "voted for no new value of its leader's %v", offer.Body)
 	}
 	return nil
 }

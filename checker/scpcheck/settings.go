@@ -56,7 +56,7 @@ func settingsOf(p *plan.Plan, id plan.ID) settings {
 }
 
 // checkTimeout judges the length of round or ballot number n. The growth may end up to one step short of the cap.
-func (s *settings) checkTimeout(name string, wait time.Duration, n uint32) *lapse {
+func (s *settings) checkTimeout(name string, wait time.Duration, n uint32) *missedDuty {
 	steps := time.Duration(n - 1)
 	if steps > (s.timeoutCap-s.timeout)/s.timeoutStep {
 		return s.checkWait(name, wait, max(s.timeout, s.timeoutCap-s.timeoutStep+1), s.timeoutCap)

@@ -22,7 +22,7 @@ type timer struct {
 // mostBackoff is how many times longer the wait between rebroadcasts can grow.
 const mostBackoff = 4
 
-func (n *follower) setTimer(e *record.Event) *lapse {
+func (n *follower) setTimer(e *record.Event) *missedDuty {
 	if e.Num >= uint64(len(n.timers)) {
 		return nil
 	}
@@ -47,14 +47,14 @@ func (n *follower) setTimer(e *record.Event) *lapse {
 	return nil
 }
 
-func (s *settings) checkWait(name string, wait, least, most time.Duration) *lapse {
+func (s *settings) checkWait(name string, wait, least, most time.Duration) *missedDuty {
 	wait = max(0, wait)
 	switch {
 	case !s.timed:
 	case wait < least:
-		return lapsed("short "+name+" timer", "set its %s timer to %v, which must be at least %v", name, wait, least)
+		return missed("short "+name+" timer", "set its %s timer to %v, which must be at least %v", name, wait, least)
 	case wait > most:
-		return lapsed("long "+name+" timer", "set its %s timer to %v, which must be at most %v", name, wait, most)
+		return missed("long "+name+" timer", "set its %s timer to %v, which must be at most %v", name, wait, most)
 	}
 	return nil
 }
@@ -75,23 +75,23 @@ func (n *follower) wake(id uint64) {
 }
 
 // checkPace demands that a slot begins, and that some timer always drives it on.
-func (n *follower) checkPace() *lapse {
+func (n *follower) checkPace() *missedDuty {
 	heard := n.current[nominations].senders.Len()+n.current[ballots].senders.Len() > 0
 	round := n.timers[statement.NominationTimer]
 	switch {
 	case round.set && (!n.started || round.slot != n.slot):
-		return lapsed("stale round timer", "kept the round timer of an earlier slot")
+		return missed("stale round timer", "kept the round timer of an earlier slot")
 	case !n.started && (n.intervalPassed && heard || !n.timers[statement.PaceTimer].set):
-		return lapsed("missed slot start", "did not begin to nominate")
+		return missed("missed slot start", "did not begin to nominate")
 	case n.started && !n.timers[statement.StallTimer].set:
-		return lapsed("missed rebroadcast timer", "set no timer to repeat itself")
+		return missed("missed rebroadcast timer", "set no timer to repeat itself")
 	case n.started && !round.set && n.own[ballots] == &emptyBody:
-		return lapsed("missed round timer", "had no candidate, and set no timer for the next round")
+		return missed("missed round timer", "had no candidate, and set no timer for the next round")
 	}
 	return nil
 }
 
-func (n *follower) checkBallotTimer(in *record.Event, before *progress) *lapse {
+func (n *follower) checkBallotTimer(in *record.Event, before *progress) *missedDuty {
 	own := n.own[ballots]
 	was := before.own[ballots]
 	t := n.timers[statement.BallotTimer]
@@ -100,14 +100,14 @@ func (n *follower) checkBallotTimer(in *record.Event, before *progress) *lapse {
 	isNew := t.input == n.step.input
 	switch {
 	case in.Kind == record.Wake && in.Num == statement.BallotTimer && samePhase && own.B.N <= was.B.N:
-		return lapsed("missed ballot timeout", "kept the counter %v when its ballot timer fired", own.B.N)
+		return missed("missed ballot timeout", "kept the counter %v when its ballot timer fired", own.B.N)
 	case !t.set:
 	case t.slot != n.slot || own == &emptyBody || !isNew && own.B.N != was.B.N:
-		return lapsed("stale ballot timer", "kept the timer of an earlier ballot")
+		return missed("stale ballot timer", "kept the timer of an earlier ballot")
 	case isNew && samePhase && own.B.N == was.B.N && before.timers[statement.BallotTimer].set:
-		return lapsed("ballot timer restarted", "started the timer of the counter %v again", own.B.N)
+		return missed("ballot timer restarted", "started the timer of the counter %v again", own.B.N)
 	case isNew && n.knowsBallots() && !n.holdsQuorum(ballots, func(s *sharedBody) bool { return s.counter() >= own.B.N }):
-		return lapsed("early ballot timer", "started its ballot timer before a quorum had reached the counter %v", own.B.N)
+		return missed("early ballot timer", "started its ballot timer before a quorum had reached the counter %v", own.B.N)
 	case isNew:
 		return n.settings.checkTimeout("ballot", t.wait, uint32(own.B.N))
 	}

@@ -75,20 +75,20 @@ func furthestClaim(s *statement.Body) claim {
 	return claim{s.B, votesPrepare}
 }
 
-// manner is where the ballot that a victim is told comes from.
-type manner uint8
+// approach is where the ballot that a victim is told comes from.
+type approach uint8
 
 const (
-	agree      manner = iota // it is the victim's own
-	amplify                  // it is the furthest that another victim claims
-	oppose                   // the same, among values other than the victim's
-	contradict               // it has a value other than the victim's, whether or not anybody backs that
-	manners
+	agree      approach = iota // it is the victim's own
+	amplify                    // it is the furthest that another victim claims
+	oppose                     // the same, among values other than the victim's
+	contradict                 // it has a value other than the victim's, whether or not anybody backs that
+	approaches
 )
 
 // course is how one victim is steered on one slot.
 type course struct {
-	manner manner
+	approach approach
 	// reach is the stage that is claimed, or that another victim's claim must have reached to be repeated.
 	// Until one has, the attacker agrees with the victim as far as meanwhile.
 	reach, meanwhile stage
@@ -136,7 +136,7 @@ func drawSteering(p *plan.Plan, slot *heardSlot) *steering {
 	for range p.Members() {
 		reach := oneOf(chance, votesPrepare, acceptsPrepare, votesCommit, votesCommit, acceptsCommit, acceptsCommit, acceptsCommit, externalizes)
 		s.courses = append(s.courses, course{
-			manner: manner(chance.IntN(int(manners))), reach: reach, meanwhile: stage(chance.IntN(int(min(reach, votesCommit)) + 1)),
+			approach: approach(chance.IntN(int(approaches))), reach: reach, meanwhile: stage(chance.IntN(int(min(reach, votesCommit)) + 1)),
 			side: chance.IntN(2), ahead: oneOf[statement.Counter](chance, 0, 0, 1), wide: chance.IntN(2) == 0, eager: chance.IntN(2) == 0,
 			early: chance.IntN(3) == 0, depth: oneOf(chance, 0, 0, 1, 2), flaw: drawFlaw(chance),
 		})
@@ -168,7 +168,7 @@ func (s *steering) nominationFor(slot *heardSlot, to plan.ID) (body statement.Bo
 		if i == c.side || len(heard.nomination.Votes) > 0 {
 			body.Votes = append(body.Votes, x)
 		}
-		if i == c.side && c.manner == contradict && c.early || slices.Contains(backed, x) && (i%2 == c.side || !heard.ballot.B.IsNull()) {
+		if i == c.side && c.approach == contradict && c.early || slices.Contains(backed, x) && (i%2 == c.side || !heard.ballot.B.IsNull()) {
 			body.Accepted = append(body.Accepted, x)
 		}
 	}
@@ -185,7 +185,7 @@ func (s *steering) ballotFor(slot *heardSlot, to plan.ID) (body statement.Body, 
 	}
 	c.last = next
 	c.turns++
-	body = c.word(next, &slot.told[to].ballot, statement.NewValue(slot.millis, nil))
+	body = c.statementFor(next, &slot.told[to].ballot, statement.NewValue(slot.millis, nil))
 	c.flaw.spoil(&body)
 	return body, true
 }
@@ -196,32 +196,32 @@ func (s *steering) claimFor(slot *heardSlot, to plan.ID) claim {
 	var other claim
 	for id := range slot.heard {
 		theirs := furthestClaim(&slot.heard[id].ballot)
-		eligible := plan.ID(id) != to && (c.manner == amplify || theirs.Value != own.Value)
+		eligible := plan.ID(id) != to && (c.approach == amplify || theirs.Value != own.Value)
 		if eligible && cmp.Or(cmp.Compare(theirs.stage, other.stage), theirs.Compare(other.Ballot)) > 0 {
 			other = theirs
 		}
 	}
 	switch {
-	case c.manner == amplify && other.stage >= min(c.reach, acceptsCommit):
+	case c.approach == amplify && other.stage >= min(c.reach, acceptsCommit):
 		return claim{other.Ballot, max(other.stage, c.reach)}
-	case own.IsNull() && c.manner == contradict && c.early:
+	case own.IsNull() && c.approach == contradict && c.early:
 		return claim{statement.Ballot{N: 1 + c.ahead, Value: s.values[c.side]}, c.reach}
 	case own.IsNull():
 		return claim{}
-	case c.manner == agree:
+	case c.approach == agree:
 		return claim{statement.Ballot{N: plus(own.N, c.ahead), Value: own.Value}, c.reach}
-	case c.manner == contradict:
+	case c.approach == contradict:
 		x := cmp.Or(s.invalid, other.Value, rival(own.Value))
 		return claim{statement.Ballot{N: plus(own.N, c.ahead), Value: x}, c.reach}
-	case c.manner == oppose && other.stage >= min(c.reach, acceptsCommit):
+	case c.approach == oppose && other.stage >= min(c.reach, acceptsCommit):
 		return claim{other.Ballot, max(other.stage, c.reach)}
 	}
 	return claim{own, c.meanwhile}
 }
 
-// word returns a statement that makes the claim and, unless it goes back a phase, replaces the one told before.
+// statementFor returns a statement that makes the claim and, unless it goes back a phase, replaces the one told before.
 // A ballot that only stands above the claim gets the spare value.
-func (c *course) word(next claim, told *statement.Body, spare statement.Value) statement.Body {
+func (c *course) statementFor(next claim, told *statement.Body, spare statement.Value) statement.Body {
 	lowest := next.N
 	if c.wide {
 		lowest = 1

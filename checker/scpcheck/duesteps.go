@@ -9,24 +9,24 @@ import (
 
 // This file holds what a node must have done with the statements that it holds.
 
-// checkRest demands that no step of the protocol is left for the node to take.
-func (n *follower) checkRest() (l *lapse) {
+// checkDueSteps demands that no step of the protocol is left for the node to take.
+func (n *follower) checkDueSteps() (l *missedDuty) {
 	if n.current == nil {
 		return nil
 	}
-	unrested := n.unrested
-	n.unrested = [2]bool{}
+	unchecked := n.unchecked
+	n.unchecked = [2]bool{}
 	l = n.checkPace()
-	if l == nil && unrested[nominations] && n.started {
+	if l == nil && unchecked[nominations] && n.started {
 		l = n.checkNomination()
 	}
-	if l == nil && unrested[ballots] {
+	if l == nil && unchecked[ballots] {
 		l = n.checkBallots()
 	}
 	return l
 }
 
-func (n *follower) checkNomination() *lapse {
+func (n *follower) checkNomination() *missedDuty {
 	own := n.own[nominations]
 	var room [usualStatements]*sharedBody
 	for _, s := range n.heldBodies(nominations, room[:0]) {
@@ -35,7 +35,7 @@ func (n *follower) checkNomination() *lapse {
 				votes := func(peer *sharedBody) bool { return holds(peer.Votes, x) }
 				accepts := func(peer *sharedBody) bool { return holds(peer.Accepted, x) }
 				if !accepts(own) && n.canAccept(nominations, votes, accepts) && n.valid(x) && own.hasRoomFor(x) {
-					return lapsed("missed accept nomination", "did not accept the nomination of %v", x)
+					return missed("missed accept nomination", "did not accept the nomination of %v", x)
 				}
 			}
 		}
@@ -45,7 +45,7 @@ func (n *follower) checkNomination() *lapse {
 		return nil
 	}
 	if n.hasCandidate {
-		return lapsed("missed confirm nomination", "could confirm a nominee, and began no ballot")
+		return missed("missed confirm nomination", "could confirm a nominee, and began no ballot")
 	}
 	return n.checkFirstVote()
 }
@@ -58,7 +58,7 @@ func (n *follower) isCandidate(x value) bool {
 	return n.holdsQuorum(nominations, func(s *sharedBody) bool { return holds(s.Accepted, x) })
 }
 
-func (n *follower) checkBallots() *lapse {
+func (n *follower) checkBallots() *missedDuty {
 	own := n.own[ballots]
 	var bodyRoom [usualStatements]*sharedBody
 	bodies := n.heldBodies(ballots, bodyRoom[:0])
@@ -99,19 +99,19 @@ func namedBallots(bodies []*sharedBody, room []ballot) []ballot {
 	return room
 }
 
-func (n *follower) checkAcceptPrepared(a ballot) *lapse {
+func (n *follower) checkAcceptPrepared(a ballot) *missedDuty {
 	own := n.own[ballots]
 	votes := func(s *sharedBody) bool { return s.votesPrepare(a) }
 	accepts := func(s *sharedBody) bool { return s.acceptsPrepare(a) }
 	if own == &emptyBody {
 		if n.holdsBlockingSet(ballots, accepts) && n.completesQuorum(ballots, accepts) {
-			return lapsed("missed confirm prepared", "could confirm %v as prepared, and began no ballot", a)
+			return missed("missed confirm prepared", "could confirm %v as prepared, and began no ballot", a)
 		}
 		return nil
 	}
 	isNews := !accepts(own) && compare(a, own.PPrime) > 0 && (!own.committed() || a.Value == own.B.Value)
 	if isNews && n.canAccept(ballots, votes, accepts) {
-		return lapsed("missed accept prepared", "did not accept %v as prepared", a)
+		return missed("missed accept prepared", "did not accept %v as prepared", a)
 	}
 	return nil
 }
@@ -128,25 +128,25 @@ func (n *follower) highestConfirmable(named []ballot) (g ballot) {
 	return g
 }
 
-func (n *follower) checkConfirmPrepared(named []ballot) *lapse {
+func (n *follower) checkConfirmPrepared(named []ballot) *missedDuty {
 	own := n.own[ballots]
 	if own.Kind != statement.Prepare {
 		return nil
 	}
 	if own.NH == own.B.N && own.NC == 0 && !own.acceptsAbort(own.B) {
-		return lapsed("missed vote to commit", "confirmed its ballot %v as prepared, and did not vote to commit it", own.B)
+		return missed("missed vote to commit", "confirmed its ballot %v as prepared, and did not vote to commit it", own.B)
 	}
 	g := n.highestConfirmable(named)
 	// A higher ballot that is confirmed with another value than b leaves h as it is.
 	mayBeHidden := own.acceptsAbort(g) && n.current[ballots].doubtful.Len() > 0
 	if g.N != 0 && (compare(g, own.B) > 0 || g.Value == own.B.Value && !mayBeHidden) {
-		return lapsed("missed confirm prepared", "did not confirm %v as prepared", g)
+		return missed("missed confirm prepared", "did not confirm %v as prepared", g)
 	}
 	return nil
 }
 
 // checkCommit tries each ballot at which a statement's range begins or ends.
-func (n *follower) checkCommit(bodies []*sharedBody) *lapse {
+func (n *follower) checkCommit(bodies []*sharedBody) *missedDuty {
 	own := n.own[ballots]
 	var room [usualStatements]ballot
 	tried := room[:0]
@@ -167,31 +167,31 @@ func (n *follower) checkCommit(bodies []*sharedBody) *lapse {
 			accepts := func(peer *sharedBody) bool { return peer.acceptsCommit(c, c.N) }
 			isNews := own.committed() && c.N > own.NH || !own.committed() && !own.acceptsAbort(c)
 			if isNews && n.canAccept(ballots, votes, accepts) {
-				return lapsed("missed accept commit", "did not accept the commit of %v", c)
+				return missed("missed accept commit", "did not accept the commit of %v", c)
 			}
 			if n.holdsQuorum(ballots, accepts) {
-				return lapsed("missed externalize", "could confirm the commit of %v, and did not externalize", c)
+				return missed("missed externalize", "could confirm the commit of %v, and did not externalize", c)
 			}
 		}
 	}
 	return nil
 }
 
-func (n *follower) checkCounter() *lapse {
+func (n *follower) checkCounter() *missedDuty {
 	k := n.own[ballots].B.N
 	switch {
 	case k == statement.Infinity:
 	case n.holdsBlockingSet(ballots, func(s *sharedBody) bool { return s.counter() > k }):
-		return lapsed("missed counter catch-up", "kept the counter %v, though a blocking set was past it", k)
+		return missed("missed counter catch-up", "kept the counter %v, though a blocking set was past it", k)
 	case !n.timers[statement.BallotTimer].set && n.holdsQuorum(ballots, func(s *sharedBody) bool { return s.counter() >= k }):
-		return lapsed("missed ballot timer", "did not start its ballot timer, though a quorum had reached the counter %v", k)
+		return missed("missed ballot timer", "did not start its ballot timer, though a quorum had reached the counter %v", k)
 	}
 	return nil
 }
 
 // checkBallotValue judges the value of the first ballot, and of one that follows a timeout.
-// It needs the rules of checkRest to hold before the step.
-func (n *follower) checkBallotValue(in *record.Event, before *progress) *lapse {
+// It needs the rules of checkDueSteps to hold before the step.
+func (n *follower) checkBallotValue(in *record.Event, before *progress) *missedDuty {
 	own := n.own[ballots]
 	was := before.own[ballots]
 	isFirst := was == &emptyBody && n.arrival.statements <= 1
@@ -201,27 +201,27 @@ func (n *follower) checkBallotValue(in *record.Event, before *progress) *lapse {
 	case own.P.N == 0:
 		for _, x := range n.own[nominations].Accepted {
 			if x != own.B.Value && n.isCandidate(x) && !n.combines(own.B.Value, x) {
-				return lapsed("candidate left out", "began the ballot %v, which leaves out the candidate %v", own.B, x)
+				return missed("candidate left out", "began the ballot %v, which leaves out the candidate %v", own.B, x)
 			}
 		}
 	case timedOut && n.nextValue != "" && own.B.Value != n.nextValue:
-		return lapsed("confirmed value dropped", "began the ballot %v, though it had last confirmed %v as prepared", own.B, n.nextValue)
+		return missed("confirmed value dropped", "began the ballot %v, though it had last confirmed %v as prepared", own.B, n.nextValue)
 	}
 	return nil
 }
 
 // checkRange demands that h does not go back, and that a first commit is accepted from as low as a blocking set has it.
-func (n *follower) checkRange(_ *record.Event, before *progress) *lapse {
+func (n *follower) checkRange(_ *record.Event, before *progress) *missedDuty {
 	own := n.own[ballots]
 	was := before.own[ballots]
 	lower := ballot{N: own.NC - 1, Value: own.B.Value}
 	switch {
 	case own == was || n.arrival.statements > 1:
 	case own.Kind == was.Kind && own.B.Value == was.B.Value && own.NH < was.NH:
-		return lapsed("h went back", "said %v, and then %v", was.Body, own.Body)
+		return missed("h went back", "said %v, and then %v", was.Body, own.Body)
 	case own.committed() && !was.committed() && !own.slot.contested &&
 		n.holdsBlockingSet(ballots, func(s *sharedBody) bool { return s.acceptsCommit(lower, own.NH) }):
-		return lapsed("missed accept commit", "did not accept the commit of %v", lower)
+		return missed("missed accept commit", "did not accept the commit of %v", lower)
 	}
 	return nil
 }

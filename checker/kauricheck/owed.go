@@ -9,9 +9,9 @@ import (
 	"github.com/faultline/faultline/impl/kauri/message"
 )
 
-// debt is a message that a replica owes. It is overdue once its deadline has passed
+// owedMessage is a message that a replica owes. It is overdue once its deadline has passed
 // and the writes up to then are synced, since a message waits for those.
-type debt struct {
+type owedMessage struct {
 	kind message.Kind
 	// The message goes to the peer or, where that is the replica itself, to each of to.
 	peer plan.ID
@@ -31,22 +31,22 @@ type debt struct {
 	event int
 }
 
-// owe adds a debt to one peer.
-func (r *replica) owe(peer plan.ID, d debt) {
+// owe adds a message for one peer.
+func (r *replica) owe(peer plan.ID, d owedMessage) {
 	d.peer = peer
 	d.event = r.life.step.event
-	r.life.debts = append(r.life.debts, d)
+	r.life.owed = append(r.life.owed, d)
 }
 
-func (r *replica) oweAll(to plan.Set, d debt) {
+func (r *replica) oweAll(to plan.Set, d owedMessage) {
 	if len(to) > 0 {
 		d.to = to.Clone()
 		r.owe(r.id, d)
 	}
 }
 
-// paidBy reports whether the message leaves nothing of the debt.
-func (d *debt) paidBy(m *messageSummary) bool {
+// settledBy reports whether the message is all that was still owed.
+func (d *owedMessage) settledBy(m *messageSummary) bool {
 	switch {
 	case m.kind != d.kind:
 		return false
@@ -61,16 +61,16 @@ func (d *debt) paidBy(m *messageSummary) bool {
 	return d.to.Len() == 0
 }
 
-func (r *replica) settleDebts() *brokenRule {
+func (r *replica) checkOwed() *brokenRule {
 	l := &r.life
-	for i := len(l.debts) - 1; i >= 0; i-- {
-		d := &l.debts[i]
-		paid := r.forgiven(d)
-		for j := 0; j < len(l.step.sent) && !paid; j++ {
-			paid = d.paidBy(&l.step.sent[j])
+	for i := len(l.owed) - 1; i >= 0; i-- {
+		d := &l.owed[i]
+		settled := r.isObsolete(d)
+		for j := 0; j < len(l.step.sent) && !settled; j++ {
+			settled = d.settledBy(&l.step.sent[j])
 		}
-		if paid {
-			l.debts = slices.Delete(l.debts, i, i+1)
+		if settled {
+			l.owed = slices.Delete(l.owed, i, i+1)
 			continue
 		}
 		if !d.passed && l.passed(d.deadline) {
@@ -78,14 +78,14 @@ func (r *replica) settleDebts() *brokenRule {
 			d.writes = l.written
 		}
 		if d.passed && l.synced >= d.writes {
-			return r.unpaid(d).against(d.event)
+			return r.notSent(d).against(d.event)
 		}
 	}
 	return nil
 }
 
-// forgiven reports whether the message would no longer be of use.
-func (r *replica) forgiven(d *debt) bool {
+// isObsolete reports whether the message would no longer be of use.
+func (r *replica) isObsolete(d *owedMessage) bool {
 	switch d.kind {
 	case message.VotesKind:
 		return r.mayBeOvertaken(d.rank)
@@ -95,7 +95,7 @@ func (r *replica) forgiven(d *debt) bool {
 	return false
 }
 
-func (r *replica) unpaid(d *debt) *brokenRule {
+func (r *replica) notSent(d *owedMessage) *brokenRule {
 	to := r.plan.Name(d.peer)
 	if d.to != nil {
 		to = r.plan.Name(d.to.IDs()[0])
@@ -122,5 +122,5 @@ func (r *replica) unpaid(d *debt) *brokenRule {
 }
 
 func (l *life) owes(kind message.Kind) bool {
-	return slices.ContainsFunc(l.debts, func(d debt) bool { return d.kind == kind })
+	return slices.ContainsFunc(l.owed, func(d owedMessage) bool { return d.kind == kind })
 }

@@ -9,9 +9,9 @@ import (
 	"github.com/faultline/faultline/internal/wire"
 )
 
-// machine follows a process's clock, timers and disk. With it no duty is judged by how long
+// process follows a replica's clock, timers and disk. With it no duty is judged by how long
 // something took, which a pause, a slow disk or a busy processor would decide.
-type machine struct {
+type process struct {
 	// now is the time of the step on the process's steady clock, which read steadyThen at changedAt.
 	now, changedAt, steadyThen, percent time.Duration
 	clockChanged                        bool
@@ -30,10 +30,10 @@ type timer struct {
 // atOnce is a deadline that has always passed.
 const atOnce = time.Duration(math.MinInt64)
 
-func newMachine() machine { return machine{percent: 100} }
+func newProcess() process { return process{percent: 100} }
 
 // take follows an input.
-func (m *machine) take(e *record.Event) {
+func (m *process) take(e *record.Event) {
 	m.now = m.steadyThen + (e.At-m.changedAt)*m.percent/100
 	switch e.Kind {
 	case record.Wake:
@@ -51,7 +51,7 @@ func (m *machine) take(e *record.Event) {
 	}
 }
 
-func (m *machine) setTimer(e *record.Event) {
+func (m *process) setTimer(e *record.Event) {
 	m.cancel(e.Num)
 	if len(e.Data) > 0 {
 		wait := wire.NewReader(e.Data)
@@ -59,7 +59,7 @@ func (m *machine) setTimer(e *record.Event) {
 	}
 }
 
-func (m *machine) cancel(id uint64) (due time.Duration) {
+func (m *process) cancel(id uint64) (due time.Duration) {
 	at := slices.IndexFunc(m.timers, func(t timer) bool { return t.id == id })
 	if at < 0 {
 		return m.now
@@ -71,7 +71,7 @@ func (m *machine) cancel(id uint64) (due time.Duration) {
 	return due
 }
 
-func (m *machine) findNextWake() {
+func (m *process) findNextWake() {
 	m.nextWake = math.MaxInt64
 	for _, t := range m.timers {
 		m.nextWake = min(m.nextWake, t.due)
@@ -79,4 +79,4 @@ func (m *machine) findNextWake() {
 }
 
 // passed reports whether no timer is left that would wake the process by the deadline.
-func (m *machine) passed(deadline time.Duration) bool { return deadline < m.nextWake }
+func (m *process) passed(deadline time.Duration) bool { return deadline < m.nextWake }
