@@ -18,7 +18,7 @@ func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(va
 type column struct {
 	title   string
 	general bool
-	// medians holds the median time of each mutant so far.
+	// medians holds the median time of each mutant that most sweeps caught.
 	medians []time.Duration
 }
 
@@ -62,7 +62,7 @@ func (o *options) table(mutants []mutant) error {
 	})
 	for _, c := range columns {
 		if len(c.medians) > 0 {
-			fmt.Printf("\n%s: the median of %d mutants falls after %.2f CPU seconds.\n", c.title, len(c.medians), median(c.medians).Seconds())
+			fmt.Printf("\n%s: the median of the %d mutants that were caught falls after %.2f CPU seconds.\n", c.title, len(c.medians), median(c.medians).Seconds())
 		}
 	}
 	return err
@@ -92,7 +92,10 @@ func (o *options) measure(c *column, m *mutant, mutated, sound program) (string,
 		}
 	}
 	caught := len(checkers)
-	c.medians = append(c.medians, median(cpu))
+	// Otherwise the median sweep only ran out of time.
+	if 2*caught > o.starts {
+		c.medians = append(c.medians, median(cpu))
+	}
 	slices.Sort(checkers)
 	cells := fmt.Sprintf(cellsFormat, strings.Join(slices.Compact(checkers), ", "), fmt.Sprint(caught, "/", o.starts),
 		fmt.Sprint(median(seeds)), fmt.Sprintf("%.2f", median(cpu).Seconds()))
