@@ -206,5 +206,9 @@ func GroupTitle(g *results.Group) string {
 	if g.Mark != "" {
 		seen += ", " + string(g.Mark)
 	}
-	return fmt.Sprintf("%s, %s (%s)", clip(g.Protocol, maxName), clip(g.Cause, maxLine), seen)
+	title := fmt.Sprintf("%s (%s)", clip(g.Cause, maxLine), seen)
+	if g.Protocol == "" { // A folder that has lost its result names none.
+		return title
+	}
+	return clip(g.Protocol, maxName) + ", " + title
 }

@@ -106,7 +106,10 @@ func WriteJUnit(w io.Writer, c *results.Campaign) error {
 
 func (s *junitSuite) addGroup(g *results.Group) {
 	e := &g.Example
-	text := lines{GroupTitle(g), e.Summary, fmt.Sprintf("Repeat, on commit %s: %s", e.Build, e.Command)}
+	text := lines{GroupTitle(g), e.Summary}
+	if e.Command != "" {
+		text = append(text, fmt.Sprintf("Repeat, on commit %s: %s", e.Build, e.Command))
+	}
 	if e.Shrunk != "" {
 		text = append(text, fmt.Sprintf("Shrunk to %s: %s", e.Size, e.Shrunk))
 	}

@@ -97,6 +97,8 @@ func (a *app) printCampaignGroup(dir string, g *results.Group) {
 	if e.Shrunk != "" {
 		a.sayf("  Shrunk to %s: %s", e.Size, filepath.Join(dir, e.Shrunk, folder.PlanFile))
 	}
-	a.sayf("  Repeat, on commit %s: %s", e.Build, e.Command)
+	if e.Command != "" {
+		a.sayf("  Repeat, on commit %s: %s", e.Build, e.Command)
+	}
 	a.printKnownLine(e.KnownLine)
 }
