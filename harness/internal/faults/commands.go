@@ -46,7 +46,7 @@ func (x *Executor) sendCommands() (actions []runtime.Action) {
 	var later []command
 	for _, c := range x.commands {
 		node := &x.state.nodes[c.Node]
-		if len(node.downBy) > 0 || len(node.pausedBy) > 0 {
+		if len(node.downBy) > 0 || len(node.pausedBy) > 0 || node.dead {
 			later = append(later, c)
 			continue
 		}

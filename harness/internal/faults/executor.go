@@ -86,6 +86,8 @@ func (x *Executor) Observe(e *record.Event) {
 	case e.Kind == record.Down && e.Fault != 0:
 		x.noteDown(e.Actor)
 		x.observeDown(e, x.faults[e.Fault-1])
+	case e.Kind == record.Down && !e.Actor.IsClient():
+		x.state.nodes[e.Actor].dead = x.plan.WidenIdleFaults
 	}
 }
 
@@ -108,6 +110,7 @@ func (x *Executor) observeDown(e *record.Event, f *fault) {
 	}
 	f.Victims.Add(e.Actor)
 	x.noteMissed(e)
+	x.postponeMissedKills(e, f)
 	x.state.takeDown(f, plan.SetOf(e.Actor))
 	x.due = 0
 }

@@ -38,6 +38,8 @@ type fault struct {
 	// earlierVictims died, from firstCrash on, before the trap was last set again.
 	earlierVictims plan.Set
 	firstCrash     time.Duration
+	// postponedTo is the deadline of a crash whose victim had just died of another.
+	postponedTo time.Duration
 	// newTurn says that the actions of this turn are yet to be queued.
 	newTurn bool
 	undo    []nemesis.Action
@@ -84,6 +86,9 @@ func (f *fault) startsBy() time.Duration {
 
 // deadline is when the fault stops waiting for its point.
 func (f *fault) deadline() time.Duration {
+	if f.postponedTo != 0 {
+		return f.postponedTo
+	}
 	if f.untilReached {
 		return 0
 	}
@@ -128,8 +133,11 @@ func (f *fault) nextTurn() time.Duration {
 // retriesAt is when an insisting fault that has not acted starts again. Each
 // attempt is shorter than the last, so that many fit before the heal.
 func (f *fault) retriesAt() time.Duration {
-	if !f.Insist || f.acted || f.phase != inForce || f.Point != "" || f.verb != "" {
+	if f.acted || f.phase != inForce || f.Point != "" || f.verb != "" {
 		return never
+	}
+	if !f.Insist {
+		return f.repeatsAt()
 	}
 	wait := f.Plan.Duration.Std() / time.Duration(10+5*min(f.attempts, 8))
 	return min(f.start+wait, f.endsAt())

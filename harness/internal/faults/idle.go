@@ -29,6 +29,14 @@ func (f *fault) disturbsLinks() bool {
 	return len(f.Splits) > 0 || len(f.kind.Demand(&f.Active).Links) > 0
 }
 
+// repeatsAt is when a fault on all links starts again if the nodes have been silent for all its time.
+func (f *fault) repeatsAt() time.Duration {
+	if f.Plan.WidenIdleFaults && f.For != 0 && len(f.Target)+len(f.Links)+len(f.Groups)+len(f.Splits) == 0 && f.disturbsLinks() {
+		return f.endsAt()
+	}
+	return never
+}
+
 // widen returns the rules as they would act on every message of every link.
 func (f *fault) widen(rules []nemesis.LinkRule) []nemesis.LinkRule {
 	rules = slices.Clone(rules)
@@ -99,6 +107,19 @@ func (x *Executor) noteMissed(down *record.Event) {
 		unheard := f.commanded && !f.tallied && f.verb == ""
 		if x.plan.WidenIdleFaults && (paused || unheard) && f.Targets.Len() == 1 && f.Targets.Has(down.Actor) {
 			f.acted = false
+		}
+	}
+}
+
+// postponeMissedKills is for a crash whose deadline came just as its victim ran into another's trap, and which
+// would be over before that node is back. It waits for the node.
+func (x *Executor) postponeMissedKills(down *record.Event, by *fault) {
+	for _, f := range x.state.nodes[down.Actor].downBy {
+		if x.plan.WidenIdleFaults && f.TrapMissed && f.killed && f.start == down.At && f.For != 0 && f.For <= by.For {
+			f.Victims = nil
+			f.TrapMissed = false
+			f.killed = false
+			f.postponedTo = down.At + (by.For + ms).Std()
 		}
 	}
 }

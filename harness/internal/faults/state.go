@@ -31,6 +31,8 @@ type nodeState struct {
 	// quorumFrom is the fault whose quorum set the node was given last, or nil for its own.
 	// It outlasts a crash, since to keep the set is the node's job.
 	quorumFrom *fault
+	// dead says that the node died of no fault, as in a panic, and has not been started again.
+	dead bool
 }
 
 // turn is one turn of a fault that repeats.
@@ -121,6 +123,7 @@ func (c *nodeChange) addActions() {
 	if len(c.was.downBy) > 0 {
 		c.boot()
 	}
+	c.next.dead = c.was.dead
 	if len(c.was.pausedBy) > 0 && len(c.next.pausedBy) == 0 {
 		c.add(runtime.Resume{Node: c.node})
 	}
@@ -133,7 +136,7 @@ func (c *nodeChange) addActions() {
 		c.add(runtime.ResetConnections{Node: c.node, Fault: reset.fault.id})
 	}
 	for i, f := range added(c.was.pausedBy, c.next.pausedBy) {
-		f.acted = true
+		f.acted = f.acted || !c.next.dead
 		if i == 0 && len(c.was.pausedBy) == 0 {
 			c.add(runtime.Pause{Node: c.node, Fault: f.id})
 		} else {
@@ -188,7 +191,7 @@ func (c *nodeChange) feedClocks() {
 		c.feed(record.Event{Kind: record.SetClock, Data: clock.Encode()})
 	}
 	for _, change := range added(c.was.clocks, c.next.clocks) {
-		c.actsUnlessPaused(change.fault)
+		c.actsIfRunning(change.fault)
 		clock := record.Clock{Jump: change.jump, Percent: rate}
 		c.feed(record.Event{Kind: record.SetClock, Fault: change.fault.id, Data: clock.Encode()})
 	}
@@ -213,15 +216,15 @@ func (c *nodeChange) feedQuorum() {
 	case nil:
 		c.feed(record.Event{Kind: record.Configure, Data: []byte(c.plan.QuorumOf(c.node).String())})
 	default:
-		c.actsUnlessPaused(f)
+		c.actsIfRunning(f)
 		c.feed(record.Event{Kind: record.Configure, Fault: f.id, Data: []byte(f.Quorum.String())})
 	}
 	c.next.quorumFrom = f
 }
 
-// actsUnlessPaused is for an input, which a paused node may never get.
-func (c *nodeChange) actsUnlessPaused(f *fault) {
-	if len(c.next.pausedBy) == 0 {
+// actsIfRunning is for an input, which a paused node may never get, and a dead one never does.
+func (c *nodeChange) actsIfRunning(f *fault) {
+	if len(c.next.pausedBy) == 0 && !c.next.dead {
 		f.acted = true
 	}
 }
