@@ -162,3 +162,18 @@ func TestFaultsAndReportsSeeEachWrite(t *testing.T) {
 	}
 	client.expect(t, record.Panic)
 }
+
+func TestATwinResetsNoConnectionThatMayBeItsSiblings(t *testing.T) {
+	client := boot(t, script(func(h *library.Host) {
+		node.Must(node.Must(h.DialTimeout("n2", 0)).Write([]byte("?")))
+	}))
+	connect(client, boot(t, script(echo))).run(10 * time.Millisecond)
+	write := record.Event{Kind: record.Receive, Peer: 1, Data: []byte(client.data(record.Send)[1])}
+	alone, twin := boot(t, script(echo)), boot(t, script(echo), plan.Node{Name: "n1-twin", TwinOf: "n1"})
+	alone.Step(write)
+	twin.Step(write)
+	if len(alone.data(record.Send)) != 1 {
+		t.Error("a node without a twin did not reset a connection that it does not have")
+	}
+	twin.expect(t, record.Send)
+}

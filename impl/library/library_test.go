@@ -36,8 +36,9 @@ type machine struct {
 	trace []record.Event
 }
 
-func boot(t *testing.T, start library.Start) *machine {
+func boot(t *testing.T, start library.Start, twins ...plan.Node) *machine {
 	p := &plan.Plan{Seed: 1, Crypto: plan.ModelCrypto, Machine: plan.Machine{Latency: plan.Duration(time.Millisecond)}, Nodes: []plan.Node{{Name: "n1"}, {Name: "n2"}, {Name: "n3"}}}
+	p.Nodes = append(p.Nodes, twins...)
 	m := &machine{}
 	m.Process = process.New(p, &process.NodeFactory{Keys: sig.NewDirectory(p, p.Crypto), Make: start.Node}, 0, process.MemoryDisk{}, &m.trace)
 	t.Cleanup(m.Close)

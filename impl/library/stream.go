@@ -84,6 +84,8 @@ func (h *Host) receiveSegment(from plan.ID, s segment) {
 		c.received = 1
 		c.push(openSegment, nil)
 		h.listener.add(c)
+	case len(h.Plan.Instances(h.Self)) > 1:
+		// Twins both get each segment, so the connection may be the other's.
 	case s.kind != resetSegment:
 		h.sendSegment(from, segment{kind: resetSegment, from: s.to, to: s.from})
 	}
