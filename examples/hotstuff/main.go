@@ -131,16 +131,26 @@ func (r *replica) timer() synchronizer.ViewDuration {
 	if samples == 0 {
 		return synchronizer.NewFixedViewDuration(first)
 	}
-	return atLeast{synchronizer.NewViewDuration(samples, ms, 2*ms, r.Setting("timer_percent").Percent()), 2 * r.Plan.Hop()}
+	growth := r.Setting("timer_percent").Percent()
+	return &atLeast{ViewDuration: synchronizer.NewViewDuration(samples, ms, 2*ms, growth), least: 2 * r.Plan.Hop(), most: 2 * first, growth: growth}
 }
 
-// atLeast bounds a timer that learns from past views. On virtual time a view can take no time at all.
+// atLeast bounds a timer that learns from past views. On virtual time a view can take no time at all,
+// and a timer of zero never grows. So the bound grows in its place.
 type atLeast struct {
 	synchronizer.ViewDuration
-	least time.Duration
+	least, most time.Duration
+	growth      float64
 }
 
-func (a atLeast) Duration() time.Duration { return max(a.ViewDuration.Duration(), a.least) }
+func (a *atLeast) Duration() time.Duration { return max(a.ViewDuration.Duration(), a.least) }
+
+func (a *atLeast) ViewTimeout() {
+	a.ViewDuration.ViewTimeout()
+	if a.ViewDuration.Duration() == 0 {
+		a.least = min(a.most, time.Duration(float64(a.least)*a.growth))
+	}
+}
 
 // Get also proposes empty blocks, since a block commits only once others follow it.
 func (r *replica) Get(context.Context) (hotstuff.Command, bool) {
