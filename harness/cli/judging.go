@@ -46,7 +46,7 @@ func (a *app) loadKnown(path string) (err error) {
 	}
 	// A history that comes from a file has its model for a protocol.
 	protocols := slices.Concat(a.harness.Protocols.Names(), a.harness.Protocols.Models().Names())
-	names := known.Names{Protocols: protocols, Checkers: a.harness.CheckerNames()}
+	names := known.Names{Protocols: protocols, Checkers: a.harness.CheckerNames(), CheckSetting: a.checkSetting}
 	for i := range a.harness.Protocols {
 		for _, kind := range a.harness.Protocols[i].Nemesis().Kinds() {
 			names.Faults = append(names.Faults, string(kind))
@@ -57,6 +57,23 @@ func (a *app) loadKnown(path string) (err error) {
 	judging.KnownFile = path
 	judging.Known, err = known.Load(path, names)
 	return err
+}
+
+// checkSetting accepts, for an entry that names no protocol, a setting that any of them has.
+func (a *app) checkSetting(protocol, name, value string) error {
+	var refusals []error
+	for i := range a.harness.Protocols {
+		p := &a.harness.Protocols[i]
+		if protocol != "" && protocol != p.Name {
+			continue
+		}
+		err := p.CheckSpelling(name, value)
+		if err == nil {
+			return nil
+		}
+		refusals = append(refusals, fmt.Errorf("%s: %w", p.Name, err))
+	}
+	return errors.Join(refusals...)
 }
 
 // printKnown lists the entries that matched, each with a run that shows it, and then those that did not.

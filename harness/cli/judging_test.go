@@ -77,4 +77,6 @@ func TestCheckersPicksTheJudges(t *testing.T) {
 	launch(t, "", shortRun+" --checkers kauri-rules", t.TempDir()).exits(3, "None of the checkers")
 	launch(t, "", shortRun+" --checkers agrement", t.TempDir()).exits(2, `"agreement"`)
 	launch(t, "", shortRun+knownFlag(t, "agrement: fork"), t.TempDir()).exits(2, "known.txt: line 1", `"agreement"`)
+	launch(t, "", shortRun+knownFlag(t, "liveness @ fanuot=2"), t.TempDir()).exits(2, "known.txt: line 1", `did you mean "fanout"`)
+	launch(t, "", shortRun+knownFlag(t, "liveness @ fanout=2"), t.TempDir()).exits(0, "matched nothing")
 }

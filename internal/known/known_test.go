@@ -11,7 +11,10 @@ import (
 	"github.com/faultline/faultline/harness/plan"
 )
 
-var names = Names{Protocols: []string{"raft", "paxos"}, Checkers: []string{"crash", "liveness", "activity"}, Faults: []string{"kill", "pause"}}
+var names = Names{
+	Protocols: []string{"raft", "paxos"}, Checkers: []string{"crash", "liveness", "activity"}, Faults: []string{"kill", "pause"},
+	CheckSetting: func(_, _, _ string) error { return nil },
+}
 
 func load(t *testing.T, text string) (List, error) {
 	t.Helper()

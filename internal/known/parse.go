@@ -15,7 +15,11 @@ import (
 const maxFileBytes = 1 << 20
 
 // Names are those that entries may use. A misspelt one would match nothing for ever.
-type Names struct{ Protocols, Checkers, Faults []string }
+type Names struct {
+	Protocols, Checkers, Faults []string
+	// CheckSetting refuses a setting, or a value of it, that the protocol lacks. An empty protocol stands for any.
+	CheckSetting func(protocol, name, value string) error
+}
 
 // Load reads a file with one entry a line.
 func Load(path string, names Names) (List, error) {
@@ -121,7 +125,11 @@ func (e *Entry) checkNames(names Names) error {
 	}
 	for _, c := range e.Conditions {
 		for _, value := range c.Values {
-			if c.Name == faultCondition && !slices.Contains(names.Faults, value) {
+			if c.Name != faultCondition {
+				if err := names.CheckSetting(e.Protocol, c.Name, value); err != nil {
+					return err
+				}
+			} else if !slices.Contains(names.Faults, value) {
 				return suggest.Unknown("fault", value, names.Faults)
 			}
 		}

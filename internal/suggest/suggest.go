@@ -46,9 +46,9 @@ func Unknown[Name ~string](kind string, name Name, known []Name) error {
 	return &UnknownError{Kind: kind, Name: typed, advice: advise(typed, names)}
 }
 
-func advise(name string, known []string) string {
+// Nearest returns the known name of which name may be a misspelling, or "" if none is near.
+func Nearest(name string, known []string) (nearest string) {
 	letters := utf8.RuneCountInString(name)
-	nearest := ""
 	best := min(letters/3+2, letters)
 	for _, candidate := range known {
 		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
@@ -57,8 +57,13 @@ func advise(name string, known []string) string {
 			best = distance
 		}
 	}
+	return nearest
+}
+
+func advise(name string, known []string) string {
+	nearest := Nearest(name, known)
 	switch {
-	case nearest != "" && best == 0:
+	case nearest != "" && strings.EqualFold(name, nearest):
 		return fmt.Sprintf("did you mean %q? Letter case counts here", nearest)
 	case nearest != "":
 		return fmt.Sprintf("did you mean %q?", nearest)

@@ -2,12 +2,14 @@ package registry
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/faultline/faultline/harness/plan"
@@ -99,6 +101,27 @@ func checkSetting(settings plan.Settings, key string, listed []string) error {
 		return nil
 	}
 	return r.Finish()
+}
+
+// CheckSpelling refuses a setting that the protocol does not have, and a value that looks like a slip for one under Settings.
+// What else Complete refuses may depend on the plan.
+func (p *Entry) CheckSpelling(key, value string) error {
+	given := plan.Settings{key: plan.Setting(value)}
+	listed := p.Settings[key]
+	if listed == nil {
+		trial := &plan.Plan{Protocol: p.Name, Settings: given, Nodes: []plan.Node{{Name: "n1"}, {Name: "n2"}, {Name: "n3"}, {Name: "n4"}}}
+		trial.Quorum = plan.ByzantineQuorum(trial.Names(plan.FirstN(len(trial.Nodes))))
+		var unknown *suggest.UnknownError
+		if errors.As(p.Complete(trial), &unknown) && unknown.Name == key {
+			return unknown
+		}
+		return nil
+	}
+	isWord := !strings.ContainsAny(value, "0123456789")
+	if isWord && !slices.Contains(listed, value) && suggest.Nearest(value, listed) != "" {
+		return suggest.Unknown("value of "+key, value, listed)
+	}
+	return checkSetting(given, key, listed)
 }
 
 func parseAll[T any](texts []string, parse func(string) (T, error)) (values []T, ok bool) {
