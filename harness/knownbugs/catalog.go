@@ -36,6 +36,8 @@ type bug struct {
 	Symptoms []string `toml:"symptoms"`
 	// Without names kinds of fault that the bug does not need, and that could give its symptom for another reason.
 	Without []string `toml:"without"`
+	// Unless names checkers whose violation is another bug, which could give the symptom too.
+	Unless []string `toml:"unless"`
 	// Flags go to the search, and FixedFlags to that of the fixed version.
 	Flags      []string `toml:"flags"`
 	FixedFlags []string `toml:"fixed_flags"`
@@ -106,12 +108,19 @@ func (b *bug) symptomIn(run *finding.Run) *finding.Finding {
 	if slices.ContainsFunc(b.Without, func(kind string) bool { return run.Faults[kind] > 0 }) {
 		return nil
 	}
+	if slices.ContainsFunc(run.Findings, b.isAnotherBug) {
+		return nil
+	}
 	for i, f := range run.Findings {
 		if f.Assumption == "" && slices.ContainsFunc(b.symptoms, func(e known.Entry) bool { return e.Shows(run, f) }) {
 			return &run.Findings[i]
 		}
 	}
 	return nil
+}
+
+func (b *bug) isAnotherBug(f finding.Finding) bool {
+	return f.Verdict == finding.Violation && slices.Contains(b.Unless, f.Checker)
 }
 
 func (b *bug) planFile() string { return filepath.Join(plansFolder, b.name+".toml") }

@@ -65,3 +65,13 @@ func TestOnlyTheSymptomInsideTheFaultModelCounts(t *testing.T) {
 		t.Error("a program that broke is taken for one without the bug")
 	}
 }
+
+func TestASymptomBesideAnotherBugDoesNotCount(t *testing.T) {
+	const stall = `{"checker": "liveness", "verdict": "violation", "cause": "stall", "detail": "split"}`
+	const fork = `{"checker": "agreement", "verdict": "violation", "cause": "fork"}`
+	b := testbed.Must(load(catalogOf(t, stallEntry+`unless = ["agreement"]`), nil))[0]
+	s, err := printing(t, "1", stall+","+fork, stall).search(t.Context(), b)
+	if err != nil || s.hit == nil || s.seeds != 2 {
+		t.Errorf("got %+v, %v; want a hit on the second seed", s, err)
+	}
+}
