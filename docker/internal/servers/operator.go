@@ -2,9 +2,9 @@ package servers
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 
-	"github.com/faultline/faultline/docker/internal/control"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
@@ -24,27 +24,8 @@ type operatorView struct {
 	asking map[asked]bool
 	// removed holds the members whose last change was a request to remove them, and retired those that exited then.
 	removed, retired plan.Set
-}
-
-func (v *operatorView) hearRequest(r operator.Request) {
-	switch r.Verb {
-	case operator.Remove:
-		v.removed.Add(r.Member)
-	case operator.Add, operator.AddLearner:
-		v.removed.Remove(r.Member)
-	}
-}
-
-// retires reports whether an exit is a member's answer to its removal, as it is in etcd. Such a
-// member exits again whenever it is started. A panic or a signal is still a crash.
-func (v *operatorView) retires(id plan.ID, exit *control.Exit) bool {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if exit.Code < 0 || exit.Panic() != "" || !v.removed.Has(id) && !v.retired.Has(id) {
-		return false
-	}
-	v.retired.Add(id)
-	return true
+	// removals holds what is known of the removal of each of those.
+	removals map[plan.ID]*removal
 }
 
 type asked struct {
@@ -125,6 +106,9 @@ func (s *System) followConfiguration() {
 func (s *System) readConfiguration(m *member) bool {
 	ctx, cancel := withTimeout(s.running, pollTimeout)
 	defer cancel()
+	s.view.mu.Lock()
+	retiredBefore := slices.Clone(s.view.retired)
+	s.view.mu.Unlock()
 	read, err := callAdapter(ctx, s.adapter, func() (record.Configuration, error) { return s.adapter.Configuration(ctx, m.endpoint) })
 	if err != nil {
 		return false
@@ -135,6 +119,7 @@ func (s *System) readConfiguration(m *member) bool {
 	}
 	s.view.mu.Lock()
 	defer s.view.mu.Unlock()
+	s.view.hearConfiguration(m.id, read, retiredBefore)
 	known := s.view.configuration
 	changed := !read.Voters.Equal(known.Voters) || !read.Learners.Equal(known.Learners) || !read.Outgoing.Equal(known.Outgoing)
 	if read.Index == 0 && changed {

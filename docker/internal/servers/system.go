@@ -149,6 +149,7 @@ func (s *System) Stop(ctx context.Context) (*spill.Trace, error) {
 	if err := cmp.Or(s.Check(ctx), s.Settle(ctx)); err != nil {
 		return nil, err
 	}
+	s.blameFalseRetirements()
 	for _, m := range survivors {
 		// A member that is stuck or crashed is a finding. One that serves must not pass with its log unread.
 		if unread[m.id] != nil && m.answered.Load() && !s.crashed(m) {
