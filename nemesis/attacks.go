@@ -14,7 +14,7 @@ func AttackKind(name plan.FaultKind) Kind {
 	return Kind{
 		Name:      name,
 		Needs:     plan.Messages,
-		Keys:      []string{"target", "groups"},
+		Keys:      []string{"target", "groups", "jitter"},
 		Demand:    func(f *Active) Demands { return Demands{Attacking: f.Targets} },
 		Describe:  describeAttack,
 		Check:     needsTarget,
@@ -24,10 +24,14 @@ func AttackKind(name plan.FaultKind) Kind {
 }
 
 func describeAttack(f *Active) string {
+	text := fmt.Sprintf("%s: %s", f.Names(f.Targets), f.Kind)
 	if len(f.Groups) > 0 {
-		return fmt.Sprintf("%s: %s, towards %s", f.Names(f.Targets), f.Kind, f.describeGroups(f.Groups))
+		text += ", towards " + f.describeGroups(f.Groups)
 	}
-	return fmt.Sprintf("%s: %s", f.Names(f.Targets), f.Kind)
+	if f.Jitter > 0 {
+		text += fmt.Sprintf(", up to %v early or late", f.Jitter)
+	}
+	return text
 }
 
 func drawAttack(d *Dice, f *plan.Fault) error {
@@ -45,7 +49,19 @@ func drawAttack(d *Dice, f *plan.Fault) error {
 			slices.Reverse(f.Groups)
 		}
 	}
+	if d.Swarm && !d.TooManyCorrupt {
+		f.Jitter = drawAttackJitter(d.Plan, f.Kind)
+	}
 	return nil
+}
+
+// drawAttackJitter gives a third of the attacks some hops of jitter. Its own stream leaves the seed's other choices alone.
+func drawAttackJitter(p *plan.Plan, kind plan.FaultKind) plan.Duration {
+	chance := plan.Stream(p.Seed, "attack jitter", string(kind))
+	if chance.IntN(3) > 0 {
+		return 0
+	}
+	return max(ms, plan.Duration(p.Hop())/ms*ms) << (1 + chance.IntN(4))
 }
 
 func hasNeighbourIn(p *plan.Plan, nodes, group []string) bool {

@@ -118,6 +118,7 @@ type layer struct {
 	Setup
 	attack Attack
 	active Step
+	jitter jitter
 }
 
 // Step reports a panic of the attack as a Panic event that names the fault, and ends the attack.
@@ -135,8 +136,13 @@ func (l *layer) step(in node.Event, out *node.Effects) {
 	switch {
 	case in.Kind == node.FaultOn && in.Fault == l.ID:
 		l.active = l.attack(l.Setup)
+		if l.Fault.Jitter > 0 {
+			l.jitter = jitter{Setup: l.Setup}
+			l.active = l.jitter.around(l.active)
+		}
 	case in.Kind == node.FaultOff && in.Fault == l.ID:
 		l.active = nil
+		l.jitter.release(out)
 	}
 	if l.active != nil {
 		l.active(in, out)
