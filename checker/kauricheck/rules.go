@@ -218,6 +218,9 @@ func (r *replica) send(sent *messageFacts) *brokenRule {
 		if !r.validVotes(message.QC(*m)) {
 			return brokenAt(m.Block, "bad aggregate", "passed up votes of %v for %v that do not verify", m.Aggregate, m.Block)
 		}
+		if !r.inSubtree(m.Block.View, r.id, m.Signers) {
+			return brokenAt(m.Block, "votes from outside the subtree", "passed up votes of %v for %v, not all of which are its subtree's", m.Aggregate, m.Block)
+		}
 		if m.Signers.Has(r.id) {
 			return r.vote(m.Block)
 		}

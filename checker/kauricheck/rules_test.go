@@ -41,7 +41,7 @@ func votesFor(block string) string {
 var ruleCases = []struct{ name, script, cause string }{
 	{"the next block", votesFor("X parent=A4") + "n4 decides A2", ""},
 	{"a vote sent again, and one that a collector held back", "n4 restarts;n4 sends votes A4;n4 sends votes A3", ""},
-	{"others' votes passed up after a timeout", "n4 sends timeout 1 qc=A3;n4 sends votes A3 names=n2,n3", ""},
+	{"others' votes passed up after a timeout", "n1 sends timeout 1 qc=A3;n1 sends votes A3 names=n2,n3", ""},
 	{"a later view that builds on the lock", votesFor("X parent=A2 view=2"), ""},
 	{"a QC that outranks the lock", "block S parent=A1 view=2;n4 gets n2 propose S;" + votesFor("X parent=S view=3"), ""},
 	{"a Byzantine voter", "n4 lies;" + votesFor("X parent=A3"), ""},
@@ -70,6 +70,7 @@ var ruleCases = []struct{ name, script, cause string }{
 	{"a forged command", votesFor("X parent=A4 command-by=c2"), "ill-formed block"},
 
 	{"a bad sum", "n4 sends votes A4 names=n3,n4 signers=n4,n3,n2", "bad aggregate"},
+	{"a sibling's vote passed up", "n4 sends votes A4 names=n3,n4", "votes from outside the subtree"},
 	{"a usurper's block passed down", "block X by=n2;n4 sends propose X", "unsigned proposal"},
 	{"a usurper's block served", "block X by=n2;n4 sends blocks X", "ill-formed block"},
 	{"a forged QC taken", "n4 sends update qc=A4 signers=n1", "bad certificate"},

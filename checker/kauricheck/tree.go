@@ -44,3 +44,17 @@ func (c *cluster) position(view uint64, id plan.ID) position {
 	}
 	return s
 }
+
+// inSubtree reports whether each of the members is the root, or lies below it.
+func (c *cluster) inSubtree(view uint64, root plan.ID, members plan.Set) bool {
+	for id := range members.All() {
+		for id != root {
+			parent := c.position(view, id).parent
+			if parent == id {
+				return false
+			}
+			id = parent
+		}
+	}
+	return true
+}

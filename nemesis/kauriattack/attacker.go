@@ -29,6 +29,7 @@ func All() map[plan.FaultKind]byzantine.Attack {
 		"drop-votes":         dropVotes,
 		"repeat-votes":       repeatVotes,
 		"garble-votes":       garbleVotes,
+		"misplace-votes":     misplaceVotes,
 		"forge-qc":           forgeQC,
 		staleQCKind:          staleQC,
 		"censor":             censor,

@@ -70,6 +70,43 @@ func repeatVotes(s byzantine.Setup) byzantine.Step {
 	})
 }
 
+// misplaceVotes passes up votes that verify, but come from the wrong part of the tree. The targets give
+// each other every vote that they see, so these may reach a parent before their block does.
+func misplaceVotes(s byzantine.Setup) byzantine.Step {
+	a := newAttacker(s)
+	allies := s.Plan.SetOf(s.Fault.Target).Intersect(a.others)
+	var shared message.Ref
+	shareOwnVote := func(_ plan.ID, m message.Message) bool {
+		p, isProposal := m.(message.Proposal)
+		if isProposal && p.Block.Ref != shared && a.actsNow() {
+			shared = p.Block.Ref
+			a.forge(allies, a.signer.Vote(shared))
+		}
+		return false
+	}
+	return a.run(strategy{
+		onReceive: func(from plan.ID, m message.Message) bool {
+			votes, isVotes := m.(message.Votes)
+			switch {
+			case !isVotes:
+				shareOwnVote(from, m)
+			case allies.Has(from):
+				if a.oneIn(2) {
+					a.add(&votes.Aggregate, a.signer.Vote(votes.Block).Aggregate)
+				}
+				// Allies would pass it round for ever.
+				a.forge(a.upward(votes.Block.View).Without(allies), votes)
+			case a.actsNow():
+				a.forge(allies, votes)
+			}
+			return false
+		},
+		onSend: shareOwnVote,
+		// A vote goes to a member that may not be the node's parent.
+		tick: func() { a.forge(a.upwardAndOne(), a.signer.Vote(a.latest().Ref)) },
+	})
+}
+
 // garbleVotes passes up collections that do not verify, some before any honest
 // child could answer and some in place of the true one.
 func garbleVotes(s byzantine.Setup) byzantine.Step {
