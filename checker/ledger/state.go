@@ -17,7 +17,8 @@ import (
 
 // State demands that honest nodes report one state hash at each height, and that
 // it is the hash which the log gives. The second part catches a mistake that all
-// nodes make alike, and needs the log of package store.
+// nodes make alike, and needs the log of package store. With that log, each reply of an
+// honest node must also be the one that the log gives.
 func State(w *workloads.Workload) checker.Checker {
 	machine := w.Replay
 	if machine == nil {
@@ -31,8 +32,9 @@ func State(w *workloads.Workload) checker.Checker {
 func checkState(rec *record.Record, machine command.StateMachine, stopsAt func(finding.Finding) bool) finding.Finding {
 	log, forkedAt := sharedLog(rec)
 	var replayed []uint64
+	replica := newStore(machine)
 	if rec.Guarantee.Log.HoldsCommands() {
-		replayed = replay(log, forkedAt, machine)
+		replayed = replay(log, forkedAt, replica)
 	}
 	// wrong holds each decision at which a node's state goes wrong, and since the height from which it has stayed so, or 0.
 	var wrong []*record.Decision
@@ -59,6 +61,11 @@ func checkState(rec *record.Record, machine command.StateMachine, stopsAt func(f
 	slices.SortStableFunc(wrong, func(a, b *record.Decision) int { return cmp.Compare(a.Height, b.Height) })
 	for _, d := range wrong {
 		f := explainState(rec, d, replayed)
+		if stopsAt(f) {
+			return f
+		}
+	}
+	for f := range wrongReplies(rec, replica.answers) {
 		if stopsAt(f) {
 			return f
 		}
@@ -98,11 +105,10 @@ func sharedLog(rec *record.Record) (log map[uint64]*record.Decision, forkedAt ui
 // replay returns the state hash by height, from 0. It stops at a height that
 // nobody reported, as when a node crashes between its write and its report,
 // and at an operation that the workload does not have, which Validity reports.
-func replay(log map[uint64]*record.Decision, end uint64, machine command.StateMachine) []uint64 {
-	s := newStore(machine)
+func replay(log map[uint64]*record.Decision, end uint64, s *store) []uint64 {
 	hashes := make([]uint64, 1, len(log)+1)
 	for height := uint64(1); height < end && log[height] != nil; height++ {
-		if !s.execute(log[height].Batch) {
+		if !s.execute(height, log[height].Batch) {
 			break
 		}
 		hashes = append(hashes, s.hash)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/command"
 )
 
@@ -11,6 +12,7 @@ import (
 // command as signed, which is for Validity to judge.
 type store struct {
 	applied map[plan.ID]uint64
+	answers map[command.ID]*answer
 	lists   map[int64]*list
 	// hash is the sum of the lists' hashes.
 	hash uint64
@@ -24,42 +26,61 @@ type list struct {
 }
 
 func newStore(workload command.StateMachine) *store {
-	return &store{applied: map[plan.ID]uint64{}, lists: map[int64]*list{}, workload: workload}
+	return &store{applied: map[plan.ID]uint64{}, answers: map[command.ID]*answer{}, lists: map[int64]*list{}, workload: workload}
 }
 
 // execute reports whether it knew how to carry out every command.
-func (s *store) execute(batch command.Batch) bool {
+func (s *store) execute(height uint64, batch command.Batch) bool {
 	for c, err := range batch.All() {
 		if err != nil || c.Seq <= s.applied[c.Client] {
 			continue
 		}
-		s.applied[c.Client] = c.Seq
-		if !s.apply(c.Op) {
+		result, known := s.apply(c.Op)
+		if !known {
 			return false
 		}
+		s.noteAnswer(&c, height, result)
+		s.applied[c.Client] = c.Seq
 	}
 	return true
 }
 
-func (s *store) apply(op plan.Op) (known bool) {
+func (s *store) noteAnswer(c *command.Command, height uint64, result record.Result) {
+	previous := s.answers[command.ID{Client: c.Client, Seq: s.applied[c.Client]}]
+	if previous != nil {
+		previous.replacedAt = height
+	}
+	a := &answer{op: c.Op, height: height}
+	if result.Outcome != record.Unknown {
+		a.reply = command.Reply{Seq: c.Seq, Result: result}.Encode()
+	}
+	s.answers[c.ID] = a
+}
+
+// apply returns a result whose values last until the next call.
+func (s *store) apply(op plan.Op) (result record.Result, known bool) {
+	result.Outcome = record.OK
 	switch op.Kind {
 	case plan.Read:
+		result.Values = s.Get(op.Key)
 	case plan.Write:
 		s.overwrite(op.Key, op.Value)
 	case plan.CAS:
 		held := s.Get(op.Key)
 		if op.Old == 0 && len(held) == 0 || op.Old != 0 && slices.Equal(held, []int64{op.Old}) {
 			s.overwrite(op.Key, op.Value)
+		} else {
+			result.Outcome = record.Failed
 		}
 	case plan.Append:
 		s.Append(op.Key, op.Value)
 	default:
 		if s.workload == nil {
-			return false
+			return result, false
 		}
-		s.workload(s, op)
+		result = s.workload(s, op)
 	}
-	return true
+	return result, true
 }
 
 func (s *store) list(key int64) *list {
