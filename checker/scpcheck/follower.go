@@ -140,6 +140,7 @@ func (n *follower) openSlot(index uint64, previous value) {
 	n.intervalPassed = false
 	n.started = false
 	n.round = 0
+	n.roundsBegun = 0
 	n.stalls = 0
 	clear(n.leaders)
 	n.useSet(n.configured)

@@ -178,6 +178,7 @@ func (n *follower) judgeEffects(in *record.Event) *missedDuty {
 	}
 	for _, check := range [...]func(*follower, *record.Event, *progress) *missedDuty{
 		(*follower).checkBallotTimer, (*follower).checkBallotValue, (*follower).checkRange, (*follower).checkVotes,
+		(*follower).checkFallback,
 	} {
 		l := check(n, in, &before)
 		if l != nil {
@@ -217,6 +218,8 @@ type cluster struct {
 	reached, reachedInPlan map[*quorumSet]plan.Set
 	fullMesh               bool
 	judged                 int
+	// floodVotes is how many votes make a nomination a flooded one.
+	floodVotes int
 }
 
 func newCluster(rec *record.Record) *cluster {
@@ -224,7 +227,9 @@ func newCluster(rec *record.Record) *cluster {
 		reader: newReader(rec), honest: honestMembers(rec), neighbours: rec.Plan.Neighbours(), fullMesh: true,
 		reached: map[*quorumSet]plan.Set{}, reachedInPlan: map[*quorumSet]plan.Set{},
 	}
+	c.floodVotes = max(16, 2*c.members)
 	for id := range plan.ID(c.members) {
+		c.floodVotes = min(c.floodVotes, settingsOf(rec.Plan, id).votes)
 		c.planned = append(c.planned, c.namedSet(rec.Plan, rec.Plan.QuorumOf(id)))
 		c.fullMesh = c.fullMesh && c.neighbours[id].Len() == c.members-1
 	}

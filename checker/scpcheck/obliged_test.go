@@ -151,6 +151,10 @@ func TestObliged(t *testing.T) {
 	balloting := append(slices.Clip(started), peers+"NOMINATE X=[t5] Y=[t5]")
 	after := func(lines []string, more ...string) []string { return slices.Concat(lines, more) }
 	everybodyLeads := after(started, slices.Repeat([]string{"n1 wakes round"}, 7)...)
+	// With a leader's value to vote for, n1 does not propose t1, which is also the fallback.
+	offered := []string{"n2,n3,n4 tell NOMINATE X=[t5]", "n5,n6,n7 tell NOMINATE X=[t6]"}
+	lastLeader := slices.Concat(offered, started[:1], slices.Repeat([]string{"n1 wakes round"}, 6))
+	const flood = "n3 tell NOMINATE X=[t5 t11 t12 t13 t14 t15 t16 t17 t18 t19 t20 t21 t22 t23 t24 t25]"
 	unsynced := without(func(e record.Event) bool { return e.Kind == record.Synced })
 	unwritten := without(func(e record.Event) bool { return e.Kind == record.Write })
 	for _, c := range []struct {
@@ -202,6 +206,9 @@ func TestObliged(t *testing.T) {
 		})},
 		{"missed vote", after(everybodyLeads, "n3 tell NOMINATE X=[t5]"), idle},
 		{"vote for no leader's value", after(everybodyLeads, "n3 tell NOMINATE X=[t5]"), saying("NOMINATE X=[t1 t9]")},
+		{"missed fallback", after(lastLeader, flood, "n1 wakes round"), saying("NOMINATE X=[t5 t6 t24 t25]")},
+		{"vote for no leader's value", after(lastLeader, "n1 wakes round"), saying("NOMINATE X=[t1 t5 t6]")},
+		{"vote for no leader's value", after(lastLeader[:len(lastLeader)-1], flood, "n1 wakes round"), saying("NOMINATE X=[t1 t5 t6]")},
 		{"vote after a candidate", after(everybodyLeads, peers+"NOMINATE X=[t5] Y=[t5]", "n7 tell NOMINATE X=[t9]"), saying("NOMINATE X=[t1 t5 t9] Y=[t5]")},
 		{"invalid value", balloting, saying("PREPARE b=(1,t99999)")},
 		{"candidate left out", balloting, saying("PREPARE b=(1,t4)")},

@@ -19,6 +19,8 @@ import (
 type rounds struct {
 	round   uint32
 	leaders plan.Set
+	// roundsBegun leaves out the rounds that the draw skipped.
+	roundsBegun int
 	// earlierVotes counts the votes that the node had written when the round began.
 	earlierVotes int
 	// weights holds the weight of each of the eligible under the set weighed.
@@ -38,6 +40,7 @@ func (n *follower) startRound() {
 	if n.weighed != n.inForce {
 		n.weigh()
 	}
+	n.roundsBegun++
 	n.earlierVotes = len(n.own[nominations].Votes)
 	draws := n.statementIndex.slot(n.slot).drawsAfter(n.previous)
 	for range mostDraws {
@@ -203,6 +206,7 @@ func (n *follower) checkVotes(in *record.Event, before *progress) *missedDuty {
 		case before.hasCandidate:
 			return missed("vote after a candidate", "voted for %v after it had confirmed a nominee", x)
 		case n.mayBeOffered(x):
+		case x == n.fallback() && n.mayFallBack(in):
 		case mayPropose:
 			mayPropose = false
 		default:
@@ -215,11 +219,10 @@ func (n *follower) checkVotes(in *record.Event, before *progress) *missedDuty {
 // checkNoNewVote is for a step that left the node's nomination as it was.
 func (n *follower) checkNoNewVote(in *record.Event) *missedDuty {
 	own := n.own[nominations]
-	// Each leader has only a share of the node's votes.
-	withinShare := len(own.Votes)*(n.eligible.Len()+1) < n.settings.votes && len(own.encoded)*n.eligible.Len() < largestStatement/2
+	hasRoom := len(own.Votes) < n.settings.votes && len(own.encoded) < largestStatement/2
 	offer := n.arrival.offer
 	switch {
-	case n.own[ballots] != &emptyBody || !withinShare:
+	case n.own[ballots] != &emptyBody || !hasRoom:
 	case in.Kind == record.Wake && in.Num == statement.NominationTimer && n.isOfferedMore(n.leaders):
 		return missed("missed vote", "began round %d, and voted for none of its leaders' other values", n.round)
 	case offer != nil && len(own.Votes)-n.earlierVotes < mostAdoptions && n.isOfferedMore(plan.SetOf(offer.sender)):

@@ -231,6 +231,33 @@ func TestALyingLeaderGainsFewVotesARound(t *testing.T) {
 	}
 }
 
+func TestANodeWithoutVotesLeftStillVotesForTheFallback(t *testing.T) {
+	p := nodetest.Plan(4)
+	p.Settings = plan.Settings{"votes": "16"}
+	s := besiege(t, loneNodeOf(t, p))
+	var offered []value
+	for i := range uint64(20) {
+		offered = append(offered, statement.NewValue(2000+i, nil))
+	}
+	// Each statement gains the liar a vote, until none is left.
+	for i := range offered[:15] {
+		s.Advance(10*time.Second, plan.SetOf(0), func() {})
+		s.say(liar, 1, nominating(offered[:i+1]...))
+	}
+	s.say(liar, 1, nominating(offered...))
+	s.Advance(time.Minute, plan.SetOf(0), func() {})
+	var own statement.Body
+	for _, e := range s.Trace {
+		if e.Kind == record.Write && e.Num == statement.NominationKey {
+			_, own = readOwn(e.Data)
+		}
+	}
+	fallback := statement.NewValue(1, nil)
+	if len(own.Votes) != 17 || !has(own.Votes, fallback) {
+		t.Errorf("the node votes for %v, want 16 values and %v", own.Votes, fallback)
+	}
+}
+
 func TestAMessageCannotBeRoutedInCircles(t *testing.T) {
 	s := besiege(t, loneNode(t))
 	for laps, want := range map[int]int{2: 1, 100: 0} {

@@ -29,6 +29,12 @@ const (
 	mostVotedBytes = largestStatement * 3 / 4
 	// mostAdoptionsPerRound keeps a lying leader from using up those votes at once.
 	mostAdoptionsPerRound = 8
+	// leastVotes is the lowest that a plan may set a node's votes.
+	leastVotes = 2 * mostAdoptionsPerRound
+	// floodBytes of values mark a NOMINATE as flooded. If a value does not fit a node's votes, its or its leader's has as many.
+	floodBytes = mostVotedBytes / 2
+	// mostRoundsBeforeFallback keeps a node with many possible leaders from waiting for each to have its turn.
+	mostRoundsBeforeFallback = 16
 
 	// fullAnswerBytes ends an answer early, at the end of a slot.
 	fullAnswerBytes = 256 << 10
@@ -56,10 +62,20 @@ func readLimits(r *plan.SettingsReader) limits {
 		answerBytes:       atMost("answer_bytes", 1, fullAnswerBytes),
 		proofBytes:        atMost("proof_bytes", 1, fullProofBytes),
 		commandsPerClient: atMost(commandsKey, 1, mostCommandsPerClient),
-		votes:             atMost("votes", 2*mostAdoptionsPerRound, mostVotes),
+		votes:             atMost("votes", leastVotes, mostVotes),
 		valuesRemembered:  atMost("values_remembered", 1, 16),
 		helpers:           atMost("helpers", 1, 3),
 	}
+}
+
+// floodVotes returns how many votes mark a NOMINATE as flooded: well over the one value
+// that each honest member proposes, but no more than any member can cast.
+func floodVotes(members []settings) int {
+	votes := max(leastVotes, 2*len(members))
+	for i := range members {
+		votes = min(votes, members[i].votes)
+	}
+	return votes
 }
 
 // SlotsPerAnswer returns how many slots a laggard can count on in one round trip. The plan must be one that Prepare accepts.

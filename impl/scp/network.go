@@ -13,6 +13,7 @@ import (
 type network struct {
 	plan       *plan.Plan
 	settings   []settings
+	floodVotes int
 	neighbours []plan.Set
 	// sets holds the quorum set with which each member starts. They tell a node
 	// whom to talk and listen to; a vote is only ever judged by the set it carries.
@@ -37,7 +38,7 @@ func newNetwork(p *plan.Plan) (*network, error) {
 	if err != nil {
 		return nil, err
 	}
-	net := &network{plan: p, settings: settings, neighbours: p.Neighbours(), known: map[string]*quorumSet{}}
+	net := &network{plan: p, settings: settings, floodVotes: floodVotes(settings), neighbours: p.Neighbours(), known: map[string]*quorumSet{}}
 	bySpelling := map[*plan.QuorumSet]*quorumSet{}
 	for id := range plan.ID(p.Members()) {
 		if err := net.addMember(id, bySpelling); err != nil {

@@ -83,7 +83,6 @@ func (n *replica) start() {
 	words := len(plan.FirstN(n.net.members()))
 	n.voter = voter{self: n.env.Self, backers: make(plan.Set, words), accepters: make(plan.Set, words)}
 	n.window = make([]*slot, n.settings.window)
-	n.nomination.taken = make([]share, n.net.members())
 	n.trust = newTrust(n.net)
 	n.gossip = newGossip(n.net, n.env.Self)
 	if n.recoverFromDisk() {

@@ -16,19 +16,17 @@ type nomination struct {
 	candidates []value
 	composite  value
 	leaders    plan.Set
-	// adoptions counts the values taken from new statements in this round, and taken what each leader has had in the slot.
+	// roundsBegun leaves out the rounds that the draw skipped.
+	roundsBegun int
+	// adoptions counts the values taken from new statements in this round.
 	adoptions int
-	taken     []share
 	started   bool
 	unsent    bool
 }
 
-// share is the votes that a node has cast for the values of one leader, and their bytes.
-type share struct{ votes, bytes int }
-
-// size is the bytes of the values in the node's statement.
-func (m *nomination) size() (bytes int) {
-	for _, set := range [][]value{m.own.Votes, m.own.Accepted} {
+// nomineeBytes is the size of the values in a NOMINATE.
+func nomineeBytes(s *statement.Body) (bytes int) {
+	for _, set := range [][]value{s.Votes, s.Accepted} {
 		for _, x := range set {
 			bytes += len(x)
 		}
@@ -38,7 +36,7 @@ func (m *nomination) size() (bytes int) {
 
 // hasRoomToAccept reports whether the node's statement stays within the limits with x in both its sets.
 func (m *nomination) hasRoomToAccept(x value) bool {
-	return (len(m.own.Votes) < mostNominated || has(m.own.Votes, x)) && m.size()+2*len(x) <= mostNominatedBytes
+	return (len(m.own.Votes) < mostNominated || has(m.own.Votes, x)) && nomineeBytes(m.own)+2*len(x) <= mostNominatedBytes
 }
 
 func (n *replica) startNominating() {
@@ -66,12 +64,13 @@ func (n *replica) startRound() {
 	}
 	led := m.leaders.Has(n.env.Self)
 	m.leaders = m.nextRound(m.leaders, n.eligible)
+	m.roundsBegun++
 	m.adoptions = 0
 	n.out.SetTimer(nominationTimer, n.settings.timeout(m.round))
 	for leader := range m.leaders.All() {
 		said := n.slot.nominations.entries[leader].group
 		if said != nil {
-			n.adoptFrom(leader, &said.Body)
+			n.adoptFrom(&said.Body)
 		}
 	}
 	if m.leaders.Has(n.env.Self) {
@@ -81,6 +80,26 @@ func (n *replica) startRound() {
 		if len(m.own.Votes) == 0 {
 			n.vote(n.propose())
 		}
+	}
+	if m.roundsBegun > min(len(n.eligible), mostRoundsBeforeFallback) {
+		n.voteForFallback()
+	}
+}
+
+// voteForFallback ends a flooded nomination. Votes are bounded and never withdrawn, so a liar can use them all up,
+// by way of honest leaders too. The fallback takes one more, and is the same on all nodes without any leader.
+// A node that has run out of votes has a flooded statement itself, which all who depend on it come to hold.
+func (n *replica) voteForFallback() {
+	m := &n.nomination
+	isFlooded := func(g *group) bool {
+		return len(g.Votes) >= n.net.floodVotes || nomineeBytes(&g.Body) >= floodBytes
+	}
+	if len(m.candidates) > 0 || !slices.ContainsFunc(n.slot.nominations.groups, isFlooded) {
+		return
+	}
+	x := statement.NewValue(n.last.Millis()+1, nil)
+	if !has(m.own.Votes, x) && m.hasRoomToAccept(x) {
+		n.vote(x)
 	}
 }
 
@@ -94,26 +113,22 @@ func (n *replica) onNominate(sender plan.ID, s *statement.Body) {
 	if !slices.Equal(s.Votes, s.Accepted) {
 		n.acceptAndConfirmAll(s.Accepted)
 	}
-	if m.leaders.Has(sender) && m.adoptions < mostAdoptionsPerRound && n.adoptFrom(sender, s) {
+	if m.leaders.Has(sender) && m.adoptions < mostAdoptionsPerRound && n.adoptFrom(s) {
 		m.adoptions++
 	}
 	n.updateComposite()
 }
 
 // adoptFrom votes for the best new value of a leader, and reports whether there was one.
-// A leader gets only its share of the room that is left, so that no liar can use it all.
-func (n *replica) adoptFrom(leader plan.ID, said *statement.Body) bool {
+func (n *replica) adoptFrom(leader *statement.Body) bool {
 	m := &n.nomination
-	taken := &m.taken[leader]
-	if len(m.candidates) > 0 || taken.votes*len(n.eligible) >= n.settings.votes-len(m.own.Votes) {
+	if len(m.candidates) > 0 || len(m.own.Votes) >= n.settings.votes {
 		return false
 	}
-	best := n.bestOffer(said)
-	if best == "" || taken.bytes*len(n.eligible)+len(best) > mostVotedBytes-m.size() {
+	best := n.bestOffer(leader)
+	if best == "" || nomineeBytes(m.own)+len(best) > mostVotedBytes {
 		return false
 	}
-	taken.votes++
-	taken.bytes += len(best)
 	n.vote(best)
 	return true
 }

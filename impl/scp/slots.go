@@ -55,9 +55,7 @@ func (n *replica) openSlot(own *quorumSet) {
 	for id := range plan.ID(n.net.members()) {
 		n.admitEarlyStatements(id)
 	}
-	clear(n.nomination.taken)
 	n.nomination = nomination{
-		taken:      n.nomination.taken,
 		leaderDraw: leaderDraw{slot: n.slot.index, previous: n.lastHash},
 		own:        n.addOwnStatement(statement.Nominate),
 	}
