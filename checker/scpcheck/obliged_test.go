@@ -155,6 +155,9 @@ func TestObliged(t *testing.T) {
 	offered := []string{"n2,n3,n4 tell NOMINATE X=[t5]", "n5,n6,n7 tell NOMINATE X=[t6]"}
 	lastLeader := slices.Concat(offered, started[:1], slices.Repeat([]string{"n1 wakes round"}, 6))
 	const flood = "n3 tell NOMINATE X=[t5 t11 t12 t13 t14 t15 t16 t17 t18 t19 t20 t21 t22 t23 t24 t25]"
+	// n3 leads but offers only t5, and n6, which has accepted t6, never leads.
+	withheld := slices.Concat([]string{"n1 trusts " + other, "n3 tell NOMINATE X=[t5 t6] Y=[t5]", "n6 tell NOMINATE X=[t6] Y=[t6]"},
+		started[:1], slices.Repeat([]string{"n1 wakes round"}, 5))
 	unsynced := without(func(e record.Event) bool { return e.Kind == record.Synced })
 	unwritten := without(func(e record.Event) bool { return e.Kind == record.Write })
 	for _, c := range []struct {
@@ -206,6 +209,9 @@ func TestObliged(t *testing.T) {
 		})},
 		{"missed vote", after(everybodyLeads, "n3 tell NOMINATE X=[t5]"), idle},
 		{"vote for no leader's value", after(everybodyLeads, "n3 tell NOMINATE X=[t5]"), saying("NOMINATE X=[t1 t9]")},
+		{"missed vote", withheld, without(func(e record.Event) bool {
+			return e.Kind == record.Write || e.Kind == record.Send || e.Kind == record.Synced
+		})},
 		{"missed fallback", after(lastLeader, flood, "n1 wakes round"), saying("NOMINATE X=[t5 t6 t24 t25]")},
 		{"vote for no leader's value", after(lastLeader, "n1 wakes round"), saying("NOMINATE X=[t1 t5 t6]")},
 		{"vote for no leader's value", after(lastLeader[:len(lastLeader)-1], flood, "n1 wakes round"), saying("NOMINATE X=[t1 t5 t6]")},

@@ -225,10 +225,30 @@ func (n *follower) checkNoNewVote(in *record.Event) *missedDuty {
 	case n.own[ballots] != &emptyBody || !hasRoom:
 	case in.Kind == record.Wake && in.Num == statement.NominationTimer && n.isOfferedMore(n.leaders):
 		return missed("missed vote", "began round %d, and voted for none of its leaders' other values", n.round)
+	case n.leadersHaveFailed(in) && n.holdsWithheldValue():
+		return missed("missed vote", "began round %d, and voted for no value that a peer accepted and a leader voted for", n.round)
 	case offer != nil && len(own.Votes)-n.earlierVotes < mostAdoptions && n.isOfferedMore(plan.SetOf(offer.sender)):
 		return missed("missed vote", "voted for no new value of its leader's %v", offer.Body)
 	}
 	return nil
+}
+
+// holdsWithheldValue reports whether a peer has accepted a value that a leader votes for and the node does not.
+func (n *follower) holdsWithheldValue() bool {
+	t := &n.current[nominations]
+	bodies := n.heldBodies(nominations, nil)
+	for id := range n.leaders.Intersect(t.senders).All() {
+		if len(t.newest[id].encoded) > largestStatement/1024 {
+			continue
+		}
+		for _, x := range t.newest[id].Votes {
+			accepts := func(s *sharedBody) bool { return holds(s.Accepted, x) }
+			if !holds(n.own[nominations].Votes, x) && slices.ContainsFunc(bodies, accepts) && n.valid(x) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (n *follower) mayBeOffered(x value) bool {

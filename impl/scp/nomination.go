@@ -67,6 +67,7 @@ func (n *replica) startRound() {
 	m.roundsBegun++
 	m.adoptions = 0
 	n.out.SetTimer(nominationTimer, n.settings.timeout(m.round))
+	earlierVotes := len(m.own.Votes)
 	for leader := range m.leaders.All() {
 		said := n.slot.nominations.entries[leader].group
 		if said != nil {
@@ -82,8 +83,27 @@ func (n *replica) startRound() {
 		}
 	}
 	if m.roundsBegun > min(len(n.eligible), mostRoundsBeforeFallback) {
+		if len(m.own.Votes) == earlierVotes && n.mayAdopt() {
+			n.adopt(n.withheldValue())
+		}
 		n.voteForFallback()
 	}
+}
+
+// withheldValue returns a new value that a peer has accepted and a leader votes for, or "". A leader that has accepted
+// values offers only those, so two such leaders in a sparse network could each stop the other's value for good.
+func (n *replica) withheldValue() value {
+	m := &n.nomination
+	table := &n.slot.nominations
+	for _, accepting := range table.groups {
+		for _, x := range accepting.Accepted {
+			isLed := func(g *group) bool { return has(g.Votes, x) && g.senders.Intersect(m.leaders).Len() > 0 }
+			if !has(m.own.Votes, x) && slices.ContainsFunc(table.groups, isLed) && n.valid(x) {
+				return x
+			}
+		}
+	}
+	return ""
 }
 
 // voteForFallback ends a flooded nomination. Votes are bounded and never withdrawn, so a liar can use them all up,
@@ -121,15 +141,19 @@ func (n *replica) onNominate(sender plan.ID, s *statement.Body) {
 
 // adoptFrom votes for the best new value of a leader, and reports whether there was one.
 func (n *replica) adoptFrom(leader *statement.Body) bool {
-	m := &n.nomination
-	if len(m.candidates) > 0 || len(m.own.Votes) >= n.settings.votes {
+	return n.mayAdopt() && n.adopt(n.bestOffer(leader))
+}
+
+func (n *replica) mayAdopt() bool {
+	return len(n.nomination.candidates) == 0 && len(n.nomination.own.Votes) < n.settings.votes
+}
+
+// adopt votes for x unless it is "" or too large, and reports whether it did.
+func (n *replica) adopt(x value) bool {
+	if x == "" || nomineeBytes(n.nomination.own)+len(x) > mostVotedBytes {
 		return false
 	}
-	best := n.bestOffer(leader)
-	if best == "" || nomineeBytes(m.own)+len(best) > mostVotedBytes {
-		return false
-	}
-	n.vote(best)
+	n.vote(x)
 	return true
 }
 
