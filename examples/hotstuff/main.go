@@ -119,9 +119,7 @@ func start(h *library.Host) library.Handlers {
 		r.views.Start(ctx)
 		r.loop.Run(ctx)
 	}()
-	state := func() string {
-		return fmt.Sprintf("in view %d, with %v; %v", r.views.View(), r.views.SyncInfo(), r.machine)
-	}
+	state := func() string { return fmt.Sprintf("view %d, %v; %v", r.views.View(), r.views.SyncInfo(), r.machine) }
 	return library.Handlers{Message: r.receive, Request: r.machine.Serve(nil), Close: stop, String: state}
 }
 
@@ -131,25 +129,17 @@ func (r *replica) timer() synchronizer.ViewDuration {
 	if samples == 0 {
 		return synchronizer.NewFixedViewDuration(first)
 	}
-	growth := r.Setting("timer_percent").Percent()
-	return &atLeast{ViewDuration: synchronizer.NewViewDuration(samples, ms, 2*ms, growth), least: 2 * r.Plan.Hop(), most: 2 * first, growth: growth}
+	return atLeast{synchronizer.NewViewDuration(samples, ms, 2*ms, r.Setting("timer_percent").Percent()), 2 * r.Plan.Hop(), first}
 }
 
-// atLeast bounds a timer that learns from past views. On virtual time a view can take no time at all,
-// and a timer of zero never grows. So the bound grows in its place.
+// atLeast bounds a timer that learns from past views. On virtual time a view can take no time, and a timer of zero never grows.
 type atLeast struct {
 	synchronizer.ViewDuration
-	least, most time.Duration
-	growth      float64
+	least, first time.Duration
 }
 
-func (a *atLeast) Duration() time.Duration { return max(a.ViewDuration.Duration(), a.least) }
-
-func (a *atLeast) ViewTimeout() {
-	a.ViewDuration.ViewTimeout()
-	if a.ViewDuration.Duration() == 0 {
-		a.least = min(a.most, time.Duration(float64(a.least)*a.growth))
-	}
+func (a atLeast) Duration() time.Duration {
+	return max(a.least, cmp.Or(a.ViewDuration.Duration(), a.first))
 }
 
 // Get also proposes empty blocks, since a block commits only once others follow it.
