@@ -17,17 +17,15 @@ func (o *options) compare(mutants []mutant) error {
 	defer table.Finish()
 	return o.forEach(mutants, func(m *mutant, mutated, sound program) error {
 		for _, c := range columns {
-			name := m.name
-			var flags []string
-			if c.general {
-				name += ", general"
-				flags = []string{"--checkers", "general"}
-			}
-			if c.general && m.Invisible != "" {
+			if c.skips(m) {
 				continue
 			}
+			name := m.name
+			if c.general {
+				name += ", general"
+			}
 			err := table.Add(name, func(search string, start int) (time.Duration, bool, error) {
-				s, err := o.search(m, mutated, sound, startingSeed(start), append([]string{"--search", search}, flags...)...)
+				s, err := o.search(m, mutated, sound, startingSeed(start), append([]string{"--search", search}, c.flags()...)...)
 				return s.cpu, s.caught != nil, err
 			})
 			if err != nil {

@@ -22,6 +22,15 @@ type column struct {
 	medians []time.Duration
 }
 
+func (c *column) skips(m *mutant) bool { return c.general && m.Invisible != "" }
+
+func (c *column) flags() []string {
+	if c.general {
+		return []string{"--checkers", "general"}
+	}
+	return nil
+}
+
 func (o *options) columns() ([]*column, error) {
 	all := &column{title: "Any checker"}
 	general := &column{title: "General checker", general: true}
@@ -70,18 +79,14 @@ func (o *options) table(mutants []mutant) error {
 
 // measure sweeps a mutant from each starting seed, and returns its cells in the column.
 func (o *options) measure(c *column, m *mutant, mutated, sound program) (string, error) {
-	var flags []string
-	if c.general {
-		if m.Invisible != "" {
-			return fmt.Sprintf(cellsFormat, "no visible effect", "", "", ""), nil
-		}
-		flags = []string{"--checkers", "general"}
+	if c.skips(m) {
+		return fmt.Sprintf(cellsFormat, "no visible effect", "", "", ""), nil
 	}
 	var checkers []string
 	var seeds []int
 	var cpu []time.Duration
 	for n := range o.starts {
-		h, err := o.search(m, mutated, sound, startingSeed(n), flags...)
+		h, err := o.search(m, mutated, sound, startingSeed(n), c.flags()...)
 		if err != nil {
 			return fmt.Sprintf(cellsFormat, "error", "", "", ""), err
 		}
