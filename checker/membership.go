@@ -72,8 +72,8 @@ func checkAsked(rec *record.Record, stopsAt func(finding.Finding) bool, reports 
 			continue
 		}
 		for id := range plan.ID(rec.Plan.Members()) {
-			was := membership.StandingOf(initial, id)
-			is := membership.StandingOf(c.Configuration, id)
+			was := membership.StatusOf(initial, id)
+			is := membership.StatusOf(c.Configuration, id)
 			if is == was || removed.Has(id) || changed.Has(id) && is != membership.Outside {
 				continue
 			}

@@ -75,7 +75,7 @@ var sybil = Kind{
 	Arrival:   true,
 }
 
-// addStrangers adds the targets that the plan lacks or, without any, enough strangers to block a node that counted heads.
+// addStrangers adds the targets that the plan lacks or, without any, enough strangers to block a node that only counted its peers.
 func addStrangers(d *Dice, f *plan.Fault) error {
 	p := d.Plan
 	members := p.Names(plan.FirstN(p.Members()))

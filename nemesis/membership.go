@@ -92,7 +92,7 @@ func (d *Dice) spareOfCrashes(lost plan.Set) plan.Names {
 			continue
 		}
 		more := spare.Union(plan.SetOf(plan.ID(id))).Without(lost)
-		guarantee, err := quorums.CrashPromise(d.Plan, lost.Union(more))
+		guarantee, err := quorums.CrashGuarantee(d.Plan, lost.Union(more))
 		if err == nil && guarantee.ServesClients {
 			spare = more
 		}

@@ -32,7 +32,7 @@ func OperatorKind(verb operator.Verb) Kind {
 	case operator.Snapshot, operator.Compact:
 		k.Keys = []string{"target", "every"}
 		k.Check = checkNotPermanent
-		k.Draw = drawHousekeeping
+		k.Draw = drawMaintenance
 		k.Weight = 2
 	}
 	return k
@@ -56,8 +56,8 @@ func checkNotPermanent(_ *plan.Plan, f *plan.Fault) error {
 	return nil
 }
 
-// drawHousekeeping often repeats, so that a node which falls behind finds the log gone.
-func drawHousekeeping(d *Dice, f *plan.Fault) error {
+// drawMaintenance often repeats, so that a node which falls behind finds the log gone.
+func drawMaintenance(d *Dice, f *plan.Fault) error {
 	f.Target = OneOf(d, nil, nil, d.OneTarget())
 	if d.IntN(3) == 0 {
 		f.For = 0

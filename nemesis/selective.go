@@ -93,7 +93,7 @@ func (s selective) describeLinks(f *Active) string {
 	case len(f.Groups) > 0:
 		text += " between " + f.describeGroups(f.Groups)
 	case len(f.Links) > 0:
-		text += " on " + strings.TrimPrefix(describeCut(f), "cut ")
+		text += " on " + f.describeLinks()
 	default:
 		text += " on " + f.linkNames()
 	}

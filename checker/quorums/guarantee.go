@@ -40,9 +40,9 @@ func Guarantee(p *plan.Plan, byzantine, lost plan.Set) (record.Guarantee, error)
 	return guarantee, nil
 }
 
-// CrashPromise is Guarantee where no node lies. A lost node is then only silent, and
+// CrashGuarantee is Guarantee where no node lies. A lost node is then only silent, and
 // cannot split the others as an intact set must allow for, so any quorum is owed progress.
-func CrashPromise(p *plan.Plan, lost plan.Set) (record.Guarantee, error) {
+func CrashGuarantee(p *plan.Plan, lost plan.Set) (record.Guarantee, error) {
 	guarantee, err := Guarantee(p, nil, lost)
 	if err != nil || guarantee.Broken != "" {
 		return guarantee, err

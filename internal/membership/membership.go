@@ -8,22 +8,22 @@ import (
 	"github.com/faultline/faultline/impl/operator"
 )
 
-// Standing is a node's place in a configuration.
-type Standing uint8
+// Status is a node's place in a configuration.
+type Status uint8
 
-// The standings.
+// The statuses.
 const (
-	Outside Standing = iota
+	Outside Status = iota
 	Learner
 	Voter
 )
 
-func (s Standing) String() string {
+func (s Status) String() string {
 	return [...]string{"no member", "a learner", "a voter"}[s]
 }
 
-// StandingOf counts the outgoing voters of a joint configuration as voters.
-func StandingOf(c record.Configuration, id plan.ID) Standing {
+// StatusOf counts the outgoing voters of a joint configuration as voters.
+func StatusOf(c record.Configuration, id plan.ID) Status {
 	switch {
 	case c.Voters.Has(id) || c.Outgoing.Has(id):
 		return Voter
@@ -33,8 +33,8 @@ func StandingOf(c record.Configuration, id plan.ID) Standing {
 	return Outside
 }
 
-// Goal returns the standing that a verb gives its member, or false if the verb changes no membership.
-func Goal(verb operator.Verb) (Standing, bool) {
+// Goal returns the status that a verb gives its member, or false if the verb changes no membership.
+func Goal(verb operator.Verb) (Status, bool) {
 	switch verb {
 	case operator.Add, operator.Promote:
 		return Voter, true
@@ -52,22 +52,22 @@ func Changes(verb operator.Verb) bool {
 
 // Applies reports whether the request makes sense in the configuration.
 func Applies(c record.Configuration, r operator.Request) bool {
-	standing := StandingOf(c, r.Member)
+	status := StatusOf(c, r.Member)
 	switch r.Verb {
 	case operator.Add, operator.AddLearner:
-		return standing == Outside
+		return status == Outside
 	case operator.Promote:
-		return standing == Learner
+		return status == Learner
 	case operator.Demote, operator.Transfer:
-		return standing == Voter
+		return status == Voter
 	}
-	return standing != Outside
+	return status != Outside
 }
 
 // Shows reports whether a change of membership is complete in the configuration.
 func Shows(c record.Configuration, r operator.Request) bool {
 	goal, changes := Goal(r.Verb)
-	return changes && !c.Joint() && StandingOf(c, r.Member) == goal
+	return changes && !c.Joint() && StatusOf(c, r.Member) == goal
 }
 
 // Apply returns the configuration that follows from a change of membership.
@@ -125,9 +125,9 @@ func (m Model) ToleratedLiars(voters int) int {
 	return (voters - 1) / 3
 }
 
-// HasQuorum reports whether every set within the bounds is safe, and has a quorum of sound nodes.
+// HasQuorum reports whether every set within the bounds is safe, and has a quorum of correct nodes.
 func (m Model) HasQuorum(v Voters) bool {
-	// The worst set has all the faulty nodes that it can, and no more sound ones than it must.
+	// The worst set has all the faulty nodes that it can, and no more correct ones than it must.
 	faulty := v.Possible.Intersect(m.Faulty())
 	size := v.Certain.Union(faulty).Len()
 	liars := faulty.Shared(m.Byzantine)
@@ -142,9 +142,9 @@ func (m Model) HasQuorum(v Voters) bool {
 // may take effect after later ones, so none is ever counted as over.
 func (m Model) Allows(p *plan.Plan, asked Voters, r operator.Request) bool {
 	after := asked.After(r)
-	sound := after.Certain.Without(m.Faulty()).Len()
+	correct := after.Certain.Without(m.Faulty()).Len()
 	// Raft libraries warn against going below two voters. Clients go on counting replies by the first configuration.
 	fewest := max(2, m.ToleratedLiars(len(p.Quorum.Everyone()))+1)
-	losesVoter := sound < asked.Certain.Without(m.Faulty()).Len()
-	return m.HasQuorum(after) && (sound >= fewest || !losesVoter)
+	losesVoter := correct < asked.Certain.Without(m.Faulty()).Len()
+	return m.HasQuorum(after) && (correct >= fewest || !losesVoter)
 }

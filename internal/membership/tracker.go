@@ -63,9 +63,9 @@ func (t *Tracker) adopt(c record.Configuration) {
 	t.open = slices.DeleteFunc(t.open, func(r operator.Request) bool { return Shows(c, r) })
 }
 
-// Promised returns the nodes that owe progress: the sound members of the current
-// configuration, if it has a quorum whichever of the open changes take effect.
-func (t *Tracker) Promised() plan.Set {
+// MustProgress returns the correct members of the current configuration,
+// if it has a quorum whichever of the open changes take effect.
+func (t *Tracker) MustProgress() plan.Set {
 	voters := Exactly(t.Current.Voters)
 	for _, r := range t.open {
 		voters = voters.After(r)

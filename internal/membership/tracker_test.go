@@ -10,7 +10,7 @@ import (
 func TestAMemberThatExitedOnRemovalOwesNothingIfItIsAddedAgain(t *testing.T) {
 	tracker := &Tracker{Model: Model{CrashOnly: true}, Current: record.Configuration{Voters: plan.FirstN(3)}}
 	tracker.Observe(&record.Event{Kind: record.Point, Actor: 2, Data: []byte(record.RetiredPoint)})
-	got := tracker.Promised()
+	got := tracker.MustProgress()
 	if !got.Equal(plan.FirstN(2)) {
 		t.Errorf("progress is demanded of %v", got.IDs())
 	}

@@ -19,8 +19,8 @@ type Tracker struct {
 	// membership is nil unless the guarantee follows the configuration.
 	membership *membership.Tracker
 	plan       *plan.Plan
-	// sound holds the nodes whose heights set the Target.
-	sound plan.Set
+	// correct holds the nodes whose heights set the Target.
+	correct plan.Set
 	// requested is when the operator last made a request. operated also counts the changes that followed.
 	requested, operated time.Duration
 	// Heights holds the last that each node reported.
@@ -41,13 +41,13 @@ type Tracker struct {
 // NewTracker starts following a run.
 func NewTracker(p *plan.Plan, guarantee record.Guarantee) *Tracker {
 	t := &Tracker{
-		guarantee: guarantee, plan: p, sound: guarantee.Progress, Heights: make([]uint64, len(p.Nodes)),
+		guarantee: guarantee, plan: p, correct: guarantee.Progress, Heights: make([]uint64, len(p.Nodes)),
 		answeredAt: make([]time.Duration, len(p.Clients)), finished: make([]bool, len(p.Clients)),
 	}
 	if guarantee.Reconfigurable != nil {
 		model := membership.Model{Byzantine: guarantee.Byzantine, Lost: guarantee.Reconfigurable.Lost, CrashOnly: guarantee.Reconfigurable.CrashOnly}
 		t.membership = membership.NewTracker(p, model)
-		t.sound = plan.FirstN(p.Members()).Without(model.Faulty())
+		t.correct = plan.FirstN(p.Members()).Without(model.Faulty())
 		t.followMembership()
 	}
 	return t
@@ -65,7 +65,7 @@ func (t *Tracker) Configuration() (record.Configuration, bool) {
 }
 
 func (t *Tracker) followMembership() {
-	t.guarantee.Progress = t.membership.Promised()
+	t.guarantee.Progress = t.membership.MustProgress()
 	t.guarantee.ServesClients = t.guarantee.Progress.Len() > 0
 	t.guarantee.Broken = cmp.Or(t.guarantee.Broken, t.membership.Broken)
 }
@@ -91,7 +91,7 @@ func (t *Tracker) Observe(e *record.Event) {
 		t.observeOperator(e)
 	case e.Kind == record.Decide && !e.Actor.IsClient():
 		t.Heights[e.Actor] = e.Num
-		if t.sound.Has(e.Actor) {
+		if t.correct.Has(e.Actor) {
 			t.highest = max(t.highest, e.Num)
 		}
 		if t.awaitsNewEntry && e.Num > t.Target {
@@ -120,7 +120,7 @@ func (t *Tracker) startsEmpty() bool {
 func (t *Tracker) Heal(at time.Duration) {
 	t.healed = at
 	t.isHealed = true
-	for id := range t.sound.All() {
+	for id := range t.correct.All() {
 		t.Target = max(t.Target, t.Heights[id])
 	}
 	if t.startsEmpty() {

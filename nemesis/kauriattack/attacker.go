@@ -48,7 +48,7 @@ const (
 // strategy is what sets one attack apart. All but tick may be nil.
 type strategy struct {
 	// onReceive gets each message from a replica before the inner node, and reports whether to keep it from that node.
-	onReceive func(from plan.ID, m message.Message) (swallow bool)
+	onReceive func(from plan.ID, m message.Message) (withhold bool)
 	// onSend gets each message of the inner node's to a replica, and reports whether to withhold it.
 	onSend func(to plan.ID, m message.Message) (withhold bool)
 	// tick runs at the start, and then twice in each view timeout.
@@ -162,22 +162,28 @@ func (a *attacker) forge(to plan.Set, m message.Message) {
 	}
 }
 
+// shape takes the view 0, which a forged message may name, for the first.
+func (a *attacker) shape(view uint64) kauri.Shape { return a.config.Shape(max(view, 1)) }
+
 func (a *attacker) leads(view uint64) bool { return view > 0 && a.config.Shape(view).Leader == a.Self }
 
 // upward returns the node's parent in a view, or for the root its children.
 func (a *attacker) upward(view uint64) plan.Set {
-	shape := a.config.Shape(max(view, 1))
+	shape := a.shape(view)
 	if shape.Leader == a.Self {
 		return shape.Children(a.Self)
 	}
 	return plan.SetOf(shape.Parent(a.Self))
 }
 
-// upwardAndOne returns the node's way up in the latest view and one member more, in case a fault bars that way.
+// upwardAndOne returns the node's way up in the latest view and one member more, in case a fault cuts that link.
 func (a *attacker) upwardAndOne() plan.Set {
 	drawn := plan.SetOf(plan.ID(a.Rand.IntN(a.config.Members)))
 	return a.upward(a.latest().View).Union(drawn.Intersect(a.others))
 }
+
+// voteForLatest sends the node's vote up the tree, and to a member that may not be its parent.
+func (a *attacker) voteForLatest() { a.forge(a.upwardAndOne(), a.signer.Vote(a.latest().Ref)) }
 
 // merge adds votes to a sum for the same block.
 func (a *attacker) merge(sum *message.QC, votes message.Votes) {

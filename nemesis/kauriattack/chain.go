@@ -11,7 +11,7 @@ import (
 // It also spreads TCs whose true signatures are one too few.
 func forgeChain(s byzantine.Setup) byzantine.Step {
 	c := &chainForger{forger: forger{attacker: newAttacker(s)}}
-	c.pad = c.padAnyhow
+	c.pad = c.padAtRandom
 	if rogues(s.Plan).Has(s.Self) {
 		c.pad = c.padWithVictims
 	}

@@ -10,7 +10,7 @@ import (
 // child either or both. Under another leader it votes for every block that it
 // sees, and signs a conflicting vote for each as well.
 //
-// A fault with groups is played by byzantine.TwoFaced instead, unless the node has
+// A fault with groups is carried out by byzantine.TwoFaced instead, unless the node has
 // a rogue key: its honest copies would then sign nothing.
 func equivocate(s byzantine.Setup) byzantine.Step {
 	if len(s.Fault.Groups) > 0 && !rogues(s.Plan).Has(s.Self) {
@@ -22,7 +22,7 @@ func equivocate(s byzantine.Setup) byzantine.Step {
 
 type equivocator struct {
 	*attacker
-	// rival, if it has a block, is the twin of truth, on a branch that starts at the height forkedAt.
+	// rival, if it has a block, conflicts with truth, on a branch that starts at the height forkedAt.
 	truth, rival message.Proposal
 	forkedAt     uint64
 }
@@ -101,7 +101,7 @@ func (e *equivocator) extendRival(p message.Proposal) bool {
 func (e *equivocator) voteBothWays(block message.Ref) {
 	e.out.Multicast(e.upward(block.View), e.signer.Vote(block).Encode())
 	witnesses := e.upwardAndOne()
-	leader := e.config.Shape(max(block.View, 1)).Leader
+	leader := e.shape(block.View).Leader
 	if leader != e.Self {
 		witnesses.Add(leader)
 	}

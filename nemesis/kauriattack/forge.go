@@ -11,13 +11,13 @@ import (
 // blocks on them, as leader and in its answers to fetches.
 func forgeQC(s byzantine.Setup) byzantine.Step {
 	f := &forger{attacker: newAttacker(s)}
-	f.pad = f.padAnyhow
+	f.pad = f.padAtRandom
 	return f.run(strategy{onReceive: f.onReceive, onSend: f.onSend, tick: f.spread})
 }
 
 type forger struct {
 	*attacker
-	// pad dresses the node's own share up as a quorum's.
+	// pad passes the node's own share off as a quorum's.
 	pad func(share []byte) message.Aggregate
 	// short sums true votes, and stops short of a quorum.
 	short message.QC
@@ -99,7 +99,7 @@ func (f *forger) qcFor(block message.Ref) message.QC {
 	return message.QC{Block: block, Aggregate: f.pad(f.signer.Vote(block).Signature)}
 }
 
-func (f *forger) padAnyhow(share []byte) message.Aggregate {
+func (f *forger) padAtRandom(share []byte) message.Aggregate {
 	alone := plan.SetOf(f.Self)
 	members := f.config.Members
 	quorum := f.config.Quorum

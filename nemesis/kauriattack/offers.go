@@ -13,9 +13,9 @@ import (
 type round struct {
 	offers []*offer
 	age    time.Duration
-	// settled says that an offer was certified.
-	settled bool
-	// postponed is the branch whose sound block is offered only once a flawed one has had its time, or nil.
+	// certified says that an offer has its QC.
+	certified bool
+	// postponed is the branch whose valid block is offered only once a flawed one has had its time, or nil.
 	postponed *branch
 }
 
@@ -36,11 +36,11 @@ func (b *brancher) beginRound() {
 // onAlarm keeps an honest leader's pace. When the votes are overdue, all replicas get the offers once more.
 func (b *brancher) onAlarm() {
 	b.age += b.config.BlockInterval
-	patience := 2 * time.Duration(b.config.Levels()) * b.Plan.Hop()
+	overdue := 2 * time.Duration(b.config.Levels()) * b.Plan.Hop()
 	switch {
-	case b.settled:
+	case b.certified:
 		b.nextRound()
-	case b.age < patience:
+	case b.age < overdue:
 		b.out.SetTimer(b.Timer(alarmTimer), b.config.BlockInterval)
 	case b.postponed != nil:
 		b.offer(b.postponed, 1, false)
@@ -128,7 +128,7 @@ func (b *brancher) withFlaw(draft message.Block, on *branch) *message.Block {
 
 func (b *brancher) onVotes(votes message.Votes) {
 	at := slices.IndexFunc(b.offers, func(o *offer) bool { return o.block() == votes.Block })
-	if at < 0 || b.settled || !b.signer.Verify(votes.Aggregate, message.Voted(votes.Block)) {
+	if at < 0 || b.certified || !b.signer.Verify(votes.Aggregate, message.Voted(votes.Block)) {
 		return
 	}
 	o := b.offers[at]
@@ -143,7 +143,7 @@ func (b *brancher) onVotes(votes message.Votes) {
 	if sum.Signers.Len() < b.signers {
 		return
 	}
-	b.settled = true
+	b.certified = true
 	b.onCertified(o.on, sum)
 	if b.age > 0 {
 		b.nextRound()

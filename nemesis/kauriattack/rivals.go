@@ -14,8 +14,8 @@ import (
 // Under another leader it votes for every block of a fellow target.
 func rivalBranches(s byzantine.Setup) byzantine.Step {
 	b := &brancher{forger: forger{attacker: newAttacker(s)}}
-	b.pad = b.padAnyhow
-	return b.run(strategy{onReceive: b.onReceive, onSend: b.onSend, tick: b.tick, onAlarm: b.onAlarm})
+	b.pad = b.padAtRandom
+	return b.run(strategy{onReceive: b.onReceive, onSend: b.onSend, tick: b.voteForLatest, onAlarm: b.onAlarm})
 }
 
 type brancher struct {
@@ -47,12 +47,10 @@ type branch struct {
 
 func (b *branch) tip() message.QC { return b.qcs[len(b.qcs)-1] }
 
-func (b *brancher) tick() { b.forge(b.upwardAndOne(), b.signer.Vote(b.latest().Ref)) }
-
 func (b *brancher) onReceive(from plan.ID, m message.Message) bool {
 	switch m := m.(type) {
 	case message.Proposal:
-		leader := b.config.Shape(max(m.Block.View, 1)).Leader
+		leader := b.shape(m.Block.View).Leader
 		if from == leader && b.Plan.SetOf(b.Fault.Target).Has(leader) {
 			b.forge(plan.SetOf(leader), b.signer.Vote(m.Block.Ref))
 		}
@@ -144,7 +142,7 @@ func (b *brancher) nextRound() {
 	}
 }
 
-// showRival gives the rival's last QC to one replica or all. It does so in a block, since a replica heeds a bare QC only if that is its highest.
+// showRival gives the rival's last QC to one replica or all. It does so in a block, since a replica acts on a bare QC only if that is its highest.
 func (b *brancher) showRival() {
 	if b.rival == nil {
 		return

@@ -19,7 +19,7 @@ type staleLeader struct {
 	*attacker
 	// opened is the last view that it has opened so.
 	opened uint64
-	// voteSums sum the votes for its stale blocks, and sequels counts the blocks that it may yet build on them.
+	// voteSums sum the votes for its stale blocks, and followUps counts the blocks that it may yet build on them.
 	voteSums  []message.QC
 	followUps int
 }

@@ -66,7 +66,7 @@ func repeatVotes(s byzantine.Setup) byzantine.Step {
 			return repeat(from, m)
 		},
 		onSend: repeat,
-		tick:   func() { a.forge(a.upwardAndOne(), a.signer.Vote(a.latest().Ref)) },
+		tick:   a.voteForLatest,
 	})
 }
 
@@ -102,8 +102,7 @@ func misplaceVotes(s byzantine.Setup) byzantine.Step {
 			return false
 		},
 		onSend: shareOwnVote,
-		// A vote goes to a member that may not be the node's parent.
-		tick: func() { a.forge(a.upwardAndOne(), a.signer.Vote(a.latest().Ref)) },
+		tick:   a.voteForLatest,
 	})
 }
 
@@ -138,7 +137,7 @@ func (a *attacker) garble(votes message.Votes) message.Votes {
 	case 1:
 		votes.Signature, _ = a.Keys.Add(votes.Signature, a.signer.Vote(votes.Block).Signature) // No sum garbles as well.
 	case 2:
-		shape := a.config.Shape(max(votes.Block.View, 1))
+		shape := a.shape(votes.Block.View)
 		votes.Signers = votes.Signers.Union(shape.Children(a.Self))
 		votes.Signature = a.signer.Propose(votes.Block)
 	case 3:

@@ -102,7 +102,8 @@ func (c changer) number(n uint64, bits int) uint64 {
 }
 
 func (c changer) bytes(data []byte) []byte {
-	switch way := c.IntN(8); {
+	way := c.IntN(8)
+	switch {
 	case len(data) == 0 || way == 0:
 		return append(data, byte(c.IntN(math.MaxInt8)))
 	case way == 1:

@@ -2,6 +2,7 @@ package messages
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/faultline/faultline/impl/codec"
 	"github.com/faultline/faultline/impl/node"
@@ -24,7 +25,7 @@ type envelope[R ~uint64] struct {
 // NewValues takes an example of each type of message, and as parts one of each other type that their interfaces may hold.
 // A type of message is named as in Go. Sign returns a changed message as the node's own, and is nil if no node can be Byzantine.
 func NewValues[R ~uint64](sign func(env node.Env, round R, body any) any, messages []any, parts ...any) *Values[R] {
-	v := &Values[R]{wire: codec.New[envelope[R]](append(parts[:len(parts):len(parts)], messages...)...), sign: sign}
+	v := &Values[R]{wire: codec.New[envelope[R]](slices.Concat(parts, messages)...), sign: sign}
 	for _, example := range messages {
 		v.types = append(v.types, goName(example))
 	}
@@ -57,7 +58,7 @@ func (v *Values[R]) Codec() (*Codec, error) {
 	}
 	if v.sign != nil {
 		f.Sign = func(env node.Env, e envelope[R]) ([]byte, error) {
-			// Decoding mends what no message could hold, such as a value under the wrong key.
+			// Decoding repairs what no message could hold, such as a value under the wrong key.
 			body := v.Body(v.Encode(e.Round, e.Body))
 			return v.Encode(e.Round, v.sign(env, e.Round, body)), nil
 		}

@@ -30,7 +30,7 @@ func (n *Nemesis) followMembership(p *plan.Plan, g *record.Guarantee) {
 	if changes || len(n.Operator) > 0 && spares(p).Len() > 0 {
 		model := n.model(p)
 		g.Reconfigurable = &record.Reconfigurable{Lost: model.Lost, CrashOnly: n.CrashOnly}
-		g.Progress = membership.NewTracker(p, model).Promised()
+		g.Progress = membership.NewTracker(p, model).MustProgress()
 		g.ServesClients = g.Progress.Len() > 0
 	}
 }

@@ -171,7 +171,7 @@ func (n *Nemesis) Guarantee(p *plan.Plan) (record.Guarantee, error) {
 func (n *Nemesis) guaranteeAtStart(p *plan.Plan) (record.Guarantee, error) {
 	corrupt, lost := n.Faulty(p)
 	if n.CrashOnly && corrupt.Len() == 0 {
-		return quorums.CrashPromise(p, lost)
+		return quorums.CrashGuarantee(p, lost)
 	}
 	guarantee, err := quorums.Guarantee(p, corrupt, lost)
 	if n.CrashOnly {
