@@ -13,7 +13,7 @@ type pattern struct {
 	split bool
 }
 
-// patterns is in order of gravity. All but G-single have their first edge among those of the
+// patterns is in order of severity, the worst first. All but G-single have their first edge among those of the
 // path, so the graph's components decide in linear time whether there is such a cycle. A
 // G-single cycle that its search misses is still found by the pattern after it.
 var patterns = []pattern{
@@ -158,7 +158,7 @@ func (f *cycleFinder) keep(cycle []edge) {
 	}
 }
 
-// strengthen takes the strongest of parallel edges, so that one cycle has one name, and the gravest.
+// strengthen takes the strongest of parallel edges, so that one cycle has one name, and the most severe.
 func (f *cycleFinder) strengthen(cycle []edge) []edge {
 	for i, e := range cycle {
 		for _, in := range f.all.into(e.to) {

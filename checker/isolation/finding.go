@@ -56,31 +56,31 @@ func (h *History) violation(level Level, anomalies []Anomaly) finding.Finding {
 	f.Summary = fmt.Sprintf("The history is not %s: it shows the anomaly %s. %s", level.adjective(), first.Name, first.Summary)
 	var detail strings.Builder
 	for _, anomaly := range anomalies {
-		told := h.tell(anomaly)
-		f.Anomalies = append(f.Anomalies, told)
-		writeAnomaly(&detail, told)
+		described := h.describeAnomaly(anomaly)
+		f.Anomalies = append(f.Anomalies, described)
+		writeAnomaly(&detail, described)
 	}
 	f.Detail = detail.String()
 	return f
 }
 
-func (h *History) tell(anomaly Anomaly) finding.Anomaly {
-	told := finding.Anomaly{Name: anomaly.Name, Summary: anomaly.Summary}
+func (h *History) describeAnomaly(anomaly Anomaly) finding.Anomaly {
+	described := finding.Anomaly{Name: anomaly.Name, Summary: anomaly.Summary}
 	for _, txn := range anomaly.Txns {
 		text := h.describe(&h.Txns[txn])
 		if h.TxnSource != nil {
 			text += ", " + h.TxnSource(txn)
 		}
-		told.Transactions = append(told.Transactions, finding.Transaction{Name: h.TxnName(txn), Text: text})
+		described.Transactions = append(described.Transactions, finding.Transaction{Name: h.TxnName(txn), Text: text})
 	}
 	for _, cycle := range anomaly.Cycles {
 		var edges []finding.Dependency
 		for _, d := range cycle {
 			edges = append(edges, finding.Dependency{From: h.TxnName(d.From), To: h.TxnName(d.To), Kind: d.Kind, Reason: d.Reason})
 		}
-		told.Cycles = append(told.Cycles, edges)
+		described.Cycles = append(described.Cycles, edges)
 	}
-	return told
+	return described
 }
 
 func (h *History) describe(t *Txn) string {

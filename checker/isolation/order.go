@@ -19,9 +19,9 @@ type orderSearch struct {
 	spans   []span
 	choices []choice
 	solver  *gini.Gini
-	// cycles holds the cycle of each clause, by the literal that switches the clause on.
-	cycles   map[z.Lit][]edge
-	switches []z.Lit
+	// cycles holds the cycle of each clause, by the selector literal that enables the clause.
+	cycles    map[z.Lit][]edge
+	selectors []z.Lit
 }
 
 // choice puts one chain before another, or if it is reversed, after it.
@@ -79,7 +79,7 @@ const (
 // run starts from a guess at the order of the transactions, which changes only how soon it ends.
 func (s *orderSearch) run(guess []int32) searchEnd {
 	budget := max(orderBudget, leastRounds*len(s.edges))
-	for spent := 0; spent < budget; spent += len(s.edges) + clauseCost*len(s.switches) + roundCost {
+	for spent := 0; spent < budget; spent += len(s.edges) + clauseCost*len(s.selectors) + roundCost {
 		s.addChosenEdges()
 		g := newGraph(s.nodes, s.edges, anyKind, s.level == SnapshotIsolation, guess)
 		cyclic := s.forbidCycles(g)
@@ -179,8 +179,8 @@ func (s *orderSearch) forbidCycles(g *graph) (found bool) {
 		}
 		found = true
 		cycle := simplify(joinEdges(g.cycleThrough(&s.edges[i])))
-		on := s.solver.Lit()
-		clause := []z.Lit{on.Not()}
+		selector := s.solver.Lit()
+		clause := []z.Lit{selector.Not()}
 		for _, e := range cycle {
 			if e.choice != 0 {
 				covered[e.choice] = true
@@ -190,8 +190,8 @@ func (s *orderSearch) forbidCycles(g *graph) (found bool) {
 		for _, literal := range append(clause, z.LitNull) {
 			s.solver.Add(literal)
 		}
-		s.cycles[on] = cycle
-		s.switches = append(s.switches, on)
+		s.cycles[selector] = cycle
+		s.selectors = append(s.selectors, selector)
 	}
 	return found
 }
@@ -209,7 +209,7 @@ func (s *orderSearch) literal(c *choice) z.Lit {
 
 // revise makes choices that avoid every cycle so far, and returns false if there are none.
 func (s *orderSearch) revise() bool {
-	s.solver.Assume(s.switches...)
+	s.solver.Assume(s.selectors...)
 	if s.solver.Solve() < 0 {
 		return false
 	}
@@ -224,14 +224,14 @@ func (s *orderSearch) revise() bool {
 
 func (s *orderSearch) reportNoOrder() {
 	var cycles [][]edge
-	for _, on := range s.solver.Why(nil) {
-		cycles = append(cycles, s.cycles[on])
+	for _, selector := range s.solver.Why(nil) {
+		cycles = append(cycles, s.cycles[selector])
 	}
-	// The mildest cycle gives the name, since the history shows no more than that one of them happened.
-	mildness := func(cycle []edge) int {
+	// The least severe cycle gives the name, since the history shows no more than that one of them happened.
+	severityRank := func(cycle []edge) int {
 		name := classify(cycle)
 		return slices.IndexFunc(patterns, func(p pattern) bool { return strings.HasPrefix(name, p.name) })
 	}
-	slices.SortStableFunc(cycles, func(x, y []edge) int { return cmp.Compare(mildness(y), mildness(x)) })
+	slices.SortStableFunc(cycles, func(x, y []edge) int { return cmp.Compare(severityRank(y), severityRank(x)) })
 	s.reportCycles(classify(cycles[0]), cycles...)
 }

@@ -135,33 +135,33 @@ func (a *analysis) walk(resolve func(txn int32, step *Step) int32) {
 		t := &a.Txns[txn]
 		for i := range t.Steps {
 			step := &t.Steps[i]
-			so := &accesses[step.Key]
-			if so.txn != txn {
-				*so = access{txn: txn, observed: none, own: none, appended: so.appended[:0], reads: so.reads[:0]}
+			acc := &accesses[step.Key]
+			if acc.txn != txn {
+				*acc = access{txn: txn, observed: none, own: none, appended: acc.appended[:0], reads: acc.reads[:0]}
 			}
 			if step.Write {
-				a.noteWrite(so, nextVersion)
+				a.noteWrite(acc, nextVersion)
 				nextVersion++
 			} else if t.Outcome == record.OK {
-				a.noteRead(so, step, resolve(txn, step))
+				a.noteRead(acc, step, resolve(txn, step))
 			}
 		}
 	}
 }
 
-func (a *analysis) noteWrite(so *access, written int32) {
-	if so.own == none && so.observed != none {
-		a.noteUpdate(so.txn, so.observed)
+func (a *analysis) noteWrite(acc *access, written int32) {
+	if acc.own == none && acc.observed != none {
+		a.noteUpdate(acc.txn, acc.observed)
 	}
-	if so.observed != none && a.versions[so.observed].updater == so.txn {
-		a.versions[so.observed].update = written
+	if acc.observed != none && a.versions[acc.observed].updater == acc.txn {
+		a.versions[acc.observed].update = written
 	}
-	for _, place := range so.reads {
+	for _, place := range acc.reads {
 		a.reads[place].thenWrote = true
 	}
-	so.reads = so.reads[:0]
-	so.own = written
-	so.appended = append(so.appended, a.versions[written].value)
+	acc.reads = acc.reads[:0]
+	acc.own = written
+	acc.appended = append(acc.appended, a.versions[written].value)
 }
 
 func (a *analysis) noteUpdate(txn, observed int32) {
@@ -176,28 +176,28 @@ func (a *analysis) noteUpdate(txn, observed int32) {
 }
 
 // noteRead takes a read that saw a version, or none if its value was never written.
-func (a *analysis) noteRead(so *access, step *Step, observed int32) {
+func (a *analysis) noteRead(acc *access, step *Step, observed int32) {
 	a.result.Reads++
-	a.checkInternal(so, step)
-	so.seen = step.Seen
-	so.hasRead = true
-	so.appended = so.appended[:0]
-	if so.own != none || observed == none {
+	a.checkInternal(acc, step)
+	acc.seen = step.Seen
+	acc.hasRead = true
+	acc.appended = acc.appended[:0]
+	if acc.own != none || observed == none {
 		return
 	}
 	v := &a.versions[observed]
 	switch {
-	case v.writer == so.txn:
-		a.reportFutureRead(so.txn, observed)
+	case v.writer == acc.txn:
+		a.reportFutureRead(acc.txn, observed)
 		return
 	case v.intermediate:
 		a.report("G1b", func() string {
-			return fmt.Sprintf("%s %s, though %s, which wrote that, went on to write the key again.", a.name(so.txn), a.saw(observed), a.name(v.writer))
-		}, v.writer, so.txn)
+			return fmt.Sprintf("%s %s, though %s, which wrote that, went on to write the key again.", a.name(acc.txn), a.saw(observed), a.name(v.writer))
+		}, v.writer, acc.txn)
 	}
-	so.observed = observed
-	so.reads = append(so.reads, len(a.reads))
-	a.reads = append(a.reads, read{txn: so.txn, version: observed})
+	acc.observed = observed
+	acc.reads = append(acc.reads, len(a.reads))
+	a.reads = append(a.reads, read{txn: acc.txn, version: observed})
 }
 
 func (a *analysis) reportFutureRead(txn, v int32) {

@@ -66,35 +66,35 @@ type input[Op any] struct {
 }
 
 // check reports the violation that came first.
-func check[State comparable, Op any](m *Model[State, Op], s input[Op], o Options) finding.Finding {
+func check[State comparable, Op any](m *Model[State, Op], in input[Op], o Options) finding.Finding {
 	o.Budget = cmp.Or(o.Budget, defaultBudget)
-	var t summary
+	var total summary
 	var earliest *finding.Finding
-	for _, k := range s.keys {
+	for _, k := range in.keys {
 		d := m.decide(k.history, k.hint, o.Budget)
-		t.operations += len(k.history)
+		total.operations += len(k.history)
 		if slices.ContainsFunc(k.history, func(e Entry[Op]) bool { return e.Return != Never }) {
-			t.answered++
+			total.answered++
 		}
-		t.settled[d.method]++
+		total.settled[d.method]++
 		if d.verdict == undecided {
-			t.undecided = append(t.undecided, s.name(k.key))
+			total.undecided = append(total.undecided, in.name(k.key))
 		}
 		// One violation is reported, so a cross-check of further ones would be wasted.
 		if o.Independent && d.method != bySearch && earliest == nil {
 			second := m.search(k.history, o.crossCheckBudget(len(k.history)))
 			switch second {
 			case undecided:
-				t.unconfirmed = append(t.unconfirmed, s.name(k.key))
+				total.unconfirmed = append(total.unconfirmed, in.name(k.key))
 			case d.verdict:
 			default:
-				return disagreement(s.name(k.key), second)
+				return disagreement(in.name(k.key), second)
 			}
 		}
 		if d.verdict != invalid {
 			continue
 		}
-		f := m.violation(s.explain(k, d.example), d.example, s.labels)
+		f := m.violation(in.explain(k, d.example), d.example, in.labels)
 		if earliest == nil || f.At < earliest.At {
 			earliest = &f
 		}
@@ -105,7 +105,7 @@ func check[State comparable, Op any](m *Model[State, Op], s input[Op], o Options
 	if earliest != nil {
 		return *earliest
 	}
-	return t.finding(o)
+	return total.finding(o)
 }
 
 func disagreement(key string, plain verdict) finding.Finding {

@@ -45,13 +45,13 @@ func (c *Counterexample) Blame(culprit Entry[Operation], cause, why string) Diag
 
 // Unordered blames the last answer that shows anything, for want of a plainer cause.
 func (c *Counterexample) Unordered() Diagnosis {
-	telling := slices.DeleteFunc(slices.Clone(c.Example), func(e Entry[Operation]) bool {
+	informative := slices.DeleteFunc(slices.Clone(c.Example), func(e Entry[Operation]) bool {
 		return e.Return == Never || !readOnly(e.Op) && len(e.Op.Result.Values) == 0 && e.Op.Result.Data == ""
 	})
-	if len(telling) == 0 {
-		telling = c.Example
+	if len(informative) == 0 {
+		informative = c.Example
 	}
-	return c.Blame(slices.MaxFunc(telling, ByAnswer), "no legal order", fitsNoOrder(c.Example))
+	return c.Blame(slices.MaxFunc(informative, ByAnswer), "no legal order", fitsNoOrder(c.Example))
 }
 
 // Mention refers to an answered operation.

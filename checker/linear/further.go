@@ -9,23 +9,23 @@ import (
 	"github.com/faultline/faultline/harness/record"
 )
 
-// forgivenNote ends the detail of a later violation, which may show a forgiven operation as unanswered.
-const forgivenNote = "The operations blamed for earlier violations are treated as having an unknown outcome.\n"
+// droppedAnswersNote ends the detail of a later violation, which may show a blamed operation as unanswered.
+const droppedAnswersNote = "The operations blamed for earlier violations are treated as having an unknown outcome.\n"
 
-// Further lists the violations after the first in a history of so many operations. Each call of forgive must take
+// Further lists the violations after the first in a history of so many operations. Each call of rejudge must take
 // the answer that the last violation blames as never given, and judge again; it returns false if there is none to take.
 // That only makes the history demand less, so each violation is real. If the budget ends first, the last finding says so.
-func Further(operations int, o Options, forgive func() (finding.Finding, bool)) (found []finding.Finding) {
+func Further(operations int, o Options, rejudge func() (finding.Finding, bool)) (found []finding.Finding) {
 	budget := cmp.Or(o.Budget, defaultBudget)
 	for spent := 0; spent < budget; spent += operations {
-		f, judged := forgive()
+		f, judged := rejudge()
 		if judged && (f.Verdict == finding.Inconclusive || f.Verdict == finding.Error) {
 			return append(found, f)
 		}
 		if !judged || f.Verdict != finding.Violation {
 			return found
 		}
-		f.Detail += forgivenNote
+		f.Detail += droppedAnswersNote
 		// A page keeps its whole history in memory.
 		if slices.ContainsFunc(found, func(earlier finding.Finding) bool { return earlier.Cause == f.Cause }) {
 			f.Page = nil

@@ -23,19 +23,19 @@ type labels[Op any] struct {
 }
 
 // violation completes the finding, with the counterexample as its evidence.
-func (m *Model[State, Op]) violation(f finding.Finding, example History[Op], c labels[Op]) finding.Finding {
+func (m *Model[State, Op]) violation(f finding.Finding, example History[Op], l labels[Op]) finding.Finding {
 	f.Verdict = finding.Violation
-	f.Detail = c.table(example)
+	f.Detail = l.table(example)
 	for _, e := range example {
 		f.Operations = append(f.Operations, e.ID)
 	}
 	if len(example) <= mostShown {
-		f.Page = func() (string, error) { return m.page(example, c) }
+		f.Page = func() (string, error) { return m.page(example, l) }
 	}
 	return f
 }
 
-func (c labels[Op]) table(example History[Op]) string {
+func (l labels[Op]) table(example History[Op]) string {
 	var text strings.Builder
 	shown := example[max(0, len(example)-mostShown):]
 	hidden := len(example) - len(shown)
@@ -44,7 +44,7 @@ func (c labels[Op]) table(example History[Op]) string {
 	}
 	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, e := range shown {
-		_, _ = fmt.Fprintf(columns, "%s%s\t%s\n", c.label(e), e.Weakened.suffix(), c.timing(e)) // A Builder never fails to write.
+		_, _ = fmt.Fprintf(columns, "%s%s\t%s\n", l.label(e), e.Weakened.suffix(), l.timing(e)) // A Builder never fails to write.
 	}
 	_ = columns.Flush()
 	return text.String()
@@ -60,11 +60,11 @@ func fitsNoOrder[Op any](example History[Op]) string {
 
 // page draws porcupine's view of a counterexample, as far as a search gets within the default budget.
 // It escapes every text, because porcupine inserts some of them as HTML.
-func (m *Model[State, Op]) page(example History[Op], c labels[Op]) (string, error) {
+func (m *Model[State, Op]) page(example History[Op], l labels[Op]) (string, error) {
 	drawn := m.metered(len(example), &Budget{defaultBudget})
 	drawn.DescribeOperation = func(input, _ any) string {
 		e := input.(*Entry[Op])
-		return html.EscapeString(c.label(*e) + e.Weakened.suffix())
+		return html.EscapeString(l.label(*e) + e.Weakened.suffix())
 	}
 	drawn.DescribeOperationMetadata = func(text any) string { return html.EscapeString(text.(string)) }
 	drawn.DescribeState = func(state any) string { return html.EscapeString(m.Show(state.(State))) }
@@ -80,14 +80,14 @@ func (m *Model[State, Op]) page(example History[Op], c labels[Op]) (string, erro
 	lanes := map[int]int{}
 	laneCount := 0
 	for i, e := range example {
-		client := c.client(e)
+		client := l.client(e)
 		_, hasLane := lanes[client]
 		if !hasLane {
 			lanes[client] = laneCount
 			laneCount++
 		}
 		operations[i].ClientId = lanes[client]
-		operations[i].Metadata = c.timing(e)
+		operations[i].Metadata = l.timing(e)
 		if e.Return == Never {
 			// Its bar runs to the edge, so the client's later operations need a new lane.
 			operations[i].Return = int64(end) + 1

@@ -6,7 +6,7 @@ import "slices"
 const longestPrunedHistory = 500_000
 
 // prunedSearch is a depth-first search that skips the moves which make porcupine's
-// exponential. It never branches on a read, and spends an operation with an
+// exponential. It never branches on a read, and applies an operation with an
 // unknown outcome only where that makes a difference. It is not trusted.
 type prunedSearch[State comparable, Op any] struct {
 	*Model[State, Op]
@@ -14,28 +14,28 @@ type prunedSearch[State comparable, Op any] struct {
 	budget *Budget
 	order  []int
 	// next and previous link the answered operations that are not yet in the order,
-	// in a ring through the place len(h). mark is a hash of those that are.
+	// in a ring through the place len(h). placedHash is a hash of those that are.
 	next, previous []int
-	mark           uint64
+	placedHash     uint64
 	// unknowns holds the unused operations with an unknown outcome, in queues of
 	// those that do the same. The first of a queue serves as well as any other.
 	unknowns [][]int
 	used     []bool
-	spent    *spending
-	// visited holds what had been spent on each way to a position.
-	visited map[position[State]][]*spending
+	applied  *appliedList
+	// visited holds what had been applied on each way to a position.
+	visited map[position[State]][]*appliedList
 	stuck   int
 }
 
 type position[State comparable] struct {
-	mark  uint64
-	state State
+	placedHash uint64
+	state      State
 }
 
-// spending is a list of unknown operations. It is current while the order holds them all.
-type spending struct {
+// appliedList is a list of unknown operations. It is current while the order holds them all.
+type appliedList struct {
 	unknown int
-	earlier *spending
+	earlier *appliedList
 	current bool
 }
 
@@ -49,7 +49,7 @@ func (m *Model[State, Op]) prunedSearch(h History[Op], b *Budget) (v verdict, or
 	last := len(h)
 	s := prunedSearch[State, Op]{
 		Model: m, h: h, budget: b, next: links[:last+1], previous: links[last+1 : 2*last+2], order: links[2*last+2:][:0],
-		used: make([]bool, len(h)), visited: map[position[State]][]*spending{},
+		used: make([]bool, len(h)), visited: map[position[State]][]*appliedList{},
 	}
 	for place := range h {
 		if h[place].Return != Never {
@@ -89,8 +89,8 @@ func (s *prunedSearch[State, Op]) addUnknown(place int) {
 	s.unknowns[queue] = append(s.unknowns[queue], place)
 }
 
-// explore completes the order. unspent is the state before the last move, if that spent an unknown operation.
-func (s *prunedSearch[State, Op]) explore(state State, unspent *State) bool {
+// explore completes the order. beforeUnknown is the state before the last move, if that applied an unknown operation.
+func (s *prunedSearch[State, Op]) explore(state State, beforeUnknown *State) bool {
 	ring := len(s.h)
 	deadline := Never
 	if s.next[ring] == ring {
@@ -111,7 +111,7 @@ func (s *prunedSearch[State, Op]) explore(state State, unspent *State) bool {
 		return false
 	}
 	for place := s.next[ring]; place != ring && s.h[place].Call <= deadline; place = s.next[place] {
-		next, worthwhile := s.try(state, place, unspent)
+		next, worthwhile := s.try(state, place, beforeUnknown)
 		if worthwhile && s.place(place, next) {
 			return true
 		}
@@ -120,8 +120,8 @@ func (s *prunedSearch[State, Op]) explore(state State, unspent *State) bool {
 		if len(unknowns) == 0 || s.h[unknowns[0]].Call > deadline {
 			continue
 		}
-		next, worthwhile := s.try(state, unknowns[0], unspent)
-		if worthwhile && next != state && s.spend(queue, state, next) {
+		next, worthwhile := s.try(state, unknowns[0], beforeUnknown)
+		if worthwhile && next != state && s.applyUnknown(queue, state, next) {
 			return true
 		}
 	}
@@ -129,30 +129,30 @@ func (s *prunedSearch[State, Op]) explore(state State, unspent *State) bool {
 }
 
 // try refuses an illegal move, and one that would have done the same without the last unknown operation.
-func (s *prunedSearch[State, Op]) try(state State, place int, unspent *State) (next State, worthwhile bool) {
+func (s *prunedSearch[State, Op]) try(state State, place int, beforeUnknown *State) (next State, worthwhile bool) {
 	if !s.budget.Spend(1 + s.weigh(state)) {
 		return state, false
 	}
 	next, worthwhile = s.advance(state, &s.h[place])
-	if worthwhile && unspent != nil {
-		anyway, legal := s.advance(*unspent, &s.h[place])
+	if worthwhile && beforeUnknown != nil {
+		anyway, legal := s.advance(*beforeUnknown, &s.h[place])
 		worthwhile = !legal || anyway != next
 	}
 	return next, worthwhile
 }
 
-// firstVisit is false if the search has been here with a part of the unknown operations now spent.
+// firstVisit is false if the search has been here with a part of the unknown operations now applied.
 func (s *prunedSearch[State, Op]) firstVisit(state State) bool {
-	here := position[State]{s.mark, state}
+	here := position[State]{s.placedHash, state}
 	visits := s.visited[here]
 	if !s.budget.Spend(stepsToStore+len(visits)/8+len(s.unknowns)/16) || slices.ContainsFunc(visits, s.covers) {
 		return false
 	}
-	s.visited[here] = append(visits, s.spent)
+	s.visited[here] = append(visits, s.applied)
 	return true
 }
 
-func (s *prunedSearch[State, Op]) covers(earlier *spending) bool {
+func (s *prunedSearch[State, Op]) covers(earlier *appliedList) bool {
 	for ; earlier != nil && !earlier.current; earlier = earlier.earlier {
 		if !s.used[earlier.unknown] {
 			return false
@@ -167,30 +167,30 @@ func (s *prunedSearch[State, Op]) place(place int, next State) bool {
 	hash ^= hash >> 29
 	before, after := s.previous[place], s.next[place]
 	s.link(before, after)
-	s.mark += hash
+	s.placedHash += hash
 	s.order = append(s.order, place)
 	if s.explore(next, nil) {
 		return true
 	}
 	s.link(before, place)
 	s.link(place, after)
-	s.mark -= hash
+	s.placedHash -= hash
 	s.order = s.order[:len(s.order)-1]
 	return false
 }
 
-func (s *prunedSearch[State, Op]) spend(queue int, state, next State) bool {
+func (s *prunedSearch[State, Op]) applyUnknown(queue int, state, next State) bool {
 	unknowns := s.unknowns[queue]
 	unknown := unknowns[0]
-	s.spent = &spending{unknown: unknown, earlier: s.spent, current: true}
+	s.applied = &appliedList{unknown: unknown, earlier: s.applied, current: true}
 	s.unknowns[queue] = unknowns[1:]
 	s.used[unknown] = true
 	s.order = append(s.order, unknown)
 	if s.explore(next, &state) {
 		return true
 	}
-	s.spent.current = false
-	s.spent = s.spent.earlier
+	s.applied.current = false
+	s.applied = s.applied.earlier
 	s.unknowns[queue] = unknowns
 	s.used[unknown] = false
 	s.order = s.order[:len(s.order)-1]

@@ -19,14 +19,14 @@ type summary struct {
 	undecided, unconfirmed []string
 }
 
-func (t *summary) finding(o Options) finding.Finding {
-	if len(t.undecided) > 0 {
+func (s *summary) finding(o Options) finding.Finding {
+	if len(s.undecided) > 0 {
 		return finding.Finding{
 			Verdict: finding.Inconclusive, Cause: "the search ran out of budget",
-			Summary: fmt.Sprintf("The search of %s spent its budget of %d steps; raise it with --check-budget.", keyList(t.undecided), o.Budget),
+			Summary: fmt.Sprintf("The search of %s spent its budget of %d steps; raise it with --check-budget.", keyList(s.undecided), o.Budget),
 		}
 	}
-	if t.answered == 0 {
+	if s.answered == 0 {
 		return checker.NotJudged("The history holds no operation with a known outcome.")
 	}
 	var ways []string
@@ -38,14 +38,14 @@ func (t *summary) finding(o Options) finding.Finding {
 		bySearch:       "porcupine's search",
 	}
 	for method, way := range methodNames {
-		n := t.settled[method]
+		n := s.settled[method]
 		if n > 0 {
 			ways = append(ways, fmt.Sprintf("%s by %s", plural.Of(n, "key"), way))
 		}
 	}
-	text := fmt.Sprintf("The history of %s is linearizable (%s)", plural.Of(t.operations, "operation"), strings.Join(ways, ", "))
-	if len(t.unconfirmed) > 0 {
-		text += fmt.Sprintf("; plain porcupine spent its budget on %s (see --check-budget)", keyList(t.unconfirmed))
+	text := fmt.Sprintf("The history of %s is linearizable (%s)", plural.Of(s.operations, "operation"), strings.Join(ways, ", "))
+	if len(s.unconfirmed) > 0 {
+		text += fmt.Sprintf("; plain porcupine spent its budget on %s (see --check-budget)", keyList(s.unconfirmed))
 	} else if o.Independent {
 		text += ", and plain porcupine agrees"
 	}

@@ -14,7 +14,7 @@ const (
 )
 
 // repairer repairs an order that respects real time. Where a refusal is illegal it
-// has porcupine reorder the few chains around it. That cannot upset the rest: it
+// has porcupine reorder the few chains around it. That cannot affect the rest: it
 // stays before or after all of them, and resumes with a plain write.
 type repairer struct {
 	*chains
@@ -55,7 +55,7 @@ func (c *chains) repair(order []int, b *linear.Budget) (repaired []int, stuck in
 	return m.done, linear.None
 }
 
-// repairNext deals with the illegal operation at the head of rest. It spends an unseen write
+// repairNext deals with the illegal operation at the head of rest. It applies an unseen write
 // only as a last resort, since a later refusal may have no other explanation.
 func (m *repairer) repairNext() bool {
 	for _, useUnseen := range []bool{false, true} {

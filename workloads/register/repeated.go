@@ -26,7 +26,7 @@ type attempt struct {
 }
 
 // attempts begin with more orders of the nearby operations, and go on to other
-// ways of having spent the unknown ones. The last leaves nothing out.
+// choices of the unknown ones to apply. The last leaves nothing out.
 var attempts = []attempt{
 	{16, effort{32, cheapest}},
 	{48, effort{128, cheapest}},
@@ -143,7 +143,7 @@ func scanRefutes(h linear.History[linear.Operation], deadline int, b *linear.Bud
 	if sc.run(end, quick) {
 		return false
 	}
-	for _, rule := range []spendingRule{optimistic, exact} {
+	for _, rule := range []pruningRule{optimistic, exact} {
 		sc.rewind(0)
 		if !sc.run(end, effort{linear.Never, rule}) {
 			return !b.Spent()

@@ -32,7 +32,7 @@ type scan struct {
 	states                   []state
 	checkpoints              []checkpoint
 
-	// merged says that an optimistic run has let a state spend less than any order does.
+	// merged says that an optimistic run has let a state apply fewer unknown operations than any order does.
 	merged bool
 	// work counts what is not yet charged to the budget.
 	work int
@@ -56,12 +56,12 @@ type request struct {
 	role       role
 	old, value int
 	open       slots
-	unknown    supply
+	unknown    pool
 }
 
-// supply is some operations with an unknown outcome, by call. Once begun they stay
-// available, so a state need only count how many it has spent.
-type supply struct {
+// pool is some operations with an unknown outcome, by call. Once begun they stay
+// available, so a state need only count how many it has applied.
+type pool struct {
 	places  []int
 	counter int
 }
@@ -73,7 +73,7 @@ type valueInfo struct {
 	// unknownWrite (if not nil) is its plain write, and unknown holds all that write it.
 	unknownSwaps []*request
 	unknownWrite *request
-	unknown      supply
+	unknown      pool
 }
 
 type checkpoint struct {
@@ -92,7 +92,7 @@ func newScan(h linear.History[linear.Operation], b *linear.Budget) *scan {
 	if !sc.assignSlots() {
 		return nil
 	}
-	sc.checkpoints = []checkpoint{{states: []state{{spent: make([]int32, counters)}}}}
+	sc.checkpoints = []checkpoint{{states: []state{{applied: make([]int32, counters)}}}}
 	sc.rewind(0)
 	return sc
 }
@@ -109,7 +109,7 @@ func (sc *scan) groupRequests() (counters int) {
 		}
 		return n
 	}
-	stock := func(s *supply, place int) {
+	addTo := func(s *pool, place int) {
 		if s.places == nil {
 			s.counter = counters
 			counters++
@@ -136,8 +136,8 @@ func (sc *scan) groupRequests() (counters int) {
 		} else if r.unknown.places == nil {
 			sc.values[r.old].unknownSwaps = append(sc.values[r.old].unknownSwaps, r)
 		}
-		stock(&r.unknown, place)
-		stock(&sc.values[r.value].unknown, place)
+		addTo(&r.unknown, place)
+		addTo(&sc.values[r.value].unknown, place)
 	}
 	return counters
 }
@@ -243,7 +243,7 @@ func (sc *scan) begin(place int) {
 			s.usable = s.usable.with(slot)
 		}
 		if !r.allows(s.value) {
-			s.owed = s.owed.with(slot)
+			s.required = s.required.with(slot)
 		}
 	}
 }

@@ -48,7 +48,7 @@ func (a *anchors) advance(to int) {
 // answers that each need an unknown write of a value than there are such writes.
 func (s *repeated) staleAnswer() (suspects []int) {
 	a := newAnchors(s.h, s.h.CalledBy(linear.Never))
-	demands := map[int64][]demand{}
+	answers := map[int64][]unexplained{}
 	for place, e := range s.h {
 		value, observes := needs(e.Op)
 		if !observes || e.Return == linear.Never {
@@ -65,43 +65,43 @@ func (s *repeated) staleAnswer() (suspects []int) {
 		if g.value == value {
 			g = gapBetween(s.h, a.lastOther, place)
 		}
-		earlier := demands[value]
+		earlier := answers[value]
 		if suspects != nil || g.value == value || len(earlier) > 0 && earlier[len(earlier)-1].to >= g.from {
 			continue
 		}
-		supply, needed := s.unknownSupply(value, g)
+		available, needed := s.countUnknownWrites(value, g)
 		if needed {
-			demands[value] = append(earlier, demand{g, place})
-			if len(demands[value]) > supply {
-				suspects = s.shortage(demands[value])
+			answers[value] = append(earlier, unexplained{g, place})
+			if len(answers[value]) > available {
+				suspects = s.shortage(answers[value])
 			}
 		}
 	}
 	return suspects
 }
 
-// demand is an answer that only an unknown write in its gap explains.
-type demand struct {
+// unexplained is an answer that only an unknown write in its gap explains.
+type unexplained struct {
 	gap
 	place int
 }
 
-// unknownSupply counts the unknown writes of a value, if no answered one falls into the gap.
-func (s *repeated) unknownSupply(value int64, g gap) (supply int, needed bool) {
+// countUnknownWrites counts the unknown writes of a value, if no answered one falls into the gap.
+func (s *repeated) countUnknownWrites(value int64, g gap) (available int, needed bool) {
 	for _, w := range s.writers.byValue[value] {
 		if w.anyAnsweredIn(g) {
 			return 0, false
 		}
-		supply += len(w.unknownIn(g))
+		available += len(w.unknownIn(g))
 	}
-	return supply, true
+	return available, true
 }
 
-// shortage lists the demands with every write that may bear on them.
-func (s *repeated) shortage(demands []demand) []int {
-	places := slices.Clone(s.writers.all.unknownIn(demands[len(demands)-1].gap))
-	for _, d := range demands {
-		places = slices.AppendSeq(append(places, d.anchor, d.place), s.writers.all.answeredIn(d.gap))
+// shortage lists the unexplained answers with every write that may bear on them.
+func (s *repeated) shortage(answers []unexplained) []int {
+	places := slices.Clone(s.writers.all.unknownIn(answers[len(answers)-1].gap))
+	for _, a := range answers {
+		places = slices.AppendSeq(append(places, a.anchor, a.place), s.writers.all.answeredIn(a.gap))
 	}
 	return linear.Subset(places)
 }

@@ -5,18 +5,18 @@ import "slices"
 // state sums up the orders that a scan need not tell apart.
 type state struct {
 	value int
-	// owed are the open operations that must still take effect, and usable the changes that
-	// still can. A read is done as soon as its value is held. A write is no longer owed once
+	// required holds the open operations that must still take effect, and usable the changes that
+	// still can. A read is done as soon as its value is held. A write is no longer required once
 	// another takes effect, since it may have come just before that one, unseen.
-	owed, usable slots
-	// spent counts the unknown operations that have taken effect, by supply, and cost sums them up. States share it.
-	spent []int32
-	cost  int
-	last  *move
+	required, usable slots
+	// applied counts the unknown operations that have taken effect, by pool, and cost sums them up. States share it.
+	applied []int32
+	cost    int
+	last    *move
 	// idle says that nothing has seen the last change, which a write would therefore only undo.
 	idle bool
-	// outdone says that another state can do all that this one can.
-	outdone bool
+	// dominated says that another state can do all that this one can.
+	dominated bool
 }
 
 // move is a change that took effect at a time.
@@ -30,24 +30,24 @@ type move struct {
 type effort struct {
 	// width is the number of states that are kept.
 	width int
-	rule  spendingRule
+	rule  pruningRule
 }
 
-// spendingRule says how to treat states that have spent different unknown operations.
-type spendingRule uint8
+// pruningRule says how to treat states that have applied different unknown operations.
+type pruningRule uint8
 
 const (
-	// frugal is cheapest, and spends one only for the answer at hand.
-	frugal spendingRule = iota
-	// cheapest keeps the state that has spent least in all.
+	// greedy is cheapest, and applies one only for the answer at hand.
+	greedy pruningRule = iota
+	// cheapest keeps the state that has the least cost.
 	cheapest
-	// exact keeps each state unless another has spent no more of any supply.
+	// exact keeps each state unless another has applied no more of any pool.
 	exact
 	// optimistic merges states that are otherwise equal into one with the least of each count. It may accept too much, and never too little.
 	optimistic
 )
 
-var quick = effort{8, frugal}
+var quick = effort{8, greedy}
 
 // A step of the budget pays for so many comparisons of states. Making a state costs about as much as
 // some of them. Copies of counters are always charged, since they take memory.
@@ -64,10 +64,10 @@ func (sc *scan) explain(answer int, e effort) {
 	sc.explained = sc.explained[:0]
 	for _, s := range sc.states {
 		s.idle = false
-		if s.owed.meets(slot) || s.usable.meets(slot) {
+		if s.required.meets(slot) || s.usable.meets(slot) {
 			sc.seen = append(sc.seen, s)
 		}
-		if !s.owed.meets(slot) {
+		if !s.required.meets(slot) {
 			s.usable = s.usable.without(slot)
 			sc.explained, _ = sc.add(sc.explained, s, e.rule)
 		}
@@ -76,7 +76,7 @@ func (sc *scan) explain(answer int, e effort) {
 		level := sc.best(sc.seen, from, e.width)
 		from = len(sc.seen)
 		for _, i := range level {
-			if !sc.seen[i].outdone && sc.charge(e) {
+			if !sc.seen[i].dominated && sc.charge(e) {
 				sc.expand(sc.seen[i], answer, e.rule)
 			}
 		}
@@ -99,22 +99,22 @@ func (sc *scan) charge(e effort) bool {
 func (sc *scan) best(states []state, from, width int) []int {
 	sc.level = sc.level[:0]
 	for i := from; i < len(states); i++ {
-		if !states[i].outdone {
+		if !states[i].dominated {
 			sc.level = append(sc.level, i)
 		}
 	}
 	if len(sc.level) > width {
-		slices.SortStableFunc(sc.level, func(a, b int) int { return states[a].burden() - states[b].burden() })
+		slices.SortStableFunc(sc.level, func(a, b int) int { return states[a].penalty() - states[b].penalty() })
 		sc.level = sc.level[:width]
 	}
 	return sc.level
 }
 
-func (s *state) burden() int { return 4*s.cost + 3*s.owed.count() - s.usable.count() }
+func (s *state) penalty() int { return 4*s.cost + 3*s.required.count() - s.usable.count() }
 
 // expand tries each change that could come next. Of equal operations it takes the one that
 // returns first, and an answered one before an unknown one, since the others can do later all that it could.
-func (sc *scan) expand(s state, answer int, rule spendingRule) {
+func (sc *scan) expand(s state, answer int, rule pruningRule) {
 	var tried slots
 	for _, place := range sc.open {
 		r := sc.requestOf[place]
@@ -124,35 +124,35 @@ func (sc *scan) expand(s state, answer int, rule spendingRule) {
 		tried = tried.with(r.open)
 		if r.role == swapping && r.old == s.value || r.role == writing && !s.idle && (place == answer || sc.wanted(&s, r.value, rule)) {
 			next := sc.apply(s, r)
-			next.owed = next.owed.without(sc.slot(place))
+			next.required = next.required.without(sc.slot(place))
 			next.usable = next.usable.without(sc.slot(place))
 			next.idle = next.idle && r.role == writing
 			sc.reach(next, place, answer, rule)
 		}
 	}
-	if rule == frugal {
-		sc.spendFrugally(&s, answer)
+	if rule == greedy {
+		sc.applyUnknownGreedily(&s, answer)
 		return
 	}
 	for _, r := range sc.values[s.value].unknownSwaps {
-		sc.spend(&s, r, answer, rule)
+		sc.applyUnknown(&s, r, answer, rule)
 	}
 	if !s.idle {
 		for _, r := range sc.unknownWrites {
-			sc.spend(&s, r, answer, rule)
+			sc.applyUnknown(&s, r, answer, rule)
 		}
 	}
 }
 
-// spendFrugally tries only the unknown operations that would at once allow the answer.
-func (sc *scan) spendFrugally(s *state, answer int) {
+// applyUnknownGreedily tries only the unknown operations that would at once allow the answer.
+func (sc *scan) applyUnknownGreedily(s *state, answer int) {
 	target := sc.requestOf[answer]
 	if target.role == writing {
 		return
 	}
 	for _, r := range sc.values[s.value].unknownSwaps {
 		if target.role == refusing || r.value == target.old {
-			sc.spend(s, r, answer, frugal)
+			sc.applyUnknown(s, r, answer, greedy)
 		}
 	}
 	write := sc.values[target.old].unknownWrite
@@ -161,39 +161,39 @@ func (sc *scan) spendFrugally(s *state, answer int) {
 	case target.role == refusing:
 		other := slices.IndexFunc(sc.unknownWrites, func(r *request) bool { return r != write && sc.available(s, r.unknown) })
 		if other >= 0 {
-			sc.spend(s, sc.unknownWrites[other], answer, frugal)
+			sc.applyUnknown(s, sc.unknownWrites[other], answer, greedy)
 		}
 	case write != nil:
-		sc.spend(s, write, answer, frugal)
+		sc.applyUnknown(s, write, answer, greedy)
 	}
 }
 
 // wanted reports whether anything could make use of the value. The rules that
 // prove nothing look through fewer unknown compare-and-sets for such a use.
-func (sc *scan) wanted(s *state, value int, rule spendingRule) bool {
+func (sc *scan) wanted(s *state, value int, rule pruningRule) bool {
 	if sc.awaited(s, value) {
 		return true
 	}
-	return rule != frugal && slices.ContainsFunc(sc.values[value].unknownSwaps, func(r *request) bool {
+	return rule != greedy && slices.ContainsFunc(sc.values[value].unknownSwaps, func(r *request) bool {
 		return sc.available(s, r.unknown) && (rule != cheapest || sc.awaited(s, r.value))
 	})
 }
 
 func (sc *scan) awaited(s *state, value int) bool {
 	v := &sc.values[value]
-	return s.owed.meets(v.reads) || s.owed.meets(v.swaps) || s.owed.meets(sc.openRefusals)
+	return s.required.meets(v.reads) || s.required.meets(v.swaps) || s.required.meets(sc.openRefusals)
 }
 
-func (sc *scan) available(s *state, from supply) bool {
-	spent := int(s.spent[from.counter])
-	return spent < len(from.places) && from.places[spent] < sc.called
+func (sc *scan) available(s *state, from pool) bool {
+	applied := int(s.applied[from.counter])
+	return applied < len(from.places) && from.places[applied] < sc.called
 }
 
-// spend has an unknown operation take effect, if that can be of use.
-func (sc *scan) spend(s *state, r *request, answer int, rule spendingRule) {
+// applyUnknown has an unknown operation take effect, if that can be of use.
+func (sc *scan) applyUnknown(s *state, r *request, answer int, rule pruningRule) {
 	sc.work++
 	// Writing the value that is already held can still hide other writes.
-	if r.value == s.value && !s.owed.meets(sc.openWrites) {
+	if r.value == s.value && !s.required.meets(sc.openWrites) {
 		return
 	}
 	// The count for the value follows from the others, except where those have been merged.
@@ -202,12 +202,12 @@ func (sc *scan) spend(s *state, r *request, answer int, rule spendingRule) {
 		return
 	}
 	next := sc.apply(*s, r)
-	next.spent = slices.Clone(s.spent)
-	next.spent[r.unknown.counter]++
-	next.spent[ofValue.counter]++
+	next.applied = slices.Clone(s.applied)
+	next.applied[r.unknown.counter]++
+	next.applied[ofValue.counter]++
 	next.cost += r.cost()
-	sc.budget.Spend(len(s.spent) / countersPerStep)
-	sc.reach(next, r.unknown.places[s.spent[r.unknown.counter]], answer, rule)
+	sc.budget.Spend(len(s.applied) / countersPerStep)
+	sc.reach(next, r.unknown.places[s.applied[r.unknown.counter]], answer, rule)
 }
 
 // cost is higher for a write, which can stand in for a compare-and-set.
@@ -222,19 +222,19 @@ func (sc *scan) apply(s state, r *request) state {
 	v := &sc.values[r.value]
 	satisfied := v.reads.with(sc.openRefusals.without(v.refusals))
 	s.value = r.value
-	s.idle = !s.owed.meets(satisfied)
-	s.owed = s.owed.without(satisfied)
+	s.idle = !s.required.meets(satisfied)
+	s.required = s.required.without(satisfied)
 	if r.role == writing {
-		s.owed = s.owed.without(sc.openWrites)
+		s.required = s.required.without(sc.openWrites)
 	}
 	return s
 }
 
-// reach files the state that a move has led to. Moves after the answered operation's own can wait for a later answer.
-func (sc *scan) reach(s state, moved, answer int, rule spendingRule) {
+// reach records the state that a move has led to. Moves after the answered operation's own can wait for a later answer.
+func (sc *scan) reach(s state, moved, answer int, rule pruningRule) {
 	slot := sc.slot(answer)
 	states := &sc.explained
-	if s.owed.meets(slot) || s.usable.meets(slot) {
+	if s.required.meets(slot) || s.usable.meets(slot) {
 		states = &sc.seen
 	}
 	var added bool
@@ -244,41 +244,41 @@ func (sc *scan) reach(s state, moved, answer int, rule spendingRule) {
 	}
 }
 
-// add appends the state unless another outdoes it, and marks those that it outdoes.
-func (sc *scan) add(states []state, s state, rule spendingRule) (_ []state, added bool) {
+// add appends the state unless another dominates it, and marks those that it dominates.
+func (sc *scan) add(states []state, s state, rule pruningRule) (_ []state, added bool) {
 	sc.work += workPerState + len(states)
 	for i := range states {
 		other := &states[i]
-		if other.value != s.value || other.outdone {
+		if other.value != s.value || other.dominated {
 			continue
 		}
-		noWorse := other.owed.within(s.owed) && s.usable.within(other.usable)
-		noBetter := s.owed.within(other.owed) && other.usable.within(s.usable)
+		noWorse := other.required.within(s.required) && s.usable.within(other.usable)
+		noBetter := s.required.within(other.required) && other.usable.within(s.usable)
 		switch {
-		case noWorse && sc.spentNoMore(other, &s, rule):
+		case noWorse && sc.appliedNoMore(other, &s, rule):
 			return states, false
-		case noBetter && sc.spentNoMore(&s, other, rule):
-			other.outdone = true
+		case noBetter && sc.appliedNoMore(&s, other, rule):
+			other.dominated = true
 		case noWorse && noBetter && rule == optimistic:
-			s.spent = slices.Clone(s.spent)
-			for counter, count := range other.spent {
-				s.spent[counter] = min(s.spent[counter], count)
+			s.applied = slices.Clone(s.applied)
+			for counter, count := range other.applied {
+				s.applied[counter] = min(s.applied[counter], count)
 			}
 			s.idle = false
-			other.outdone = true
+			other.dominated = true
 			sc.merged = true
 		}
 	}
 	return append(states, s), true
 }
 
-func (sc *scan) spentNoMore(a, b *state, rule spendingRule) bool {
-	if rule == frugal || rule == cheapest {
+func (sc *scan) appliedNoMore(a, b *state, rule pruningRule) bool {
+	if rule == greedy || rule == cheapest {
 		return a.cost <= b.cost
 	}
-	sc.work += len(a.spent) / 8
-	for counter, count := range a.spent {
-		if count > b.spent[counter] {
+	sc.work += len(a.applied) / 8
+	for counter, count := range a.applied {
+		if count > b.applied[counter] {
 			return false
 		}
 	}
