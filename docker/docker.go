@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/faultline/faultline/docker/internal/cluster"
@@ -65,7 +66,10 @@ func New(ctx context.Context, options Options) (*Runtime, error) {
 	if options.Status == nil {
 		options.Status = func(string) {}
 	}
-	return &Runtime{program: probe.Extend(options.Program), server: options.Server, watchesDisks: options.WatchesDisks, pool: cluster.NewPool(e, options.Status)}, nil
+	return &Runtime{
+		program: probe.Extend(options.Program), server: options.Server,
+		watchesDisks: options.WatchesDisks, pool: cluster.NewPool(e, options.Status),
+	}, nil
 }
 
 // system chooses what runs in the plan's containers. Nothing else in the runtime asks which it is.
@@ -80,7 +84,7 @@ func (r *Runtime) system(p *plan.Plan) cluster.System {
 
 // Traits implements runtime.Runtime. Where a busy machine breaks these bounds, the trace holds Lag events.
 func (r *Runtime) Traits(p *plan.Plan) runtime.Traits {
-	// A lifted fault resets the connections that it choked, and TCP repeats a lost opening after a second.
+	// A lifted fault resets the connections that it blocked, and TCP repeats a lost opening after a second.
 	const reconnection = 2*host.RedialInterval + time.Second
 	delay := nodes.MessageDelay(p)
 	recovery := delay + runtime.HeldAtHeal(p) + nodes.BootTime(p) + reconnection + r.system(p).Needs().Reconnect
@@ -97,6 +101,11 @@ func (r *Runtime) Start(ctx context.Context, p *plan.Plan, absent plan.Set) (run
 		return nil, err
 	}
 	return c, nil
+}
+
+// ReadData implements runtime.DataReader.
+func (r *Runtime) ReadData(ctx context.Context, node plan.ID) (io.ReadCloser, error) {
+	return r.pool.ReadData(ctx, node)
 }
 
 // Close implements runtime.Runtime.

@@ -18,8 +18,8 @@ type Check struct {
 	OK   bool   `json:"ok"`
 	// Detail says what was found, or what went wrong.
 	Detail string `json:"detail"`
-	// Mend says what to do about a failure.
-	Mend string `json:"mend,omitempty"`
+	// Advice says what to do about a failure.
+	Advice string `json:"mend,omitempty"`
 }
 
 // Diagnose tries the engine, the image, containers and then each fault mechanism
@@ -31,7 +31,7 @@ func Diagnose(ctx context.Context, report func(Check)) (err error) {
 			return false
 		}
 		if failure != nil {
-			report(Check{Name: name, Detail: failure.Error(), Mend: advice})
+			report(Check{Name: name, Detail: failure.Error(), Advice: advice})
 			return false
 		}
 		report(Check{Name: name, OK: true, Detail: detail})

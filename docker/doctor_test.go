@@ -62,7 +62,7 @@ func TestDoctorNoticesAFaultThatDoesNotAct(t *testing.T) {
 
 func TestDoctorSaysHowToMendAMissingEngine(t *testing.T) {
 	t.Setenv("DOCKER_HOST", "unix://"+filepath.Join(t.TempDir(), "none"))
-	if checks := diagnose(t); len(checks) != 1 || checks[0].OK || checks[0].Mend == "" {
+	if checks := diagnose(t); len(checks) != 1 || checks[0].OK || checks[0].Advice == "" {
 		t.Errorf("got %+v", checks)
 	}
 }

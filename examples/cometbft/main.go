@@ -52,6 +52,7 @@ func main() { os.Exit(cli.Main(cometbft)) }
 func signingKey(m server.Member) ed25519.PrivKey {
 	return ed25519.GenPrivKeyFromSecret([]byte("signer " + m.Name))
 }
+
 func nodeKey(m server.Member) *p2p.NodeKey {
 	return &p2p.NodeKey{PrivKey: ed25519.GenPrivKeyFromSecret([]byte("node " + m.Instance))}
 }

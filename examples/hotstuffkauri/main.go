@@ -31,7 +31,7 @@ var relabKauri = protocol.Protocol{
 	Settings: map[string][]string{"rules": {"chainedhotstuff", "simplehotstuff", "fasthotstuff"}, "fanout": {"2", "3"}},
 	Server: &server.Server{
 		Main: runReplica, Args: arguments, Ports: []int{clientPort}, Log: blocks, Gapless: true,
-		// A replica that a twin's partition parts from the root serves no read.
+		// A replica that a twin's partition separates from the root serves no read.
 		Ready: func(ctx context.Context, at server.Endpoint) error {
 			_, err := blocks(ctx, at, 1)
 			return err

@@ -70,7 +70,8 @@ func (r *replica) Step(in node.Event, out *node.Effects) {
 		r.wait(out)
 	case in.Kind == node.Timeout:
 		r.wait(out)
-		if batch := r.store.Pending(nil); len(batch) > 0 {
+		batch := r.store.Pending(nil)
+		if len(batch) > 0 {
 			r.proposer = proposer{ballot: (r.Promised/r.size+1)*r.size + int(r.Self), best: vote{Batch: batch}}
 			r.broadcast(message{Kind: "prepare", Slot: r.slot(), Ballot: r.ballot}, out)
 		} else {
@@ -97,7 +98,8 @@ func (r *replica) receive(from plan.ID, m message, out *node.Effects) {
 		if m.Vote.Ballot > r.best.Ballot {
 			r.best = m.Vote
 		}
-		if r.promises.Add(from); r.majority(r.promises) {
+		r.promises.Add(from)
+		if r.majority(r.promises) {
 			r.best.Ballot = r.ballot
 			r.broadcast(message{Kind: "accept", Slot: m.Slot, Ballot: m.Ballot, Vote: r.best}, out)
 		}
@@ -105,7 +107,8 @@ func (r *replica) receive(from plan.ID, m message, out *node.Effects) {
 		r.Promised, r.Accepted = m.Ballot, m.Vote
 		r.send(from, message{Kind: "accepted", Slot: m.Slot, Ballot: m.Ballot}, out)
 	case m.Kind == "accepted" && m.Ballot == r.ballot:
-		if r.accepts.Add(from); r.majority(r.accepts) {
+		r.accepts.Add(from)
+		if r.majority(r.accepts) {
 			r.commit(r.best.Batch, out) // The others find out when they next ask or propose.
 		}
 	case m.Kind == "chosen":

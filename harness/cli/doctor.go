@@ -30,7 +30,7 @@ and the exit code is 4.`,
 				case check.OK:
 					a.sayf("ok      %-10s  %s", check.Name, check.Detail)
 				default:
-					a.sayf("FAILED  %-10s  %s\n%20s%s", check.Name, indentRest(check.Detail, "    "), "", block(check.Mend))
+					a.sayf("FAILED  %-10s  %s\n%20s%s", check.Name, indentRest(check.Detail, "    "), "", block(check.Advice))
 				}
 			})
 			return blameEnvironment(errors.Join(err, printErr))

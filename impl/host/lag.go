@@ -47,7 +47,7 @@ func (m *lagMeter) countSync(now time.Duration) {
 	}
 }
 
-// take returns the lag since the last call. Time that the node itself burnt is its own fault.
+// take returns the lag since the last call. Time that the node itself used is its own fault.
 func (m *lagMeter) take(now, cpu time.Duration) time.Duration {
 	m.countSync(now)
 	withoutCore := max(m.busy, now-m.due()) - (cpu - m.cpuAtStart)

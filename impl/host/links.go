@@ -23,7 +23,8 @@ type outgoing struct {
 
 // route turns a Send into outgoing messages, under the rules that act on whole messages.
 func (l *loop) route(send record.Event) error {
-	if limit := largestFrom(l.Actor); len(send.Data) > limit {
+	limit := largestFrom(l.Actor)
+	if len(send.Data) > limit {
 		return fmt.Errorf("%s sent a message of %d bytes; containers carry at most %d", l.Plan.Name(l.Actor), len(send.Data), limit)
 	}
 	if l.instances[send.Peer] == nil {
@@ -42,12 +43,14 @@ func (l *loop) route(send record.Event) error {
 func (l *loop) applyRules(d *outgoing) (copies int) {
 	copies = 1
 	dropped := false
+	round := func() (uint64, bool) { return l.Factory.Round(d.data) }
+	label := func() runtime.Label { return l.Factory.Label(d.data) }
 	for i := range l.rules {
 		rule := &l.rules[i]
 		if !rule.Covers(l.Actor, d.to) {
 			continue
 		}
-		drawn := rule.Fate(l.random(d.to), func() (uint64, bool) { return l.Factory.Round(d.data) }, func() runtime.Label { return l.Factory.Label(d.data) })
+		drawn := rule.Fate(l.random(d.to), round, label)
 		// No packet filter stands between a client and a node.
 		var delay time.Duration
 		if rule.Clients {
@@ -63,7 +66,7 @@ func (l *loop) applyRules(d *outgoing) (copies int) {
 		default:
 			if delay > 0 {
 				d.heldBack += delay
-				l.tally(rule.Fault, "messages held", 1)
+				l.tally(rule.Fault, runtime.MessagesHeld, 1)
 			}
 			if drawn.HeldBack > 0 {
 				d.heldBack += drawn.HeldBack

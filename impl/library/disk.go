@@ -1,7 +1,9 @@
 package library
 
 import (
+	"iter"
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/faultline/faultline/harness/record"
@@ -13,10 +15,22 @@ import (
 var syncPoints = [...]string{"sync", "second-sync", "third-sync", "later-sync"}
 
 // Points lists the points that every library reaches without naming them.
-func Points() []string { return append([]string{}, syncPoints[:]...) }
+func Points() []string { return slices.Clone(syncPoints[:]) }
 
 // Get returns the key's value, synced or not, or nil. It must not be changed.
 func (h *Host) Get(key node.Key) []byte { return h.disk.Read(key) }
+
+// List yields the table's values under the indexes 0, 1, 2 and so on, up to the first that is absent.
+func (h *Host) List(table node.Table) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for index := uint64(0); ; index++ {
+			value := h.Get(table.Key(index))
+			if value == nil || !yield(value) {
+				return
+			}
+		}
+	}
+}
 
 // Put stores a value that never changes afterwards, or deletes the key if that is empty.
 // Until a Sync, a crash keeps some prefix of the writes, each of them whole. Unlike

@@ -59,6 +59,10 @@ func (l *life) endStep(out *node.Effects) {
 // work returns what to run in the bubble for the event, or nil.
 func (l *life) work(in node.Event) func() {
 	h := l.host
+	var f frame
+	if in.Kind == node.Message && !in.From.IsClient() {
+		f = unframe(in.Data)
+	}
 	switch {
 	case in.Kind == node.Start:
 		return func() {
@@ -70,10 +74,10 @@ func (l *life) work(in node.Event) func() {
 		return nil
 	case in.Kind == node.Timeout:
 		return func() { h.finishSync(in.Timer) }
-	case in.Kind == node.Message && !in.From.IsClient() && unframe(in.Data).kind == replyFrame:
-		return func() { h.finishCall(in.From, unframe(in.Data)) }
-	case in.Kind == node.Message && !in.From.IsClient() && unframe(in.Data).kind == segmentFrame:
-		return func() { h.Do(func(*node.Effects) { h.receiveSegment(in.From, decodeSegment(unframe(in.Data))) }) }
+	case f.kind == replyFrame:
+		return func() { h.finishCall(in.From, f) }
+	case f.kind == segmentFrame:
+		return func() { h.Do(func(*node.Effects) { h.receiveSegment(in.From, decodeSegment(f)) }) }
 	}
 	h.Do(func(*node.Effects) { h.inbox = append(h.inbox, in) })
 	return nil

@@ -16,7 +16,7 @@ func DefaultFatalLines() []*regexp.Regexp {
 		regexp.MustCompile(`^terminate called `),
 		regexp.MustCompile("^\\S+: \\S+:\\d+: .*Assertion [`'].*' failed\\.$"),
 		regexp.MustCompile(`^==\d+==ERROR: \w+Sanitizer`),
-		// The gravest levels of a log in JSON.
+		// The highest levels of a log in JSON.
 		regexp.MustCompile(`^\{("\w+":"[^"\\]*",)*"level":"(?i:d?panic|fatal)"`),
 		// Tendermint and its descendants, as text and as JSON.
 		regexp.MustCompile(`^(E\[[^\]]*\]|\S+ ERR) CONSENSUS FAILURE`),

@@ -24,11 +24,11 @@ const (
 
 // polled is a bubble of package synctest.
 type polled struct {
-	steps   chan step
-	done    chan struct{}
-	patient *time.Ticker
-	now     time.Duration
-	stalled bool
+	steps      chan step
+	done       chan struct{}
+	stallCheck *time.Ticker
+	now        time.Duration
+	stalled    bool
 }
 
 type step struct {
@@ -37,7 +37,7 @@ type step struct {
 }
 
 func newPolled() *polled {
-	p := &polled{steps: make(chan step), done: make(chan struct{}, 1), patient: time.NewTicker(stallTime)}
+	p := &polled{steps: make(chan step), done: make(chan struct{}, 1), stallCheck: time.NewTicker(stallTime)}
 	go func() {
 		// Test panics if goroutines outlast the shutdown. Nothing can end them.
 		defer func() { _ = recover() }()
@@ -70,13 +70,13 @@ func (p *polled) take(s step) bool {
 	if p.stalled {
 		return false
 	}
-	p.patient.Reset(stallTime)
+	p.stallCheck.Reset(stallTime)
 	p.steps <- s
 	for !p.stalled {
 		select {
 		case <-p.done:
 			return true
-		case <-p.patient.C:
+		case <-p.stallCheck.C:
 			p.stalled = !anyBubbleWorks() && len(p.done) == 0
 		}
 	}
@@ -96,5 +96,5 @@ func (p *polled) Close(f func()) {
 	p.take(step{p.now, f})
 	p.take(step{p.now + shutdownTime, nil})
 	close(p.steps)
-	p.patient.Stop()
+	p.stallCheck.Stop()
 }

@@ -2,8 +2,8 @@ package overlay
 
 import "embed"
 
-// fits is the Go release for which the edits were written and tested. Each patch of it is accepted if every anchor is found.
-const fits = "go1.26"
+// goRelease is the Go release for which the edits were written and tested. Each patch of it is accepted if every anchor is found.
+const goRelease = "go1.26"
 
 //go:embed source
 var source embed.FS

@@ -16,6 +16,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/faultline/faultline/internal/atomicfile"
 )
 
 // Toolchain is an installation of Go, as "go env" describes it.
@@ -28,12 +30,12 @@ type Toolchain struct {
 // Installed returns the toolchain that the go command uses in the current folder.
 func Installed(ctx context.Context) (Toolchain, error) {
 	var t Toolchain
-	var complaint bytes.Buffer
+	var stderr bytes.Buffer
 	command := exec.CommandContext(ctx, "go", "env", "-json", "GOROOT", "GOVERSION", "GOMODCACHE")
-	command.Stderr = &complaint
+	command.Stderr = &stderr
 	answer, err := command.Output()
 	if err != nil {
-		return t, fmt.Errorf("the overlay is made from the installed Go, but \"go env\" failed: %w %s", err, bytes.TrimSpace(complaint.Bytes()))
+		return t, fmt.Errorf("the overlay is made from the installed Go, but \"go env\" failed: %w %s", err, bytes.TrimSpace(stderr.Bytes()))
 	}
 	return t, json.Unmarshal(answer, &t)
 }
@@ -49,7 +51,7 @@ func (t Toolchain) Write(cache string) (string, error) {
 	for _, name := range names {
 		fmt.Fprintf(hash, "%q%q", t.path(name), files[name])
 	}
-	dir, err := filepath.Abs(filepath.Join(cache, fmt.Sprintf("%s-%x", fits, hash.Sum(nil)[:6])))
+	dir, err := filepath.Abs(filepath.Join(cache, fmt.Sprintf("%s-%x", goRelease, hash.Sum(nil)[:6])))
 	if err != nil {
 		return "", err
 	}
@@ -60,7 +62,7 @@ func (t Toolchain) Write(cache string) (string, error) {
 	for _, name := range names {
 		path := filepath.Join(dir, strings.ReplaceAll(name, "/", "_")+".txt")
 		replace[t.path(name)] = path
-		if err := writeWhole(path, []byte(files[name])); err != nil {
+		if err := writeIfChanged(path, []byte(files[name])); err != nil {
 			return "", err
 		}
 	}
@@ -69,20 +71,16 @@ func (t Toolchain) Write(cache string) (string, error) {
 		return "", err
 	}
 	path := filepath.Join(dir, "overlay.json")
-	return path, writeWhole(path, list)
+	return path, writeIfChanged(path, list)
 }
 
-// writeWhole never shows half a file to a build that runs at the same time.
-func writeWhole(path string, text []byte) error {
+// writeIfChanged never shows half a file to a build that runs at the same time.
+func writeIfChanged(path string, text []byte) error {
 	old, err := os.ReadFile(path)
 	if err == nil && bytes.Equal(old, text) {
 		return nil
 	}
-	draft := fmt.Sprintf("%s.%d", path, os.Getpid())
-	if err := os.WriteFile(draft, text, 0o644); err != nil {
-		return err
-	}
-	return os.Rename(draft, path)
+	return atomicfile.Write(path, text)
 }
 
 func (t Toolchain) path(name string) string { return filepath.Join(t.Root, "src", name) }
@@ -90,8 +88,8 @@ func (t Toolchain) path(name string) string { return filepath.Join(t.Root, "src"
 // files returns the text of each file that the overlay changes or adds.
 func (t Toolchain) files() (map[string]string, error) {
 	release, _, _ := strings.Cut(t.Version, " ")
-	if version.Lang(release) != fits {
-		return nil, fmt.Errorf("the overlay fits %s, but the installed Go is %s; install %[1]s, or build without the overlay", fits, t.Version)
+	if version.Lang(release) != goRelease {
+		return nil, fmt.Errorf("the overlay fits %s, but the installed Go is %s; install %[1]s, or build without the overlay", goRelease, t.Version)
 	}
 	if t.ModuleCache != "" && strings.HasPrefix(t.Root, t.ModuleCache+string(filepath.Separator)) {
 		return nil, fmt.Errorf("the go command downloaded %s into its module cache, where no overlay can replace files; install that version from https://go.dev/dl", t.Version)

@@ -34,7 +34,7 @@ type agent struct {
 	disk *disk.Watcher
 }
 
-// Serve waits for the harness and obeys it until its connection ends, which it
+// Serve waits for the harness and carries out its requests until its connection ends, which it
 // does when the harness dies. The container, and the child, end with this process.
 func Serve(token string) error {
 	if token == "" {

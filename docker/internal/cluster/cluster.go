@@ -195,7 +195,7 @@ func (c *Cluster) Stop(ctx context.Context) ([]record.Event, error) {
 	if err := c.checkDisksUsed(trace); err != nil {
 		return nil, err
 	}
-	// Containers can outlive their engine, but nothing vouches for their network then.
+	// Containers can outlive their engine, but their network cannot be trusted then.
 	if err := c.pool.Engine.Check(ctx); err != nil {
 		return nil, fmt.Errorf("the engine died during the run: %w", err)
 	}

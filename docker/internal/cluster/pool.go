@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"sync"
 	"time"
@@ -117,6 +118,11 @@ func (p *Pool) grow(ctx context.Context, count int, spec engine.Spec) error {
 		_, _ = p.Engine.PruneImages(ctx, imagesKept)
 	}
 	return nil
+}
+
+// ReadData returns a tar archive of the data folder of a member of the last plan.
+func (p *Pool) ReadData(ctx context.Context, member plan.ID) (io.ReadCloser, error) {
+	return p.Engine.ReadFolder(ctx, p.agents[member].ID, p.system.Needs().Container.DataDir)
 }
 
 // Close ends the last cluster, removes the containers, and drops the connection to the engine.

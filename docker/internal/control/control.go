@@ -20,7 +20,7 @@ const (
 	// Once the harness has called, a node takes it over: each published port slows a container's start and stop.
 	Port       = 61917
 	Executable = "/faultline"
-	// DataDir is a volume, because an fsync on the container's own layer may be slow or a lie.
+	// DataDir is a volume, because an fsync on the container's own layer may be slow or do nothing.
 	DataDir = "/data"
 	// JournalDescriptor is the child's end of the pipe that becomes Report.Journal.
 	JournalDescriptor = 3
@@ -31,7 +31,7 @@ const (
 	FlushEvery = 48 << 10
 )
 
-// HostFailure is the exit code of a node's process that its machine let down,
+// HostFailure is the exit code of a node's process whose machine failed,
 // as with a full disk. The node is not to blame.
 const HostFailure = 75
 

@@ -2,9 +2,13 @@ package engine
 
 import (
 	"archive/tar"
+	"context"
+	"fmt"
 	"io"
 	"os"
 	"strings"
+
+	"github.com/docker/docker/api/types/container"
 )
 
 // file is one file of an image. Without a source it is a folder that all may write to.
@@ -44,4 +48,22 @@ func (f file) addTo(archive *tar.Writer) error {
 		_, err = io.Copy(archive, source)
 	}
 	return err
+}
+
+func (e *Engine) copyInto(ctx context.Context, id string, files []file) error {
+	if len(files) == 0 {
+		return nil
+	}
+	layer := openLayer(files)
+	defer func() { _ = layer.Close() }()
+	if err := e.client.CopyToContainer(ctx, id, "/", layer, container.CopyToContainerOptions{}); err != nil {
+		return fmt.Errorf("copying the agent to %s in the server's container: %w", agentDir, err)
+	}
+	return nil
+}
+
+// ReadFolder returns a tar archive of a folder of a container. Links in it are not followed.
+func (e *Engine) ReadFolder(ctx context.Context, id, folder string) (io.ReadCloser, error) {
+	archive, _, err := e.client.CopyFromContainer(ctx, id, folder)
+	return archive, err
 }

@@ -6,8 +6,6 @@ import (
 	"path"
 	"slices"
 
-	"github.com/docker/docker/api/types/container"
-
 	"github.com/faultline/faultline/docker/internal/control"
 )
 
@@ -78,15 +76,4 @@ func (t *template) addAgent(own []file) {
 		loader := t.agentFiles[1].name
 		t.agentCommand = []string{loader, "--library-path", agentDir, program}
 	}
-}
-func (e *Engine) copyInto(ctx context.Context, id string, files []file) error {
-	if len(files) == 0 {
-		return nil
-	}
-	layer := openLayer(files)
-	defer func() { _ = layer.Close() }()
-	if err := e.client.CopyToContainer(ctx, id, "/", layer, container.CopyToContainerOptions{}); err != nil {
-		return fmt.Errorf("copying the agent to %s in the server's container: %w", agentDir, err)
-	}
-	return nil
 }

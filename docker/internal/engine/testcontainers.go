@@ -22,7 +22,7 @@ import (
 // Testcontainers creates networks and containers, and takes its types from
 // moby/moby. All other calls to the engine go through docker/docker.
 
-// silenceTestcontainers keeps its log off the terminal. Its greeting ignores a provider's own logger.
+// silenceTestcontainers keeps its log off the terminal. Its start-up banner ignores a provider's own logger.
 var silenceTestcontainers = sync.OnceFunc(func() { log.SetDefault(log.NewNoopLogger()) })
 
 // neverPull tells testcontainers that the engine has every image, since the harness has already provided it.

@@ -27,7 +27,7 @@ type Builder struct {
 	blocks map[string]*message.Block
 }
 
-// New returns an author who knows only the block "genesis".
+// New returns a Builder that knows only the block "genesis".
 func New(t testing.TB, p *plan.Plan) *Builder {
 	config, err := kauri.Configure(p)
 	if err != nil {
@@ -95,7 +95,8 @@ func (a *Builder) Message(sender plan.ID, text string) []byte {
 	p := parse(text)
 	own := plan.SetOf(sender)
 	c := message.Certificates{HighQC: a.qc(cmp.Or(p.options["qc"], "genesis"), p)}
-	if view := a.number(p.options["tc"], 0); view > 0 {
+	view := a.number(p.options["tc"], 0)
+	if view > 0 {
 		c.TC = message.TC{View: view, Aggregate: a.aggregate(p, a.quorum(), func(s *message.Signer) []byte { return s.TimeOut(view) })}
 	}
 	switch p.words[0] {
