@@ -34,7 +34,7 @@ func (a *agent) watchDisk(dir string) {
 // forgetDisk follows the death of every watched process.
 func (a *agent) forgetDisk() {
 	if a.disk != nil {
-		a.disk.SyncAll()
+		a.disk.Forget()
 	}
 	a.disk = nil
 }
@@ -63,7 +63,7 @@ func (a *agent) handleDisk(request *control.Request) (err error) {
 
 func (a *agent) wipe() error {
 	if a.disk != nil {
-		a.disk.SyncAll()
+		a.disk.Forget()
 	}
 	return emptyDir(server.DataDir)
 }

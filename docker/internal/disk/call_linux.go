@@ -23,6 +23,8 @@ type call struct {
 	irreversible bool
 	// writesThrough is the file of a write that is durable when it returns.
 	writesThrough unsynced.File
+	// maps is the file that the caller will be able to write through its memory.
+	maps unsynced.File
 }
 
 type fileSync struct {
@@ -134,11 +136,22 @@ func (c *call) syncFile(link string) {
 
 func (c *call) syncAll() { c.syncsAll = true }
 
+// mapShared takes an mmap with MAP_SHARED.
+func (c *call) mapShared() {
+	if c.number(2)&unix.PROT_WRITE == 0 || c.number(3)&unix.MAP_ANONYMOUS != 0 {
+		return
+	}
+	f := c.files.regular(c.descriptor(4))
+	if f != nil {
+		c.maps = f.id
+	}
+}
+
 func (c *call) syncMapping() {
 	if c.number(2)&unix.MS_SYNC == 0 {
 		return
 	}
-	for _, path := range c.mappedFiles(c.args[0], c.args[1]) {
+	for _, path := range c.filesInMemory(c.args[0], c.args[1]) {
 		var stat unix.Stat_t
 		switch {
 		case !c.files.contains(path):

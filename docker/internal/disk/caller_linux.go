@@ -112,8 +112,8 @@ func (c *caller) path(dirArg, nameArg int) string {
 	return c.proc("fd/" + c.fd(dirArg) + "/" + name)
 }
 
-// mappedFiles returns the paths of the files that lie in a range of the caller's memory.
-func (c *caller) mappedFiles(address, length uint64) (paths []string) {
+// filesInMemory returns the paths of the files that lie in a range of the caller's memory.
+func (c *caller) filesInMemory(address, length uint64) (paths []string) {
 	text, err := os.ReadFile(c.proc("maps"))
 	if !c.succeeded(err) {
 		return nil

@@ -6,8 +6,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// flagTest lets the filter pass a call that changes nothing: one whose argument has none of the flags.
+type flagTest struct{ arg, flags uint32 }
+
+const changingOpen = unix.O_CREAT | unix.O_TRUNC
+
 // calls says, for each call that the filter stops, what it is about to do.
-var calls = withOlderCalls(map[uint32]func(c *call){
+var calls = withNativeCalls(map[uint32]func(c *call){
 	unix.SYS_WRITE:           func(c *call) { c.write(0, atPosition, c.number(2), 0) },
 	unix.SYS_PWRITE64:        func(c *call) { c.write(0, c.number(3), c.number(2), 0) },
 	unix.SYS_WRITEV:          func(c *call) { c.writeVector(atPosition, 0) },

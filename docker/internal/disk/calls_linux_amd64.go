@@ -8,11 +8,15 @@ import (
 
 const nativeArch = unix.AUDIT_ARCH_X86_64
 
-// openFlagsArg gives the argument by which the filter can tell an open that changes nothing.
-var openFlagsArg = map[uint32]uint32{unix.SYS_OPENAT: 2, unix.SYS_OPEN: 1}
+var flagTests = map[uint32]flagTest{
+	unix.SYS_OPENAT: {arg: 2, flags: changingOpen},
+	unix.SYS_OPEN:   {arg: 1, flags: changingOpen},
+	unix.SYS_MMAP:   {arg: 3, flags: unix.MAP_SHARED},
+}
 
-func withOlderCalls(calls map[uint32]func(*call)) map[uint32]func(*call) {
+func withNativeCalls(calls map[uint32]func(*call)) map[uint32]func(*call) {
 	maps.Copy(calls, map[uint32]func(*call){
+		unix.SYS_MMAP:     (*call).mapShared,
 		unix.SYS_OPEN:     func(c *call) { c.open(c.path(workingDir, 0), c.number(1)) },
 		unix.SYS_CREAT:    func(c *call) { c.open(c.path(workingDir, 0), unix.O_CREAT|unix.O_TRUNC) },
 		unix.SYS_MKDIR:    func(c *call) { c.create(c.path(workingDir, 0), "") },

@@ -5,6 +5,6 @@ package disk
 // nativeArch is zero where the calls' arguments are not known to be as in calls.
 const nativeArch = 0
 
-var openFlagsArg map[uint32]uint32
+var flagTests map[uint32]flagTest
 
-func withOlderCalls(calls map[uint32]func(*call)) map[uint32]func(*call) { return calls }
+func withNativeCalls(calls map[uint32]func(*call)) map[uint32]func(*call) { return calls }

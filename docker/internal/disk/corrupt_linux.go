@@ -22,7 +22,7 @@ func (w *Watcher) Corrupt(fault plan.FaultID, c runtime.Corruption) (string, err
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	// A later power loss must not repair the damage.
-	w.syncAll()
+	w.forget()
 	random := rand.New(rand.NewPCG(c.Seed, 0))
 	names, err := matchingFiles(w.files.root, c.File)
 	if err != nil {

@@ -123,18 +123,22 @@ func (f *file) stat() *unix.Stat_t {
 
 func (f *file) size() int64 { return f.stat().Size }
 
+func (f *file) openReader() (err error) {
+	if f.reader == nil {
+		f.reader, err = os.Open(linkTo(f.fd))
+	}
+	return err
+}
+
 // read returns fewer bytes where the file ends.
-func (f *file) read(offset, length int64) (data []byte, err error) {
+func (f *file) read(offset, length int64) ([]byte, error) {
 	if length == 0 {
 		return nil, nil
 	}
-	if f.reader == nil {
-		f.reader, err = os.Open(linkTo(f.fd))
-		if err != nil {
-			return nil, err
-		}
+	if err := f.openReader(); err != nil {
+		return nil, err
 	}
-	data = make([]byte, length)
+	data := make([]byte, length)
 	n, err := f.reader.ReadAt(data, offset)
 	if errors.Is(err, io.EOF) {
 		err = nil

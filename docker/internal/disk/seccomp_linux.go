@@ -46,16 +46,16 @@ func filter() []unix.SockFilter {
 	allow := unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW}
 	notify := unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_USER_NOTIF}
 	refuse := unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)}
-	ifChanging := unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JSET | unix.BPF_K, K: unix.O_CREAT | unix.O_TRUNC, Jf: 1}
 
 	program := []unix.SockFilter{load(archAt), ifEqual(nativeArch, 1, 0), notify, load(numberAt)}
 	for _, number := range refused {
 		program = append(program, ifEqual(number, 0, 1), refuse)
 	}
 	for _, number := range slices.Sorted(maps.Keys(calls)) {
-		flagsArg, opens := openFlagsArg[number]
-		if opens {
-			program = append(program, ifEqual(number, 0, 4), load(argsAt+8*flagsArg), ifChanging, notify, allow)
+		test, hasTest := flagTests[number]
+		if hasTest {
+			ifFlagged := unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JSET | unix.BPF_K, K: test.flags, Jf: 1}
+			program = append(program, ifEqual(number, 0, 4), load(argsAt+8*test.arg), ifFlagged, notify, allow)
 		} else {
 			program = append(program, ifEqual(number, 0, 1), notify)
 		}

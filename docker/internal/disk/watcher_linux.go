@@ -43,9 +43,10 @@ type thread struct {
 type Watcher struct {
 	hooks Hooks
 
-	mu    sync.Mutex
-	log   unsynced.Log
-	files files
+	mu     sync.Mutex
+	log    unsynced.Log
+	files  files
+	mapped mappedFiles
 	// written says that some call has changed the folder.
 	written bool
 	// released is when files last let go of those that the log no longer needs.
@@ -63,7 +64,7 @@ type Watcher struct {
 
 // NewWatcher takes a path that has no symbolic link in it.
 func NewWatcher(dir string, hooks Hooks) *Watcher {
-	return &Watcher{
+	w := &Watcher{
 		hooks:          hooks,
 		files:          files{root: dir, held: map[unsynced.File]*file{}},
 		writingThrough: map[thread]unsynced.File{},
@@ -71,6 +72,8 @@ func NewWatcher(dir string, hooks Hooks) *Watcher {
 		reached:        map[plan.FaultID]int{},
 		evidence:       map[control.Evidence]uint64{},
 	}
+	w.mapped = mappedFiles{files: &w.files, synced: map[unsynced.File]*unsynced.Image{}}
+	return w
 }
 
 // Start is cmd.Start, and watches that process and all that it starts.
@@ -208,9 +211,9 @@ func (w *Watcher) answer(l listener, c *call) {
 
 // note counts a sync as done from its start. That may keep a write which races it, as a real disk may.
 func (w *Watcher) note(l listener, c *call) {
-	w.written = w.written || c.isWrite()
+	w.written = w.written || c.isWrite() || c.maps != 0
 	for _, write := range c.writes {
-		if !w.isWrittenThrough(write.File) {
+		if !w.isWrittenThrough(write.File) && !w.mapped.has(write.File) {
 			w.log.AddWrite(write)
 		}
 	}
@@ -219,13 +222,19 @@ func (w *Watcher) note(l listener, c *call) {
 	}
 	for _, s := range c.syncs {
 		w.log.Sync(s.file, s.path)
+		w.mapped.sync(s.file)
 	}
 	if c.syncsAll || c.irreversible {
 		w.log.SyncAll()
+		w.mapped.syncAll()
 	}
 	if c.writesThrough != 0 {
 		w.writingThrough[thread{l, c.thread}] = c.writesThrough
 	}
+	if c.maps != 0 {
+		w.mapped.add(c.maps)
+	}
+	w.mapped.takeCopies(w.isWrittenThrough)
 }
 
 // isWrittenThrough reports whether the file's present bytes may lack a synchronous write, which putting them back would lose.
@@ -244,15 +253,35 @@ func (w *Watcher) trim() {
 		return
 	}
 	w.released = time.Now()
-	w.files.release(w.log.Files())
+	w.releaseFiles()
 	if len(w.files.held) >= mostFiles/2 || w.log.Size() >= mostUnsynced {
 		w.syncAll()
 	}
 }
 
+func (w *Watcher) releaseFiles() {
+	needed := w.log.Files()
+	w.mapped.hold(needed)
+	w.files.release(needed)
+}
+
 func (w *Watcher) syncAll() {
 	w.log.SyncAll()
-	w.files.release(nil)
+	w.mapped.syncAll()
+	w.releaseFiles()
+	w.mapped.takeCopies(w.isWrittenThrough)
+}
+
+func (w *Watcher) forget() {
+	w.mapped.forget()
+	w.syncAll()
+}
+
+// Forget is SyncAll once every watched process is dead. It lets go of all files.
+func (w *Watcher) Forget() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.forget()
 }
 
 // SyncAll makes every change so far durable.
@@ -273,11 +302,12 @@ func (w *Watcher) SetRules(rules []runtime.DiskRule) {
 func (w *Watcher) PowerLoss(fault plan.FaultID, keepPercent int) (string, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.failure = cmp.Or(w.failure, w.mapped.addChanges(&w.log))
 	if w.failure != nil {
 		return "", w.explainFailure()
 	}
 	lost, err := w.files.undo(w.log.PowerLoss(keepPercent))
-	w.files.release(nil)
+	w.forget()
 	if err != nil {
 		return "", fmt.Errorf("undoing unsynced changes: %w", err)
 	}

@@ -53,6 +53,10 @@ func put(name, text string) int {
 	return fd
 }
 
+func mapFile(fd, length int) []byte {
+	return must(unix.Mmap(fd, 0, length, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED))
+}
+
 // folder gives each file's content. A directory holds "/".
 type folder map[string]string
 
@@ -96,13 +100,53 @@ var programs = map[string]program{
 		// The call counts from its start, and a real one would wait for the whole machine's writes.
 		_ = unix.Syncfs(-1)
 	}},
-	"mmap is never lost": {changes: folder{"old": "m123456789"}, run: func() {
-		must(unix.Mmap(open("old", 0), 0, 10, unix.PROT_WRITE, unix.MAP_SHARED))[0] = 'm'
+	"a write through memory": {lost: 1, run: func() {
+		mapped := mapFile(open("old", 0), 10)
+		mapped[0] = 'm'
+		check(unix.Msync(mapped, unix.MS_ASYNC))
+		check(unix.Munmap(mapped))
+	}},
+	"a mapped file keeps what was synced": {changes: folder{"old": "ab23456789"}, lost: 1, run: func() {
+		fd := open("old", 0)
+		mapped := mapFile(fd, 10)
+		mapped[0] = 'a'
+		check(unix.Msync(mapped, unix.MS_SYNC))
+		mapped[1] = 'b'
+		check(unix.Fsync(fd))
+		mapped[2] = 'c'
+	}},
+	"a mapped file keeps a synchronous write": {changes: folder{"old": "ab23456789"}, run: func() {
+		mapFile(open("old", 0), 10)
+		write(open("old", unix.O_DSYNC), "ab")
+	}},
+	"a sector with both kinds of write is lost whole": {lost: 3, run: func() {
+		fd := open("old", 0)
+		mapped := mapFile(fd, 10)
+		write(fd, "ab")
+		mapped[5] = 'm'
+	}},
+	"a torn mapping": {keep: 50, changes: folder{"new": strings.Repeat("m", 1024) + strings.Repeat("\x00", 1024)}, lost: 1024, run: func() {
+		fd := put("new", "")
+		check(unix.Ftruncate(fd, 2048))
+		check(unix.Fsync(fd))
+		copy(mapFile(fd, 2048), strings.Repeat("m", 2048))
+	}},
+	"mapped files that change their size": {lost: 2, run: func() {
+		grown := open("old", 0)
+		mapped := mapFile(grown, 2*mostUnsynced)
+		check(unix.Ftruncate(grown, 2*mostUnsynced))
+		mapped[5000] = 'm'
+		mapFile(open("dir/inner", 0), 5)[0] = 'm'
+		check(unix.Truncate("dir/inner", 2))
+	}},
+	"a mapped file that is deleted": {run: func() {
+		mapFile(open("old", 0), 10)[0] = 'm'
+		check(os.Remove("old"))
 	}},
 	"msync": {changes: folder{"new": "m\x00"}, run: func() {
 		fd := put("new", "")
 		check(unix.Ftruncate(fd, 2))
-		mapped := must(unix.Mmap(fd, 0, 2, unix.PROT_WRITE, unix.MAP_SHARED))
+		mapped := mapFile(fd, 2)
 		mapped[0] = 'm'
 		check(unix.Msync(mapped, unix.MS_SYNC))
 	}},
@@ -203,7 +247,7 @@ func newFixture(t *testing.T) *fixture {
 		Struck: func(fault plan.FaultID) { f.struck <- fault },
 		Kill:   func() { check(unix.Kill(<-f.pids, unix.SIGKILL)) },
 	})
-	t.Cleanup(f.SyncAll)
+	t.Cleanup(f.Forget)
 	return f
 }
 
@@ -275,6 +319,32 @@ func TestWritesOutliveAProcessButNotALaterPowerLoss(t *testing.T) {
 		t.Error(said)
 	}
 	f.expect(folder{"new": "123"})
+}
+
+func TestAMappedFileOutlivesASyncOfAllButNotItsDamage(t *testing.T) {
+	f := newFixture(t)
+	check(f.run("a write through memory"))
+	f.SyncAll()
+	check(f.run("overwrite and append"))
+	must(f.PowerLoss(1, 0))
+	f.expect(folder{"old": "m123456789"})
+
+	check(f.run("a write through memory"))
+	must(f.Corrupt(1, runtime.Corruption{File: "old", CutBytes: 3}))
+	must(f.PowerLoss(1, 0))
+	f.expect(folder{"old": "m123456"})
+}
+
+func TestAMappedFileThatIsTooLargeToCopyFailsAPowerLoss(t *testing.T) {
+	f := newFixture(t)
+	fd := open(filepath.Join(f.dir, "old"), 0)
+	must(unix.Pwrite(fd, []byte("far"), mostUnsynced))
+	check(unix.Close(fd))
+	check(f.run("a write through memory"))
+	f.expectEvidence(runtime.BytesLost, 0)
+	if _, err := f.PowerLoss(1, 0); err == nil || !strings.Contains(err.Error(), "mapped for writing") {
+		t.Errorf("the power loss gave %v", err)
+	}
 }
 
 func TestACrashComesBeforeItsCall(t *testing.T) {
