@@ -3,7 +3,6 @@ package jepsen
 import (
 	"fmt"
 	"maps"
-	"math/big"
 	"slices"
 	"strings"
 
@@ -19,6 +18,7 @@ const (
 )
 
 // doubtOpeningTotals makes a pass inconclusive if a bank may have lost or gained money before its first read.
+// No history can rule that out, so a pass after early transfers says what it assumes.
 func (r *Result) doubtOpeningTotals(first map[string]statement, operations []operation) {
 	early := map[string][]*operation{}
 	for i := range operations {
@@ -31,7 +31,7 @@ func (r *Result) doubtOpeningTotals(first map[string]statement, operations []ope
 	}
 	for _, key := range slices.Sorted(maps.Keys(early)) {
 		s := first[key]
-		if s.total.Cmp(big.NewInt(jepsensTotal)) == 0 || openedEvenly(s.read, early[key]) {
+		if openedAsUsual(s.read, early[key]) {
 			continue
 		}
 		r.Verdict = finding.Inconclusive
@@ -39,6 +39,10 @@ func (r *Result) doubtOpeningTotals(first map[string]statement, operations []ope
 		r.Summary = fmt.Sprintf("Every read shows a total of %v, but transfers began before the first read (%s), and may already "+
 			"have changed the total. Give --total-amount with the sum that the test started with.", s.total, s.read.source())
 		return
+	}
+	if len(early) > 0 {
+		r.Summary += fmt.Sprintf(" Transfers began before that read, so this assumes that the accounts opened with equal balances, "+
+			"or with %d in one of them.", jepsensTotal)
 	}
 }
 
@@ -48,23 +52,25 @@ type transfer struct {
 	amount   int64
 }
 
-// openedEvenly reports whether undoing the transfers that the read may show leaves the same balance in every
-// account, and whether no other even opening would explain the read, with a transfer that changed only one account.
-func openedEvenly(read *operation, transfers []*operation) bool {
+// openedAsUsual reports whether undoing the transfers that the read may show leaves usual opening balances,
+// and whether no other usual opening would explain the read, with a transfer that changed only one account.
+func openedAsUsual(read *operation, transfers []*operation) bool {
 	balances := map[string]int64{}
+	var total int64
 	for account, balance := range balancesIn(read.result) {
-		balances[accountName(account)], _ = wholeAmount(balance)
+		amount, _ := wholeAmount(balance)
+		balances[accountName(account)] = amount
+		total += amount
 	}
 	var uncertain []transfer
-	halves := map[change]bool{}
+	// repairs make up for the half of a transfer that was lost, or for the half of a failed one that took effect.
+	repairs := map[change]bool{}
 	for _, o := range transfers {
 		t, isValid := transferOf(o.argument, balances)
-		if isValid && t.amount != 0 {
-			halves[change{t.from, -t.amount}] = true
-			halves[change{t.to, t.amount}] = true
-		}
+		missing := t.amount
 		switch {
 		case o.outcome == record.Failed:
+			missing = -t.amount
 		case !isValid:
 			return false
 		case o.Unknown || o.Return > read.Call.Call:
@@ -72,18 +78,23 @@ func openedEvenly(read *operation, transfers []*operation) bool {
 		default:
 			t.undo(balances, 1)
 		}
+		if isValid && missing != 0 {
+			repairs[change{t.from, -missing}] = true
+			repairs[change{t.to, missing}] = true
+		}
 	}
-	if len(uncertain) > mostUncertain || !canBeEven(balances, uncertain) {
+	if len(uncertain) > mostUncertain || !canBeUsual(balances, uncertain) {
 		return false
 	}
-	for lost := range halves {
-		// Only such an amount leaves a total that the accounts can share evenly.
-		if lost.amount%int64(len(balances)) != 0 {
+	for repair := range repairs {
+		// No other total has a usual opening.
+		other := total + repair.amount
+		if other != jepsensTotal && other%int64(len(balances)) != 0 {
 			continue
 		}
 		repaired := maps.Clone(balances)
-		repaired[lost.account] += lost.amount
-		if canBeEven(repaired, uncertain) {
+		repaired[repair.account] += repair.amount
+		if canBeUsual(repaired, uncertain) {
 			return false
 		}
 	}
@@ -115,16 +126,22 @@ func (t transfer) undo(balances map[string]int64, times int64) {
 	balances[t.to] -= times * t.amount
 }
 
-// canBeEven reports whether undoing some of the transfers makes all balances equal.
-func canBeEven(balances map[string]int64, transfers []transfer) bool {
+// isUsual reports whether all balances are equal, or one account holds all of Jepsen's total.
+func isUsual(balances map[string]int64) bool {
+	amounts := slices.Sorted(maps.Values(balances))
+	last := len(amounts) - 1
+	return amounts[0] == amounts[last] || amounts[0] == 0 && amounts[last-1] == 0 && amounts[last] == jepsensTotal
+}
+
+// canBeUsual reports whether undoing some of the transfers leaves usual opening balances.
+func canBeUsual(balances map[string]int64, transfers []transfer) bool {
 	if len(transfers) == 0 {
-		amounts := slices.Collect(maps.Values(balances))
-		return slices.Min(amounts) == slices.Max(amounts)
+		return isUsual(balances)
 	}
-	if canBeEven(balances, transfers[1:]) {
+	if canBeUsual(balances, transfers[1:]) {
 		return true
 	}
 	transfers[0].undo(balances, 1)
 	defer transfers[0].undo(balances, -1)
-	return canBeEven(balances, transfers[1:])
+	return canBeUsual(balances, transfers[1:])
 }

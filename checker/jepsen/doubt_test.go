@@ -21,7 +21,16 @@ func TestWhatAFileLeavesOpenIsInconclusive(t *testing.T) {
 		{"bank", "unknown total", []string{
 			"0 transfer {:from 0 :to 1 :amount 2}", "1 :invoke :transfer {:from 1 :to 0 :amount 1}", "0 read nil = {0 8, 1 10}",
 		}},
+		// Three accounts opened with 35, and the lost credit happens to leave Jepsen's total.
+		{"bank", "unknown total", []string{"0 " + move, "0 read nil = {0 30, 1 35, 2 35}"}},
+		{"bank", "unknown total", []string{"0 " + move, "0 read nil = {0 100, 1 0}"}},
+		// Both accounts opened with 10, and the failed transfer made its debit.
+		{"bank", "unknown total", []string{
+			"0 :invoke :transfer {:from 0 :to 1 :amount 2}", "0 :fail :transfer {:from 0 :to 1 :amount 2}",
+			"1 :invoke :transfer {:from 0 :to 1 :amount 1}", "0 read nil = {0 8, 1 10}",
+		}},
 		{"bank", pass, []string{"0 " + move, "0 read nil = {0 95, 1 5}"}},
+		{"bank", pass, []string{"0 " + move, "1 :invoke :" + move, "0 read nil = {0 90, 1 10, 2 0}"}},
 		{"bank", pass, []string{"0 " + move, "0 read nil = {0 15, 1 25}"}},
 		{"bank", pass, []string{"0 :invoke :" + move, "1 :invoke :" + move, "2 read nil = [15 25]"}},
 		{"bank", pass, []string{"0 read nil = {0 7, 1 0}", "0 " + move, "0 read nil = {0 2, 1 5}"}},
