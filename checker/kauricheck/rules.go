@@ -21,6 +21,8 @@ type brokenRule struct {
 	height      uint64
 	// earlier is the place in the trace of what the replica has contradicted, or 0.
 	earlier int
+	// isDuty says that the replica only left something out, so that what it has bound itself to is still known.
+	isDuty bool
 }
 
 func brokenAt(block message.Ref, cause, format string, args ...any) *brokenRule {
@@ -55,6 +57,8 @@ type replica struct {
 	id plan.ID
 	// now is the place in the trace of the event being judged.
 	now int
+	// owesDuties ends with a missed duty, since what is due next may follow from that.
+	owesDuties bool
 
 	// view and timedOut are the latest views that it has spoken in and given up.
 	view, timedOut since[uint64]
@@ -92,7 +96,7 @@ func checkRules(rec *record.Record, stopsAt func(finding.Finding) bool) finding.
 	shared := newRun(rec)
 	replicas := make([]replica, len(rec.Plan.Nodes))
 	for id := range replicas {
-		replicas[id] = replica{run: shared, id: plan.ID(id)}
+		replicas[id] = replica{run: shared, id: plan.ID(id), owesDuties: shared.judgesDuties}
 	}
 	// After a broken rule it is unknown what a replica has bound itself to.
 	var broken plan.Set
@@ -102,19 +106,18 @@ func checkRules(rec *record.Record, stopsAt func(finding.Finding) bool) finding.
 			continue
 		}
 		r := &replicas[e.Actor]
-		b := r.judge(rec.Trace, i)
-		if b != nil {
-			f := finding.Finding{
-				Verdict: finding.Violation, Cause: b.cause, Summary: rec.Plan.Name(e.Actor) + " " + b.text + ".",
-				Nodes: []plan.ID{e.Actor}, Height: b.height, At: rec.Trace[r.now].At, Events: []int{r.now},
-			}
-			if b.earlier > 0 && b.earlier != r.now {
-				f.Events = []int{b.earlier, r.now}
-			}
+		for b := r.judge(rec.Trace, i); b != nil; b = r.judge(rec.Trace, i) {
+			f := r.violation(rec, b)
 			if stopsAt(f) {
 				return f
 			}
-			broken.Add(e.Actor)
+			stopsAt(checker.NodeSkipped())
+			if !b.isDuty {
+				broken.Add(r.id)
+				break
+			}
+			// The rules have not yet seen this event.
+			r.owesDuties = false
 		}
 	}
 	votes := 0
@@ -129,6 +132,24 @@ func checkRules(rec *record.Record, stopsAt func(finding.Finding) bool) finding.
 		return checker.Passed(obeyed+"Their duties are not judged with too many faulty members, or timers that the plan leaves open.", votes)
 	}
 	return checker.Passed(obeyed+"They met their duties.", votes)
+}
+
+func (r *replica) violation(rec *record.Record, b *brokenRule) finding.Finding {
+	f := finding.Finding{
+		Verdict: finding.Violation, Cause: b.cause, Summary: rec.Plan.Name(r.id) + " " + b.text + ".",
+		Nodes: []plan.ID{r.id}, Height: b.height, At: rec.Trace[r.now].At, Events: []int{r.now},
+	}
+	if b.earlier > 0 && b.earlier != r.now {
+		f.Events = []int{b.earlier, r.now}
+	}
+	return f
+}
+
+func asDuty(b *brokenRule) *brokenRule {
+	if b != nil {
+		b.isDuty = true
+	}
+	return b
 }
 
 // isHalt finds the fork that no decision shows, because the replica stopped short of making it.
@@ -148,9 +169,9 @@ func repeatsMulticast(trace []record.Event, i int) bool {
 // judge takes the replica's next event. It leaves now at the event to blame.
 func (r *replica) judge(trace []record.Event, i int) *brokenRule {
 	e := &trace[i]
-	if e.Kind.IsInput() && e.Kind != record.Boot && r.judgesDuties {
+	if e.Kind.IsInput() && e.Kind != record.Boot && r.owesDuties {
 		r.now = r.life.step.event
-		broken := r.endStep()
+		broken := asDuty(r.endStep())
 		if broken != nil {
 			return broken
 		}
@@ -174,8 +195,8 @@ func (r *replica) judge(trace []record.Event, i int) *brokenRule {
 			const text = "halted, holding certificates that commit a block which conflicts with its log"
 			return &brokenRule{cause: "conflicting commit", height: e.Num, text: text}
 		}
-		if r.judgesDuties {
-			return r.notePoint(e)
+		if r.owesDuties {
+			return asDuty(r.notePoint(e))
 		}
 	}
 	return nil

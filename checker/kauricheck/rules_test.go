@@ -1,7 +1,9 @@
 package kauricheck
 
 import (
+	"cmp"
 	"flag"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -107,6 +109,21 @@ func TestRules(t *testing.T) {
 				t.Errorf("it blames %v at %v, and not the last event: %s", f.Nodes, f.Events, f.Summary)
 			}
 		})
+	}
+}
+
+func TestAMissedDutyHidesNoBrokenRule(t *testing.T) {
+	p := starOfFour()
+	maps.Copy(p.Settings, plan.Settings{"view_timeout": "4s", "max_timeout": "8s", "child_wait": "100ms", "block_interval": "10ms", "idle_interval": "100ms"})
+	rec := write(t, p, opening+"n4 halts\nn4 decides A2\nn4 decides A3")
+	rec.Trace[len(rec.Trace)-3].Data = []byte("censorship")
+	first := Rules.Run(rec)
+	got := []string{first.Cause}
+	for _, f := range Rules.Others(rec, first) {
+		got = append(got, cmp.Or(f.Cause, string(f.Verdict)))
+	}
+	if want := []string{"needless timeout", "not judged", "commit without certificates"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

@@ -57,8 +57,6 @@ func checkJustified(rec *record.Record, stopsAt func(finding.Finding) bool) find
 			if stopsAt(f) {
 				return f
 			}
-			// What a node does next may rest on that step.
-			honest = honest.Without(plan.SetOf(rec.Trace[i].Actor))
 		}
 	}
 	if a.judged == 0 {

@@ -55,6 +55,7 @@ func checkObliged(rec *record.Record, stopsAt func(finding.Finding) bool) findin
 		}
 		// What the node does next may follow from that step.
 		followers[e.Actor] = nil
+		stopsAt(checker.NodeSkipped())
 	}
 	if c.judged == 0 {
 		return checker.NotJudged("No honest node finished a step.")

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/node"
@@ -275,4 +276,13 @@ func TestALiarsStatementFromFarAheadNeedNotBeRelayed(t *testing.T) {
 	expect(t, obliged, rec, "missed relay")
 	rec.Guarantee.Byzantine = plan.SetOf(1)
 	expect(t, obliged, rec, "")
+}
+
+func TestANodeIsNotJudgedPastAMissedDuty(t *testing.T) {
+	cluster, last := play(t, "n2 foretells "+confirm)
+	rec := recordOf(t, cluster, cluster.Trace[:last+1], []record.Event{{Kind: record.Dump}})
+	others := obliged.Others(rec, expect(t, obliged, rec, "missed relay"))
+	if len(others) != 1 || others[0].Verdict != finding.NotJudged {
+		t.Errorf("got %+v", others)
+	}
 }

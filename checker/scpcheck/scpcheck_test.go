@@ -155,6 +155,14 @@ func TestJustified(t *testing.T) {
 	}
 }
 
+func TestAnUnjustifiedStepHidesNoLaterOne(t *testing.T) {
+	rec := build(t, "n1 says NOMINATE X=[t5] Y=[t5]", "n1 decides t6")
+	others := justified.Others(rec, expect(t, justified, rec, "unjustified accept nomination"))
+	if len(others) != 1 || others[0].Cause != "unjustified decision" {
+		t.Errorf("got %+v", others)
+	}
+}
+
 func TestOnlyAnHonestNodesOwnStatementsAreJudged(t *testing.T) {
 	byzantine := build(t, "n1 says "+confirm, "n1 says CONFIRM b=(2,t6) p=2 c=2 h=2")
 	byzantine.Guarantee.Byzantine = plan.SetOf(0)
