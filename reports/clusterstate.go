@@ -45,19 +45,19 @@ type clusterState struct {
 
 func (r *runData) stateAt(place int, at time.Duration) *clusterState {
 	nodes := len(r.Plan.Nodes)
-	d := &clusterState{at: at, down: plan.FirstN(nodes), heights: make([]uint64, nodes)}
-	d.cut = make([]plan.Set, nodes)
-	d.someRounds = make([]plan.Set, nodes)
+	state := &clusterState{at: at, down: plan.FirstN(nodes), heights: make([]uint64, nodes)}
+	state.cut = make([]plan.Set, nodes)
+	state.someRounds = make([]plan.Set, nodes)
 	for i := range r.Trace[:place+1] {
 		e := &r.Trace[i]
 		switch {
 		case e.Actor.IsClient():
 		case e.Kind == record.Down:
-			d.down.Add(e.Actor)
+			state.down.Add(e.Actor)
 		case e.Kind == record.Decide:
-			d.heights[e.Actor] = e.Num
+			state.heights[e.Actor] = e.Num
 		case e.Kind.IsInput():
-			d.down.Remove(e.Actor)
+			state.down.Remove(e.Actor)
 		}
 	}
 	for _, cuts := range slices.Backward(r.Cuts) {
@@ -65,9 +65,9 @@ func (r *runData) stateAt(place int, at time.Duration) *clusterState {
 			continue
 		}
 		for _, cut := range cuts.Links {
-			into := d.cut
+			into := state.cut
 			if cut.SomeRounds {
-				into = d.someRounds
+				into = state.someRounds
 			}
 			for from := range cut.From.Intersect(plan.FirstN(nodes)).All() {
 				into[from] = into[from].Union(cut.To).Without(plan.SetOf(from))
@@ -75,25 +75,25 @@ func (r *runData) stateAt(place int, at time.Duration) *clusterState {
 		}
 		break
 	}
-	return d
+	return state
 }
 
-func (d *clusterState) describe(r *runData, id plan.ID) *networkNode {
+func (state *clusterState) describe(r *runData, id plan.ID) *networkNode {
 	const labelRunes = 6
-	n := &networkNode{actor: r.actor(id), Down: d.down.Has(id), Height: d.heights[id], Unreachable: r.names(d.cut[id].IDs())}
+	n := &networkNode{actor: r.actor(id), Down: state.down.Has(id), Height: state.heights[id], Unreachable: r.names(state.cut[id].IDs())}
 	n.Label = n.Name
 	runes := []rune(n.Name)
 	if len(runes) > labelRunes {
 		n.Label = string(runes[:labelRunes/2]) + "…" + string(runes[len(runes)-labelRunes/2+1:])
 	}
-	some := d.someRounds[id].Without(d.cut[id])
+	some := state.someRounds[id].Without(state.cut[id])
 	if some.Len() > 0 {
 		n.Unreachable = strings.TrimPrefix(n.Unreachable+"; in some rounds "+r.names(some.IDs()), "; ")
 	}
 	var kinds []string
 	for i := range r.Faults {
 		f := &r.Faults[i]
-		if inForceAt(f, d.at) && f.Targets.Has(id) {
+		if inForceAt(f, state.at) && f.Targets.Has(id) {
 			kinds = append(kinds, clip(string(f.Kind), maxName))
 		}
 	}

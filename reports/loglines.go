@@ -39,9 +39,9 @@ type logLine struct {
 	distance time.Duration
 }
 
-// tellingLines picks, for each member and for the clients together, the log lines most likely to explain
+// relevantLogLines picks, for each member and for the clients together, the log lines most likely to explain
 // the violation. It returns how many lines of its kind each stands for, by its place in the trace.
-func (r *runData) tellingLines() map[int]int {
+func (r *runData) relevantLogLines() map[int]int {
 	members := r.nodesByRelevance()
 	members = members[:min(len(members), maxStepLines/linesPerMember)]
 	kinds := r.linesByKind()

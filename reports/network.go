@@ -32,7 +32,7 @@ type networkNode struct {
 
 type edge struct {
 	From, To position
-	// Arrow says that the link has a direction, and Cut words the directions that are cut.
+	// Arrow says that the link has a direction, and Cut names the directions that are cut.
 	Arrow bool
 	Cut   string
 }
@@ -82,7 +82,7 @@ func newNetwork(r *runData, structure func(*record.Record, int) *record.Structur
 	return view
 }
 
-func (view *network) addEdges(r *runData, shape *record.Structure, shown plan.Set, positions map[plan.ID]position, d *clusterState) {
+func (view *network) addEdges(r *runData, shape *record.Structure, shown plan.Set, positions map[plan.ID]position, state *clusterState) {
 	for from := range shown.All() {
 		for to := range shape.Links[from].Intersect(shown).All() {
 			mutual := shape.Links[to].Has(from)
@@ -91,7 +91,7 @@ func (view *network) addEdges(r *runData, shape *record.Structure, shown plan.Se
 			}
 			var cuts []string
 			for _, link := range [][2]plan.ID{{from, to}, {to, from}} {
-				if d.cut[link[0]].Has(link[1]) || d.someRounds[link[0]].Has(link[1]) {
+				if state.cut[link[0]].Has(link[1]) || state.someRounds[link[0]].Has(link[1]) {
 					cuts = append(cuts, r.name(link[0])+" → "+r.name(link[1]))
 				}
 			}

@@ -60,7 +60,7 @@ func (m *nodeMarks) add(r *runData, e *record.Event, end time.Duration) {
 		m.outages[len(m.outages)-1].until = e.At
 		m.down = false
 	case isViewPoint(e):
-		// Ballots count afresh in each slot, so only a rise is a change.
+		// Ballots count from the start in each slot, so only a rise is a change.
 		if m.hasView && e.Num > m.view {
 			m.views = append(m.views, mark{at: e.At, value: e.Num})
 		}

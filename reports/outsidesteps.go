@@ -15,7 +15,7 @@ import (
 func (r *runData) stepsFromOutside() []step {
 	const (
 		recentDecisions = 2
-		recentLives     = 24
+		recentRestarts  = 24
 	)
 	picked := map[int]bool{}
 	for _, w := range r.involved() {
@@ -26,11 +26,11 @@ func (r *runData) stepsFromOutside() []step {
 			return r.Trace[i].Actor == w.actor && r.Trace[i].Kind == record.Decide
 		})
 	}
-	r.pickRecent(picked, max(r.place, r.placeAt(r.lastStep())), recentLives, func(i int) bool {
+	r.pickRecent(picked, max(r.place, r.placeAt(r.lastStep())), recentRestarts, func(i int) bool {
 		e := &r.Trace[i]
 		return e.At > 0 && (e.Kind == record.Boot || e.Kind == record.Down || e.Kind == record.Panic) || r.isNewLeader(e)
 	})
-	lines := r.tellingLines()
+	lines := r.relevantLogLines()
 	for place := range lines {
 		picked[place] = true
 	}
@@ -54,14 +54,14 @@ func (r *runData) lastStep() time.Duration {
 
 // faultSteps has a row for each start and end, up to the last step, of the faults nearest to the violation, and one for the heal.
 func (r *runData) faultSteps() (steps []step) {
-	const mostFaults = 12
+	const maxFaults = 12
 	add := func(at time.Duration, kind, text string) {
 		if at <= r.lastStep() {
 			steps = append(steps, step{eventRow: eventRow{At: at, Kind: kind, Text: text}, OfNemesis: true})
 		}
 	}
 	faults := faultsByRelevance(r)
-	for _, f := range faults[:min(len(faults), mostFaults)] {
+	for _, f := range faults[:min(len(faults), maxFaults)] {
 		if !f.Started {
 			continue
 		}

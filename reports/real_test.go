@@ -57,7 +57,7 @@ func pageOf(t testing.TB, in reports.Input) string {
 func TestRealForksShowEachCulpritsMessages(t *testing.T) {
 	for name, message := range map[string]string{"scp-fork": "slot", "kauri-fork": "v1h"} {
 		page := realPage(t, name)
-		wantInOrder(t, words(t, page, "summary"), "Outside:", "convicted by their own signatures : n1, n2, n3")
+		wantInOrder(t, words(t, page, "summary"), "Outside:", "proven Byzantine by their own signatures : n1, n2, n3")
 		wantInOrder(t, words(t, page, "proofs"), "n1", message, "step", message, "step", "n2", message, "n3", message)
 		if rows := strings.Count(page, `<g class="other-branch"`); rows < 2 || rows > 5 {
 			t.Errorf("%s: %d rows are on the other branch", name, rows)

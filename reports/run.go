@@ -63,11 +63,11 @@ func WriteRun(w io.Writer, in Input) error {
 }
 
 func (p *runPage) addRecord(in Input) error {
-	s, err := newRunData(in)
+	data, err := newRunData(in)
 	if err != nil {
 		return err
 	}
-	planFile, err := plan.Marshal(s.Plan)
+	planFile, err := plan.Marshal(data.Plan)
 	if err != nil {
 		return err
 	}
@@ -76,15 +76,15 @@ func (p *runPage) addRecord(in Input) error {
 	if err != nil {
 		return err
 	}
-	p.Summary.Facts = newFacts(s, in.Run.Findings)
-	p.Summary.NoLog = s.Guarantee.Log == record.NoLog
-	p.Network = newNetwork(s, in.Structure)
-	p.Evidence = newEvidence(s, in.Run.Findings)
-	p.Sequence = newSequence(s, in.Run.Replay != "")
-	p.Trace = newTraceWindow(s)
-	p.Faults = newFaultTable(s)
-	p.Nodes = newNodeTexts(s)
-	p.Timeline = newTimeline(s)
+	p.Summary.Facts = newFacts(data, in.Run.Findings)
+	p.Summary.NoLog = data.Guarantee.Log == record.NoLog
+	p.Network = newNetwork(data, in.Structure)
+	p.Evidence = newEvidence(data, in.Run.Findings)
+	p.Sequence = newSequence(data, in.Run.Replay != "")
+	p.Trace = newTraceWindow(data)
+	p.Faults = newFaultTable(data)
+	p.Nodes = newNodeTexts(data)
+	p.Timeline = newTimeline(data)
 	return nil
 }
 

@@ -14,7 +14,7 @@ import (
 type runData struct {
 	*record.Record
 	describe func(record.Event) string
-	// violation is the gravest one, or nil. Without it the fields below are zero.
+	// violation is the first one, which is the worst, or nil. Without it the fields below are zero.
 	violation *finding.Finding
 	// keys are the places in the trace that show the violation, in order.
 	keys []int

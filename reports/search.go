@@ -20,7 +20,7 @@ func Searches(c *results.Campaign) (sentences []string) {
 	return sentences
 }
 
-// DescribeSearch words the count of states that a guided search knows, and of the branches that it discarded.
+// DescribeSearch gives the count of states that a guided search knows, and of the branches that it discarded.
 func DescribeSearch(name string, states, discarded int) string {
 	sentence := fmt.Sprintf("%s: the guided search has reached %s.", name, plural.Of(states, "state"))
 	if discarded > 0 {
@@ -47,9 +47,11 @@ func searchCharts(c *results.Campaign) (charts []lineChart) {
 			longest = max(longest, point.Elapsed)
 		}
 	}
-	unit, label := time.Second, "seconds"
+	unit := time.Second
+	label := "seconds"
 	if longest > 10*time.Minute {
-		unit, label = time.Minute, "minutes"
+		unit = time.Minute
+		label = "minutes"
 	}
 	slices.Sort(scenarios)
 	for _, scenario := range slices.Compact(scenarios) {

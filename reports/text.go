@@ -45,7 +45,7 @@ func clip(text string, limit int) string {
 // count groups digits in threes.
 func count[N int | uint64](n N) string { return humanize.Comma(int64(n)) }
 
-// moment words a time since the run began.
+// moment formats a time since the run began.
 func moment(at time.Duration) string { return fmt.Sprintf("%.3f s", at.Seconds()) }
 
 // joinFirst joins the first few items, and counts the rest.

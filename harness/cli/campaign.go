@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -33,10 +32,10 @@ func (a *app) campaignCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "campaign",
 		Short: "Test every protocol, workload and runtime for hours",
-		Long: `Run the saved regressions and the controls, and then new seeds on all cores
-until the time is up. Failures are grouped by cause and shrunk. Results are
-written as they come, as a page, JUnit XML, Markdown and JSON. It needs Docker,
-unless --runtime is sim.`,
+		Long: `Run the saved regression plans and the scenarios that are meant to fail, and
+then new seeds on all cores until the time is up. Failures are grouped by cause
+and shrunk. Results are written as they arrive, as HTML, JUnit XML, Markdown and
+JSON. Docker is needed unless --runtime is sim.`,
 		Example: examples(
 			"campaign --time-budget 6h",
 			"campaign --time-budget 6h --resume",
@@ -54,7 +53,7 @@ unless --runtime is sim.`,
 	flags := cmd.Flags()
 	usages := map[string]string{
 		"runtime": "use only the simulator or only containers: `sim|docker` (default: both)",
-		"seeds":   "stop after this `number` of seeds; by default one in a thousand also runs in containers",
+		"seeds":   "stop after this `number` of seeds; without --runtime, one in a thousand also runs in containers",
 		"jobs":    "`number` of simulated runs at once (default: every core)",
 		"out":     "`folder` for the campaign (default: a new one in " + campaignsFolder + ")",
 	}
@@ -172,15 +171,4 @@ func (a *app) shardOf(what, where string, o *sweepOptions) results.Shard {
 		s.Seeds = 0
 	}
 	return results.Shard{Selection: s, Index: o.shard.Index}
-}
-
-type diskSize int64
-
-func (s *diskSize) UnmarshalText(text []byte) error {
-	size, err := humanize.ParseBytes(string(text))
-	if err != nil || size < humanize.MByte || size > math.MaxInt64 {
-		return fmt.Errorf("%q is not a size of 1MB or more; write a number and MB or GB, such as 5GB", text)
-	}
-	*s = diskSize(size)
-	return nil
 }

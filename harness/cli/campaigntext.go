@@ -98,7 +98,7 @@ func (a *app) printCampaignGroup(dir string, g *results.Group) {
 		a.sayf("  Shrunk to %s: %s", e.Size, filepath.Join(dir, e.Shrunk, folder.PlanFile))
 	}
 	if e.Command != "" {
-		a.sayf("  Repeat, on commit %s: %s", e.Build, e.Command)
+		a.printRepeat(e.Build, e.Command)
 	}
 	a.printKnownLine(e.KnownLine)
 }

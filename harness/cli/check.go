@@ -16,25 +16,9 @@ import (
 	"github.com/faultline/faultline/harness/internal/folder"
 	"github.com/faultline/faultline/harness/internal/pipeline"
 	"github.com/faultline/faultline/harness/internal/saved"
-	"github.com/faultline/faultline/internal/known"
+	"github.com/faultline/faultline/internal/plaintext"
 	"github.com/faultline/faultline/internal/spill"
 )
-
-// checkResult is the object that check --json prints.
-type checkResult struct {
-	File     string            `json:"file"`
-	Verdict  finding.Verdict   `json:"verdict"`
-	Dir      string            `json:"dir"`
-	Ops      finding.Ops       `json:"ops"`
-	Findings []finding.Finding `json:"findings"`
-	Known    []finding.Finding `json:"known,omitempty"`
-	// NotJudged is set only for a run folder.
-	NotJudged []finding.Finding `json:"not_judged,omitempty"`
-	// Anomalies has the name of each that was found, and Counterexample the operations that show the first violation.
-	Anomalies      []string           `json:"anomalies"`
-	Counterexample []jepsen.Operation `json:"counterexample"`
-	Command        string             `json:"command"`
-}
 
 // checked is the outcome for one argument.
 type checked struct {
@@ -69,14 +53,10 @@ file may be Jepsen's EDN, JSON, JSON Lines or text log. Each gets a report.`,
 		),
 		ValidArgsFunction: filesOr(),
 		RunE: func(cmd *cobra.Command, paths []string) (err error) {
-			given := cmd.Flags().Changed
-			switch {
-			case len(paths) == 0:
+			if len(paths) == 0 {
 				return errors.New("check takes run folders or history files; write " + cmd.UseLine())
-			case given("check-budget") && c.budget < 1:
-				return errors.New("--check-budget must be at least 1")
 			}
-			c.model, c.modelArgs, err = model.choose(a.harness.Protocols.Models(), given)
+			c.model, c.modelArgs, err = model.choose(a.harness.Protocols.Models(), cmd.Flags().Changed)
 			if err != nil {
 				return err
 			}
@@ -90,7 +70,7 @@ file may be Jepsen's EDN, JSON, JSON Lines or text log. Each gets a report.`,
 		},
 	}
 	model.add(cmd, a.harness.Protocols.Models())
-	cmd.Flags().IntVar(&c.budget, "check-budget", 0, "most `steps` that the linearizability search may take for one key (default 4000000)")
+	addCheckBudgetFlag(cmd, &c.budget)
 	a.addJudgingFlags(cmd)
 	a.addOutFlag(cmd)
 	a.addJSONFlag(cmd)
@@ -152,7 +132,7 @@ func (c *checkCommand) checkRun(dir string) (checked, error) {
 func (c *checkCommand) checkFile(path string) (checked, error) {
 	run, counterexample, err := c.judgeFile(path)
 	if err != nil {
-		return checked{}, fmt.Errorf("%s: %w", printable(path), err)
+		return checked{}, fmt.Errorf("%s: %w", plaintext.Line(path), err)
 	}
 	run.Scenario = path
 	run.Build = c.harness.Build
@@ -184,62 +164,4 @@ func (c *checkCommand) command(path string) string {
 		args = append(args, "--check-budget", strconv.Itoa(c.budget))
 	}
 	return c.harness.Command(args...)
-}
-
-func (o *checked) result(path string) checkResult {
-	run := &o.run
-	result := checkResult{
-		File: path, Verdict: run.Verdict, Dir: run.Dir, Ops: run.Ops, Command: run.Command,
-		Findings: run.Findings, Known: run.Known, NotJudged: run.NotJudged,
-		Anomalies: []string{}, Counterexample: append([]jepsen.Operation{}, o.counterexample...),
-	}
-	for _, f := range run.AllFindings() {
-		for _, anomaly := range f.Anomalies {
-			result.Anomalies = append(result.Anomalies, anomaly.Name)
-		}
-	}
-	return result
-}
-
-func (c *checkCommand) print(path string, outcome *checked) error {
-	if c.json {
-		return printJSON(c.stdout, outcome.result(path))
-	}
-	run := &outcome.run
-	c.sayf("%s: %s", path, verdictOf(run))
-	findings := run.AllFindings()
-	widest := 0
-	for _, f := range findings {
-		widest = max(widest, len(f.Label()))
-	}
-	for _, f := range findings {
-		c.sayf("  %-*s  %s: %s", widest, f.Label(), f.Checker, f.Summary)
-		if f.Totals != nil {
-			c.sayf("    %v", f.Totals)
-		}
-		if f.Detail != "" && len(f.Operations)+len(f.Anomalies) > 0 {
-			c.sayf("%s", indented(briefDetail(&f), "    "))
-		}
-	}
-	c.sayf("  Report: %s", filepath.Join(run.Dir, folder.ReportFile))
-	if run.Standing() != finding.Pass {
-		c.sayf("  Repeat, on commit %s: %s", run.Build, run.Command)
-		c.printKnownLine(known.LineFor(run))
-	}
-	return nil
-}
-
-// briefDetail shortens a long counterexample to what a terminal shows at once. A list
-// of anomalies begins with the gravest, and one of operations ends with the wrong answer.
-func briefDetail(f *finding.Finding) string {
-	const mostLines = 30
-	lines := strings.Split(strings.TrimSpace(f.Detail), "\n")
-	hidden := len(lines) - mostLines
-	switch {
-	case hidden < 2:
-		return strings.Join(lines, "\n")
-	case len(f.Anomalies) > 0:
-		return fmt.Sprintf("%s\n(%d more lines are in the report)", strings.Join(lines[:mostLines], "\n"), hidden)
-	}
-	return fmt.Sprintf("(%d earlier lines are in the report)\n%s", hidden, strings.Join(lines[hidden:], "\n"))
 }

@@ -94,7 +94,7 @@ func newApp(protocols []protocol.Protocol) (*app, error) {
 	if err := a.validateProtocolFlags(); err != nil {
 		return nil, err
 	}
-	// Workers word commands too, and cannot see how this process was started.
+	// Workers print commands too, and cannot see how this process was started.
 	return a, os.Setenv(shell.Variable, shell.Program())
 }
 

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -100,7 +99,7 @@ func (a *app) completeFaults(_ *cobra.Command, _ []string, typed string) (lists 
 // completeNodes offers the nodes of the run or plan that the command names.
 func completeNodes(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
 	for _, path := range args {
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
+		if isFolder(path) {
 			path = filepath.Join(path, folder.PlanFile)
 		}
 		if p, err := pipeline.ReadPlan(path); err == nil {

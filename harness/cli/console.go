@@ -11,13 +11,14 @@ import (
 	"github.com/faultline/faultline/harness/internal/lifecycle"
 	"github.com/faultline/faultline/harness/internal/sweep"
 	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/internal/plaintext"
 )
 
 // maxRowsOfRuns is how many runs get a row each; more get a row for each scenario.
 const maxRowsOfRuns = 20
 
 // console shows a sweep as it goes. On a terminal, progress is one line that
-// rewrites itself; in a log it is a line now and then, ever more seldom.
+// rewrites itself; in a log it is a line now and then, at growing intervals.
 type console struct {
 	app        *app
 	options    *sweepOptions
@@ -35,6 +36,8 @@ type runProgress struct {
 	scenario     string
 	seed, timing uint64
 	text         string
+	// at is when the run last reported.
+	at time.Time
 }
 
 func newConsole(a *app, o *sweepOptions) *console {
@@ -53,7 +56,7 @@ func (c *console) Status(line string) {
 	case c.onTerminal && since > 100*time.Millisecond:
 		c.app.showStatus(line)
 	case !c.onTerminal && since > logPause(c.shownAt.Sub(c.began)):
-		fmt.Fprintln(c.app.stderr, printable(line))
+		fmt.Fprintln(c.app.stderr, plaintext.Line(line))
 	default:
 		return
 	}
@@ -67,13 +70,16 @@ func (c *console) Running(p *plan.Plan, progress lifecycle.Progress) {
 		stage = "healed"
 	}
 	text := fmt.Sprintf("%s, %d commits, %d operations", stage, progress.Commits, progress.Operations)
-	c.Status(c.noteProgress(runProgress{p.Scenario, p.Seed, p.Timing, text}))
+	c.Status(c.noteProgress(runProgress{p.Scenario, p.Seed, p.Timing, text, time.Now()}))
 }
 
 // noteProgress returns one line about all runs that are under way.
 func (c *console) noteProgress(run runProgress) string {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
+	// A run reports every second, so one that has been silent for longer has ended.
+	const maxSilence = 3 * time.Second
+	c.underWay = slices.DeleteFunc(c.underWay, func(r runProgress) bool { return run.at.Sub(r.at) > maxSilence })
 	i := slices.IndexFunc(c.underWay, run.isSameRun)
 	if i < 0 {
 		c.underWay = append(c.underWay, run)
@@ -97,9 +103,6 @@ func (r runProgress) isSameRun(other runProgress) bool {
 }
 
 func (c *console) finished(run *finding.Run, totals *sweep.Totals) error {
-	c.mutex.Lock()
-	c.underWay = slices.DeleteFunc(c.underWay, runProgress{scenario: run.Scenario, seed: run.Seed, timing: run.Timing}.isSameRun)
-	c.mutex.Unlock()
 	if len(c.runs) <= maxRowsOfRuns {
 		c.runs = append(c.runs, *run)
 	}

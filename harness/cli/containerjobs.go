@@ -8,8 +8,8 @@ import (
 	"github.com/faultline/faultline/harness/plan"
 )
 
-// containerJobs returns how many clusters run at once. Unasked, only the standard runs of step functions
-// share the machine, each with a core. Any other may need it all, and a starved run is inconclusive.
+// containerJobs returns how many clusters run at once. By default only the standard runs of step functions
+// share the machine, each with a core. Any other run may need the whole machine, and a starved run is inconclusive.
 func (a *app) containerJobs(sources []pipeline.Source, o *sweepOptions) int {
 	if o.jobs > 0 {
 		return o.jobs

@@ -26,10 +26,10 @@ func (a *app) exportCommand() *cobra.Command {
 		Short: "Print the history of a saved run as Jepsen's EDN",
 		Long: `Print the history of a saved run as Jepsen's EDN.
 
-"faultline check" reads the whole history, and so does Elle for list-append.
-Give other tools one key at a time, with --key. Knossos reads a register or a
-set, and Jepsen's checkers a set or a bank. In a whole history they mistake the
-[key value] pairs for plain values, and so give a wrong verdict.`,
+"faultline check" can read the whole history, and so can Elle for list-append.
+For Knossos (a register or a set) and for Jepsen's set and bank checkers, export
+one key at a time with --key. Given a whole history, they mistake [key value]
+pairs for values and reach a wrong verdict.`,
 		Example: examples(
 			"export faultline-out/latest > history.edn",
 			"check history.edn --model cas-register",

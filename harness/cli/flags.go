@@ -4,8 +4,10 @@ import (
 	"encoding"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -46,7 +48,7 @@ func textFlag(cmd *cobra.Command, name string, into encoding.TextUnmarshaler, us
 }
 
 func (a *app) addJSONFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&a.json, "json", false, "print one JSON object a line, and nothing else, on standard output")
+	cmd.Flags().BoolVar(&a.json, "json", false, "print only JSON on standard output, one object per line")
 }
 
 func needsOne(what string) cobra.PositionalArgs {
@@ -62,5 +64,16 @@ func needsNone(cmd *cobra.Command, args []string) error {
 	if len(args) > 0 {
 		return fmt.Errorf("%s takes only flags, but got %q; see %s --help", cmd.Name(), args[0], cmd.CommandPath())
 	}
+	return nil
+}
+
+type diskSize int64
+
+func (s *diskSize) UnmarshalText(text []byte) error {
+	size, err := humanize.ParseBytes(string(text))
+	if err != nil || size < humanize.MByte || size > math.MaxInt64 {
+		return fmt.Errorf("%q is not a size of 1MB or more; write a number and MB or GB, such as 5GB", text)
+	}
+	*s = diskSize(size)
 	return nil
 }

@@ -13,14 +13,24 @@ import (
 	"github.com/faultline/faultline/internal/known"
 	"github.com/faultline/faultline/internal/results"
 	"github.com/faultline/faultline/internal/suggest"
-	"github.com/faultline/faultline/reports"
 )
 
 // addJudgingFlags adds --checkers and --known, which set the harness's Judging.
 func (a *app) addJudgingFlags(cmd *cobra.Command) {
-	cmd.Flags().Func("checkers", "run only the checkers with these `names`; general stands for all that are not specific to a protocol", a.pickCheckers)
-	cmd.Flags().Func("known", "`file` of known findings, which are listed separately and do not fail the run", a.loadKnown)
+	cmd.Flags().Func("checkers", "run only the checkers with these comma-separated `names`; \"general\" means all that are not specific to a protocol", a.pickCheckers)
+	cmd.Flags().Func("known", "`file` that lists known bugs; matching findings are reported separately and do not fail the run", a.loadKnown)
 	offer(cmd, "checkers", a.checkerChoices()...)
+}
+
+// addCheckBudgetFlag takes the command's PreRunE, so that every form of the command checks the value.
+func addCheckBudgetFlag(cmd *cobra.Command, budget *int) {
+	cmd.Flags().IntVar(budget, "check-budget", 0, "maximum number of `steps` in the linearizability search of one key (default 4000000)")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if cmd.Flags().Changed("check-budget") && *budget < 1 {
+			return errors.New("--check-budget must be at least 1")
+		}
+		return nil
+	}
 }
 
 func (a *app) checkerChoices() []string {
@@ -76,25 +86,6 @@ func (a *app) checkSetting(protocol, name, value string) error {
 	return errors.Join(refusals...)
 }
 
-// printKnown lists the entries that matched, each with a run that shows it, and then those that did not.
-func (a *app) printKnown(entries results.KnownEntries) {
-	for _, e := range entries {
-		if e.Runs > 0 {
-			a.sayf("\n%s\n  %s", reports.KnownTitle(e), e.Summary)
-			a.sayf("  Repeat, on commit %s: %s", e.Example.Build, e.Example.Command)
-		}
-	}
-	a.printUnmatched(entries)
-}
-
-func (a *app) printUnmatched(entries results.KnownEntries) {
-	for _, e := range entries {
-		if e.Runs == 0 {
-			a.sayf("%s", reports.KnownTitle(e))
-		}
-	}
-}
-
 // knownIn counts the runs by the entries of --known.
 func (a *app) knownIn(runs ...*finding.Run) results.KnownEntries {
 	entries := results.NewKnownEntries(a.harness.Judging.Known.Lines())
@@ -102,12 +93,6 @@ func (a *app) knownIn(runs ...*finding.Run) results.KnownEntries {
 		entries.AddRun(run)
 	}
 	return entries
-}
-
-func (a *app) printKnownLine(line string) {
-	if line != "" {
-		a.sayf("  To set it aside, add to a --known file: %s", line)
-	}
 }
 
 // describeJudging is equal for commands that judge alike, wherever each has its file.

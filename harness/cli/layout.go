@@ -6,6 +6,8 @@ import (
 	"strings"
 	"text/tabwriter"
 	"unicode/utf8"
+
+	"github.com/faultline/faultline/internal/plaintext"
 )
 
 // wrapWords sets the words after the head, and breaks lines between them to fit a width. Zero is no limit.
@@ -14,7 +16,7 @@ func wrapWords(head string, words []string, width int) string {
 	text := head
 	column := indent
 	for _, word := range words {
-		word = printable(word)
+		word = plaintext.Line(word)
 		length := 1 + utf8.RuneCountInString(word)
 		if width > 0 && column > indent && column+length > width {
 			text += "\n" + strings.Repeat(" ", indent)
@@ -59,7 +61,7 @@ func (t table) align(columns int) []string {
 	for _, row := range t {
 		cells := make([]string, columns)
 		for i := range cells {
-			cells[i] = printable(row[i])
+			cells[i] = plaintext.Line(row[i])
 		}
 		fmt.Fprintln(w, strings.Join(cells, "\t"))
 	}

@@ -44,3 +44,17 @@ func TestANightsProgressIsAShortLog(t *testing.T) {
 		t.Errorf("%d lines", lines)
 	}
 }
+
+// A campaign never tells the console that a run has ended.
+func TestProgressForgetsRunsThatHaveEnded(t *testing.T) {
+	view := newConsole(&app{}, &sweepOptions{seeds: 100})
+	var line string
+	for seed := range uint64(100) {
+		at := time.Time{}.Add(time.Duration(seed) * time.Minute)
+		view.noteProgress(runProgress{scenario: "scp", seed: seed, text: "healed", at: at})
+		line = view.noteProgress(runProgress{scenario: "kauri", seed: seed, text: "1s", at: at.Add(time.Second)})
+	}
+	if want := "scp, seed 99: healed; kauri, seed 99: 1s"; line != want {
+		t.Errorf("got %q, want %q", line, want)
+	}
+}

@@ -9,13 +9,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/faultline/faultline/harness/internal/faults"
 	"github.com/faultline/faultline/harness/internal/topology"
 )
 
 func (a *app) listCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:               "list [NAME]",
-		Short:             "List scenarios, faults and workloads, or print one scenario",
+		Use:   "list [NAME]",
+		Short: "List scenarios, faults and workloads, or print one scenario",
+		Long: `Without an argument, list the built-in scenarios, workloads and topologies, and
+the faults, points and roles of each protocol. With the name of a scenario,
+print its file.`,
 		Example:           examples("list", "list "+a.anyProtocol()+" > mine.toml"),
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: onlyFirst(cobra.FixedCompletions(a.scenarios.Names(), cobra.ShellCompDirectiveNoFileComp)),
@@ -61,6 +65,7 @@ func (a *app) listAll() error {
 	text.WriteString("\n")
 	add("Workloads:", strings.Join(a.harness.Protocols.WorkloadNames(), " "))
 	add("Topologies:", strings.Join(topology.Names(), " "))
+	add("Points of every protocol:", strings.Join(faults.GeneralPoints, " "))
 	for _, proto := range a.harness.Protocols {
 		text.WriteString("\n")
 		add("Faults of "+proto.Name+":", strings.Trim(fmt.Sprint(proto.Nemesis().Kinds()), "[]"))

@@ -15,7 +15,7 @@ import (
 var besideRuns = []string{folder.IndexFile, folder.LatestLink}
 
 func (a *app) addOutFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&a.out, "out", "faultline-out", "`folder` for run folders and their index")
+	cmd.Flags().StringVar(&a.out, "out", "faultline-out", "`folder` in which each run gets its own folder")
 	completeFlag(cmd, "out", completeFolders)
 }
 

@@ -28,7 +28,7 @@ func (a *app) sayf(format string, args ...any) {
 	for i, arg := range args {
 		switch arg.(type) {
 		case string, error:
-			args[i] = printable(fmt.Sprint(arg))
+			args[i] = plaintext.Line(fmt.Sprint(arg))
 		}
 	}
 	a.clearStatus()
@@ -53,7 +53,7 @@ const eraseLine = "\r\x1b[K"
 
 // showStatus cuts the line to the terminal's width, since one that wraps cannot be erased.
 func (a *app) showStatus(line string) {
-	fmt.Fprintf(a.stderr, "%s%.*s\r", eraseLine, max(widthOf(a.stderr)-1, 0), printable(line))
+	fmt.Fprintf(a.stderr, "%s%.*s\r", eraseLine, max(widthOf(a.stderr)-1, 0), plaintext.Line(line))
 	a.statusShown.Store(true)
 }
 
@@ -63,12 +63,9 @@ func (a *app) clearStatus() {
 	}
 }
 
-// printable keeps text from a user on one line, and from steering the terminal.
-func printable(text string) string { return plaintext.Line(text) }
-
 // indentRest indents all lines of a text but the first, so that none can pass for a line of Faultline's own.
 func indentRest(text, indent string) block {
-	// go-cmp strews no-break spaces over its diffs.
+	// go-cmp puts no-break spaces into its diffs.
 	text = strings.NewReplacer("\u00a0", " ", "\n", "\n"+indent).Replace(strings.TrimRight(text, "\n"))
 	return block(plaintext.Lines(text))
 }

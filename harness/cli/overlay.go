@@ -14,8 +14,9 @@ func (a *app) overlayCommand() *cobra.Command {
 		Use:   "overlay",
 		Short: "Print the path of a build overlay that makes goroutines deterministic",
 		Long: `Print the path of a file for "go build -overlay" and "go test -overlay". In a
-program built with it, the seed decides a node's goroutine order, select, map
-order, math/rand and crypto/rand. Never ship such a program.
+program built with it, the seed decides the order of a node's goroutines, select
+cases and map keys, and what math/rand and crypto/rand return. Never ship such
+a program.
 
 The overlay is made from the source of the installed Go, in your cache folder.`,
 		Example: examples("overlay"),

@@ -26,8 +26,8 @@ func (a *app) quorumCommand() *cobra.Command {
 quorum JSON, or a topology in Faultline's TOML. Nothing in the file is contacted
 or run. The built-in topologies are ` + strings.Join(topology.Names(), ", ") + `.
 
-Exit codes: 0 all quorums intersect, 1 they do not or there is none,
-2 bad input, 3 out of budget.`,
+Exit codes: 0 all quorums intersect, 1 they do not or there is no quorum,
+2 bad input, 3 out of time.`,
 		Example: examples(
 			"quorum tiers --faulty v5,v6",
 			"quorum stellar --by org",
@@ -39,7 +39,7 @@ Exit codes: 0 all quorums intersect, 1 they do not or there is none,
 	}
 	cmd.Flags().StringVar((*string)(&o.By), "by", string(quorums.ByNode), "count nodes or whole organisations: `node|org`")
 	cmd.Flags().StringSliceVar(&o.Faulty, "faulty", nil, "show what happens if these nodes are Byzantine: comma-separated `names` of nodes or organisations, or public keys")
-	cmd.Flags().StringVar(&o.Only, "only", "", "answer this `question` alone: "+quorumreport.OnlyIntersection)
+	cmd.Flags().StringVar(&o.Only, "only", "", "answer only this `question`: "+quorumreport.OnlyIntersection)
 	textFlag(cmd, "time-budget", &o.Budget, fmt.Sprintf("`time` after which the analysis is inconclusive (default %v)", o.Budget))
 	offer(cmd, "by", quorums.ByNode, quorums.ByOrg)
 	offer(cmd, "only", quorumreport.OnlyIntersection)

@@ -19,16 +19,17 @@ import (
 
 func (a *app) replayCommand() *cobra.Command {
 	options := sweepOptions{timings: true}
-	var look inspection
+	var query inspection
 	cmd := &cobra.Command{
 		Use:   "replay RUN",
 		Short: "Replay a saved run exactly, or make new runs of its plan",
-		Long: `Given a run folder, feed its record to this build and check every step against
-it. That needs no Docker, even for a container run. If the code now behaves
-differently, the first step that differs is shown, and the exit code is 3.
+		Long: `Given a run folder, feed each node its recorded inputs and compare its outputs
+with the recorded ones. That needs no Docker, even for a container run. If the
+code now behaves differently, the first step that differs is shown, and the exit
+code is 3.
 
-Given a plan file, or --runtime or --seeds, make new runs of the plan. Each
-seed keeps the plan's faults and operations, and varies its timing.`,
+Given a plan file, --runtime or --seeds, run the plan again instead. Each seed
+keeps the plan's faults and operations, and varies its timing.`,
 		Example: examples(
 			"replay faultline-out/latest",
 			"replay faultline-out/latest --seeds 1000",
@@ -42,15 +43,15 @@ seed keeps the plan's faults and operations, and varies its timing.`,
 			if err != nil {
 				return err
 			}
-			afresh := slices.IndexFunc(freshFlags, cmd.Flags().Changed)
-			look.bounded = cmd.Flags().Changed("until")
+			newRun := slices.IndexFunc(newRunFlags, cmd.Flags().Changed)
+			query.bounded = cmd.Flags().Changed("until")
 			switch {
-			case look.wanted() && afresh >= 0:
-				return fmt.Errorf("--trace, --node and --until look into a recorded run, and --%s makes a new one; run it first, and then name its folder", freshFlags[afresh])
-			case look.wanted():
-				return a.inspect(cmd.Context(), s, &look)
-			case afresh >= 0 || s.Record == nil:
-				return a.replayAfresh(cmd, s, &options)
+			case query.wanted() && newRun >= 0:
+				return fmt.Errorf("--trace, --node and --until inspect a recorded run, and --%s makes a new one; run it first, and then name its folder", newRunFlags[newRun])
+			case query.wanted():
+				return a.inspect(cmd.Context(), s, &query)
+			case newRun >= 0 || s.Record == nil:
+				return a.runAgain(cmd, s, &options)
 			}
 			return a.replayExactly(cmd.Context(), s, options.checkBudget)
 		},
@@ -62,16 +63,16 @@ seed keeps the plan's faults and operations, and varies its timing.`,
 	flags.Lookup("runtime").Usage = "make a new run of the plan, in `sim|docker|auto`"
 	flags.Lookup("seed").Usage = "`number` of the first timing seed, which varies latencies but not faults (default: the plan's own)"
 	flags.Lookup("seeds").Usage = "`number` of new runs of the plan, each with another timing seed"
-	flags.Lookup("shrink-budget").Usage = "`time` for shrinking the first failure of each kind (default: none)"
-	flags.BoolVar(&look.trace, "trace", false, "print one decoded event a line")
-	flags.StringVar(&look.node, "node", "", "print the state of the node or client with this `name`; with --trace, only its events")
-	flags.IntVar(&look.until, "until", 0, "stop after this `step`, a number from the trace's first column")
+	flags.Lookup("shrink-budget").Usage = "`time` to spend shrinking the first failure of each kind (default: none)"
+	flags.BoolVar(&query.trace, "trace", false, "print one decoded event a line")
+	flags.StringVar(&query.node, "node", "", "print the state of the node or client with this `name`; with --trace, only its events")
+	flags.IntVar(&query.until, "until", 0, "stop after this `step`, a number from the trace's first column")
 	completeFlag(cmd, "node", completeNodes)
 	return cmd
 }
 
-// freshFlags make sense only for a new run of the plan.
-var freshFlags = []string{"runtime", "seed", "seeds", "time-budget", "shard"}
+// newRunFlags make sense only for a new run of the plan.
+var newRunFlags = []string{"runtime", "seed", "seeds", "time-budget", "shard"}
 
 func (a *app) openSaved(ctx context.Context, path string) (*saved.Run, error) {
 	return interruptibly(ctx, func() (*saved.Run, error) { return saved.Open(a.harness, path) })
@@ -87,7 +88,7 @@ func (a *app) judge(rec *record.Record) (finding.Run, error) {
 	return run, blameEnvironment(err)
 }
 
-func (a *app) replayAfresh(cmd *cobra.Command, s *saved.Run, o *sweepOptions) error {
+func (a *app) runAgain(cmd *cobra.Command, s *saved.Run, o *sweepOptions) error {
 	if !cmd.Flags().Changed("seed") {
 		o.seed = s.Plan.Timing
 	}
@@ -96,7 +97,7 @@ func (a *app) replayAfresh(cmd *cobra.Command, s *saved.Run, o *sweepOptions) er
 
 func (a *app) replayExactly(ctx context.Context, s *saved.Run, checkBudget int) error {
 	if err := pipeline.Require(a.harness, "replaying a record", plan.Replay, s.Plan); err != nil {
-		return fmt.Errorf(`%w; "check" judges this record again, and --runtime docker runs its plan afresh`, err)
+		return fmt.Errorf(`%w; "check" judges this record again, and --runtime docker runs its plan again`, err)
 	}
 	// A simulation that diverges is saved as a new run.
 	if s.Record.Runtime == runtime.Sim {
@@ -147,7 +148,7 @@ func (a *app) printAfterDivergence(s *saved.Run, r *saved.Replayed) error {
 		if r.Verdict == finding.Error {
 			a.printRun(&r.Run)
 		}
-		a.sayf("To run the plan afresh: %s", a.harness.Command("replay", s.Path, "--runtime", s.Record.Runtime))
+		a.sayf("To run the plan again: %s", a.harness.Command("replay", s.Path, "--runtime", s.Record.Runtime))
 		return nil
 	}
 	a.sayf("This build ran the saved plan to its end, with the verdict %s.", verdictOf(r.Fresh))

@@ -2,10 +2,12 @@ package cli
 
 import (
 	"encoding/json"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/faultline/faultline/harness/finding"
@@ -102,5 +104,44 @@ func TestDamagedFolderIsRefused(t *testing.T) {
 				t.Errorf("version %d of %s: got %v", i, file, err)
 			}
 		}
+	}
+}
+
+type failingWriter struct{ err error }
+
+func (w failingWriter) Write([]byte) (int, error) { return 0, w.err }
+
+func TestATraceThatCannotBeWrittenIsAnErrorUnlessItsReaderLeft(t *testing.T) {
+	d := newTestDir(t)
+	dir := d.savedRun("kauri-fork", func(*record.Record) {})
+	for cause, wantError := range map[error]bool{syscall.ENOSPC: true, syscall.EPIPE: false} {
+		a := &app{harness: d.harness, scenarios: testbed.Scenarios, stdout: failingWriter{cause}, stderr: io.Discard}
+		root := a.root()
+		root.SetArgs([]string{"replay", dir, "--trace"})
+		if err := root.ExecuteContext(t.Context()); (err != nil) != wantError {
+			t.Errorf("%v: got %v", cause, err)
+		}
+	}
+}
+
+func TestReplayRefusesABadCheckBudget(t *testing.T) {
+	d := newTestDir(t)
+	_, _, err := d.command("replay", d.savedRun("kauri-fork", func(*record.Record) {}), "--check-budget", "-1")
+	if err == nil || !strings.Contains(err.Error(), "--check-budget must be at least 1") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestARunThatIsJudgedAgainKeepsItsOrigin(t *testing.T) {
+	d := newTestDir(t)
+	reruns := finding.Reruns{After: finding.Share{Failed: 1, Runs: 2}}
+	before := finding.Run{Dir: d.savedRun("kauri-fork", func(*record.Record) {}), Verdict: finding.Pass, Branch: true, Reruns: &reruns}
+	if err := folder.SaveResult(&before); err != nil {
+		t.Fatal(err)
+	}
+	d.check(finding.Pass, before.Dir)
+	after, err := folder.LoadResult(before.Dir)
+	if err != nil || !after.Tripped("agreement") || !after.Branch || after.Reruns == nil || *after.Reruns != reruns {
+		t.Errorf("got %+v, %v", after, err)
 	}
 }

@@ -3,8 +3,10 @@ package cli
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"syscall"
 
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/internal/pipeline"
@@ -12,10 +14,11 @@ import (
 	"github.com/faultline/faultline/harness/internal/saved"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/internal/plaintext"
 	"github.com/faultline/faultline/internal/suggest"
 )
 
-// inspection holds the flags that look into a record.
+// inspection holds the flags that inspect a record.
 type inspection struct {
 	trace bool
 	node  string
@@ -46,14 +49,14 @@ func (i *inspection) actors(p *plan.Plan) ([]plan.ID, error) {
 }
 
 // inspect prints a record's events or its nodes' states. The exit code is that of the record's verdict.
-func (a *app) inspect(ctx context.Context, s *saved.Run, look *inspection) error {
-	actors, err := look.actors(s.Plan)
+func (a *app) inspect(ctx context.Context, s *saved.Run, query *inspection) error {
+	actors, err := query.actors(s.Plan)
 	if err != nil {
 		return err
 	}
 	rec := s.Record
-	if rec == nil || !look.trace {
-		if err := pipeline.Require(a.harness, "looking into its nodes", plan.Replay, s.Plan); err != nil {
+	if rec == nil || !query.trace {
+		if err := pipeline.Require(a.harness, "inspecting its nodes", plan.Replay, s.Plan); err != nil {
 			return err
 		}
 	}
@@ -64,10 +67,10 @@ func (a *app) inspect(ctx context.Context, s *saved.Run, look *inspection) error
 		}
 	}
 	last := len(rec.Trace) - 1
-	if !look.bounded {
-		look.until = last
-	} else if look.until < 0 || look.until > last {
-		return fmt.Errorf("--until is %d, but this run's steps go from 0 to %d", look.until, last)
+	if !query.bounded {
+		query.until = last
+	} else if query.until < 0 || query.until > last {
+		return fmt.Errorf("--until is %d, but this run's steps go from 0 to %d", query.until, last)
 	}
 	player, err := a.harness.Player(rec)
 	if err != nil {
@@ -79,26 +82,28 @@ func (a *app) inspect(ctx context.Context, s *saved.Run, look *inspection) error
 	}
 	a.verdict = run.Standing()
 	out := bufio.NewWriter(a.stdout)
-	if look.trace {
-		a.printTrace(out, player, look, actors[0])
+	if query.trace {
+		a.printTrace(out, player, query, actors[0])
 	} else {
-		err = a.printStates(ctx, out, player, actors, look.until)
+		err = a.printStates(ctx, out, player, actors, query.until)
 	}
 	// A reader such as head may leave early, which is no failure of ours.
-	_ = out.Flush()
+	if flushErr := out.Flush(); !errors.Is(flushErr, syscall.EPIPE) {
+		err = errors.Join(err, flushErr)
+	}
 	return blameEnvironment(err)
 }
 
-func (a *app) printTrace(out io.Writer, player *replay.Player, look *inspection, only plan.ID) {
+func (a *app) printTrace(out io.Writer, player *replay.Player, query *inspection, only plan.ID) {
 	var err error
-	for step := 0; step <= look.until && err == nil; step++ {
+	for step := 0; step <= query.until && err == nil; step++ {
 		e := &player.Record.Trace[step]
 		switch {
-		case look.node != "" && e.Actor != only:
+		case query.node != "" && e.Actor != only:
 		case a.json:
 			err = printJSON(out, newTraceLine(player, step))
 		default:
-			_, err = fmt.Fprintln(out, step, printable(player.Line(e)))
+			_, err = fmt.Fprintln(out, step, plaintext.Line(player.Line(e)))
 		}
 	}
 }
@@ -133,7 +138,7 @@ func (a *app) printStates(ctx context.Context, out io.Writer, player *replay.Pla
 		step := until
 		if divergence != nil {
 			f := divergence.Finding(p)
-			fmt.Fprintf(a.stderr, "%s\n%s\n", printable(f.Summary), indented(f.Detail, "  "))
+			fmt.Fprintf(a.stderr, "%s\n%s\n", plaintext.Line(f.Summary), indented(f.Detail, "  "))
 			a.verdict = finding.Inconclusive
 			step = divergence.Step
 		}

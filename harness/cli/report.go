@@ -15,8 +15,8 @@ func (a *app) reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report DIR...",
 		Short: "Merge shards, campaigns and runs into one report",
-		Long: `Merge campaign folders, output folders and run folders into one report, as a
-page, JUnit XML, Markdown and JSON. The exit code covers all their runs. If a
+		Long: `Merge campaign folders, output folders and run folders into one report, as
+HTML, JUnit XML, Markdown and JSON. The exit code covers all their runs. If a
 shard is missing or has not finished, the exit code is never 0.`,
 		Example: examples(
 			"report faultline-out",
@@ -70,7 +70,7 @@ func removeOldPages(dir string, failure error) error {
 }
 
 func addBaselineFlag(cmd *cobra.Command, dir *string) {
-	cmd.Flags().StringVar(dir, "baseline", "", "`folder` of an earlier campaign to compare with, which marks failures as new, recurring or not seen again, and from whose corpus the search continues")
+	cmd.Flags().StringVar(dir, "baseline", "", "`folder` of an earlier campaign; failures are marked as new, recurring or not seen again, and a campaign's guided search continues from its saved plans")
 	completeFlag(cmd, "baseline", completeFolders)
 }
 

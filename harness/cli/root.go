@@ -22,9 +22,9 @@ Exit codes: 0 pass, 1 violation, 2 bad usage or input, 3 inconclusive, 4 error.
 Protocols: ` + strings.Join(a.harness.Protocols.Names(), ", ") + ".",
 		Example: examples(
 			"run  # each protocol under the standard faults",
-			a.onlyWith("kauri", "run kauri-fork  # a control that must fork"),
-			"replay faultline-out/latest  # the last run again, step for step",
-			"run "+a.anyProtocol()+"-swarm --runtime fastest --seeds 1000  # a sweep",
+			a.onlyWith("kauri", "run kauri-fork  # a scenario that is meant to fail"),
+			"replay faultline-out/latest  # repeat the last run exactly",
+			"run "+a.anyProtocol()+"-swarm --runtime fastest --seeds 1000  # many seeds",
 		),
 		Version:      a.version(),
 		SilenceUsage: true, SilenceErrors: true,
@@ -68,7 +68,7 @@ func subcommand(parent *cobra.Command, name string) *cobra.Command {
 	return commands[slices.IndexFunc(commands, func(cmd *cobra.Command) bool { return cmd.Name() == name })]
 }
 
-// examples words arguments as commands of this program, and passes over empty ones.
+// examples formats arguments as commands of this program, and skips empty ones.
 func examples(lines ...string) string {
 	var commands []string
 	for _, line := range lines {
@@ -84,12 +84,8 @@ func (a *app) anyProtocol() string { return a.harness.Protocols[0].Name }
 
 // onlyWith keeps a program with protocols of its own from showing an example that it cannot run.
 func (a *app) onlyWith(protocol, example string) string {
-	if !a.has(protocol) {
+	if !slices.Contains(a.harness.Protocols.Names(), protocol) {
 		return ""
 	}
 	return example
-}
-
-func (a *app) has(protocol string) bool {
-	return slices.Contains(a.harness.Protocols.Names(), protocol)
 }

@@ -11,9 +11,9 @@ func (a *app) runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [SCENARIO...]",
 		Short: "Run scenarios under faults, and check them",
-		Long: `Run built-in scenarios or TOML files; without any, the standard run of each
-protocol. Flags override a scenario's keys. The command "list" shows the
-built-in ones.`,
+		Long: `Run built-in scenarios or scenario files. Without an argument, run each protocol
+under the standard faults. Flags override the keys of a scenario. Use "list" to
+see the built-in scenarios.`,
 		Example: examples(
 			"run",
 			"run "+a.anyProtocol()+" --faults partition,kill --seed 7",

@@ -14,7 +14,6 @@ import (
 	"github.com/faultline/faultline/checker"
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/internal/folder"
-	"github.com/faultline/faultline/harness/internal/pipeline"
 	"github.com/faultline/faultline/harness/internal/saved"
 	"github.com/faultline/faultline/harness/internal/shell"
 	"github.com/faultline/faultline/harness/internal/shrink"
@@ -32,9 +31,9 @@ func (a *app) shrinkCommand() *cobra.Command {
 		Short: "Reduce a failing run to a short plan that fails in the same way",
 		Long: `Remove faults, operations, clients, time and nodes from the plan of a run
 folder or plan file, for as long as the same checker fails with the same cause.
-Candidates run in the simulator. For a container run, shrinking first looks for
-a simulated run that fails too. A run that cannot be replayed, such as a
-server's, is shrunk by running each candidate several times, and the result
+Smaller plans are tried in the simulator. For a container run, shrinking first
+looks for a simulated run that fails too. A run that cannot be replayed, such as
+a server's, is shrunk by running each smaller plan several times, and the result
 says how often the shrunk plan fails.`,
 		Example: examples(
 			"shrink faultline-out/latest",
@@ -61,9 +60,9 @@ says how often the shrunk plan fails.`,
 			return a.shrinkAndKeep(cmd.Context(), from, saved.ShrinkOptions{Out: a.out, Budget: budget.Std(), Jobs: jobs}, keep)
 		},
 	}
-	cmd.Flags().StringVar(&keep, "keep", "", "also save the shrunk plan in this `file`, as a regression")
+	cmd.Flags().StringVar(&keep, "keep", "", "also save the shrunk plan in this `file`, for use as a regression test")
 	cmd.Flags().IntVar(&jobs, "jobs", 0, "`number` of plans to try at once (default: every core, or one in containers)")
-	textFlag(cmd, "time-budget", &budget, "stop with the smallest plan so far after this `time` (default 1m, or 10m when rerunning)")
+	textFlag(cmd, "time-budget", &budget, "stop with the smallest plan so far after this `time` (default 1m, or 10m if the run cannot be replayed)")
 	completeFlag(cmd, "keep", completeSaved)
 	a.addJudgingFlags(cmd)
 	a.addOutFlag(cmd)
@@ -93,11 +92,11 @@ func isFolder(path string) bool {
 }
 
 func (a *app) shrinkAndKeep(ctx context.Context, from *saved.Run, o saved.ShrinkOptions, keep string) error {
-	symptom, err := a.symptomOf(from)
+	cause, err := a.causeOf(from)
 	if err != nil {
 		return err
 	}
-	run, err := a.shrink(ctx, from, symptom, o, newConsole(a, nil))
+	run, err := a.shrink(ctx, from, cause, o, newConsole(a, &sweepOptions{}))
 	if errors.Is(err, shrink.ErrNoFailure) || errors.Is(err, shrink.ErrNoFailingRerun) {
 		a.verdict = finding.Inconclusive
 		return a.printNoFailure(from, err)
@@ -119,8 +118,8 @@ func (a *app) shrinkAndKeep(ctx context.Context, from *saved.Run, o saved.Shrink
 	return printJSON(a.stdout, run)
 }
 
-// symptomOf refuses a run that cannot be shrunk. A plan file has no symptom yet.
-func (a *app) symptomOf(from *saved.Run) (string, error) {
+// causeOf refuses a run that cannot be shrunk. A plan file has no cause yet.
+func (a *app) causeOf(from *saved.Run) (string, error) {
 	if from.Record == nil {
 		return "", nil
 	}
@@ -145,10 +144,7 @@ func (a *app) printNoFailure(from *saved.Run, reason error) error {
 	if !a.json {
 		return nil
 	}
-	ranIn := runtime.Sim
-	if pipeline.Require(a.harness, "shrinking", plan.Simulation, from.Plan) != nil {
-		ranIn = runtime.Docker
-	}
+	ranIn := saved.ShrinkRuntime(a.harness, from.Plan)
 	return printJSON(a.stdout, &finding.Run{
 		Scenario: from.Plan.Scenario, Protocol: from.Plan.Protocol, Runtime: ranIn, Seed: from.Plan.Seed, Verdict: finding.Inconclusive,
 		Faults: map[string]int{}, Build: a.harness.Build, Command: a.harness.Command("shrink", from.Path),
@@ -170,7 +166,7 @@ func (a *app) shrinkFailure(ctx context.Context, run *finding.Run, o saved.Shrin
 }
 
 // shrink shows the progress and the result, and returns the run of the shrunk plan.
-func (a *app) shrink(ctx context.Context, from *saved.Run, symptom string, o saved.ShrinkOptions, view *console) (*finding.Run, error) {
+func (a *app) shrink(ctx context.Context, from *saved.Run, cause string, o saved.ShrinkOptions, view *console) (*finding.Run, error) {
 	o.Progress = func(p *plan.Plan) {
 		view.Status(fmt.Sprint("Shrinking: down to ", shrink.Measure(p, a.harness.Protocols)))
 	}
@@ -178,13 +174,13 @@ func (a *app) shrink(ctx context.Context, from *saved.Run, symptom string, o sav
 	var err error
 	if saved.MustRerun(a.harness, from.Plan) {
 		a.sayf("Runs of %s do not repeat, so each candidate is rerun, for up to %v in all.", from.Plan.Protocol, o.Budget)
-		if pipeline.Require(a.harness, "shrinking", plan.Simulation, from.Plan) != nil {
-			// In containers the status line is the running plan's, and a cut is rare enough for a line of its own.
+		if saved.ShrinkRuntime(a.harness, from.Plan) == runtime.Docker {
+			// In containers the status line is the running plan's, and a smaller plan is rare enough for a line of its own.
 			o.Progress = func(p *plan.Plan) { a.sayf("Down to %v.", shrink.Measure(p, a.harness.Protocols)) }
 		}
-		r, err = saved.ShrinkByRerunning(ctx, a.harness, from, symptom, o, view)
+		r, err = saved.ShrinkByRerunning(ctx, a.harness, from, cause, o, view)
 	} else {
-		r, err = saved.Shrink(ctx, a.harness, from, symptom, o)
+		r, err = saved.Shrink(ctx, a.harness, from, cause, o)
 	}
 	if err != nil && ctx.Err() != nil {
 		return nil, errInterrupted

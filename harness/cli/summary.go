@@ -9,14 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
-	"github.com/faultline/faultline/checker"
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/internal/folder"
 	"github.com/faultline/faultline/harness/internal/sweep"
-	"github.com/faultline/faultline/harness/runtime"
-	"github.com/faultline/faultline/internal/known"
 	"github.com/faultline/faultline/internal/plural"
 	"github.com/faultline/faultline/reports"
 )
@@ -66,54 +61,6 @@ func tabulateRuns(runs []finding.Run, width int) block {
 			strconv.Itoa(run.Ops.OK), strconv.Itoa(run.Ops.Failed), strconv.Itoa(run.Ops.Unknown), strings.Join(faults, ", ")})
 	}
 	return t.fit(width)
-}
-
-func seedOf(run *finding.Run) string {
-	if run.Branch {
-		return fmt.Sprintf("%d (a branch)", run.Seed)
-	}
-	if run.Timing == 0 {
-		return fmt.Sprint(run.Seed)
-	}
-	return fmt.Sprintf("%d, timing %d", run.Seed, run.Timing)
-}
-
-func verdictOf(run *finding.Run) string {
-	switch {
-	case run.Verdict == finding.Pass && run.Expect == "":
-		return describePass(run)
-	case run.Expect == "" || run.Standing() == finding.Error:
-		return string(run.Standing())
-	case run.Standing() == finding.Pass:
-		return "violation, as expected"
-	case run.Standing() == finding.Inconclusive:
-		return string(finding.Inconclusive)
-	}
-	return "control missed"
-}
-
-// describePass says what a pass leaves open.
-func describePass(run *finding.Run) string {
-	words := []string{string(finding.Pass)}
-	if len(run.Known) > 0 {
-		words = append(words, plural.Of(len(run.Known), "known finding"))
-	}
-	var names []string
-	leftOut := 0
-	for _, f := range run.Caveats() {
-		if f.Cause == finding.LeftOut {
-			leftOut++
-		} else {
-			names = append(names, f.Checker)
-		}
-	}
-	if leftOut > 0 {
-		names = append(names, plural.Of(leftOut, "checker"))
-	}
-	if len(names) > 0 {
-		words = append(words, fmt.Sprintf("%s %s", english.WordSeries(names, "and"), finding.NotJudged))
-	}
-	return strings.Join(words, ", ")
 }
 
 func tabulateScenarios(rows []*sweep.Row, width int) block {
@@ -186,37 +133,4 @@ func (a *app) printGroup(group *sweep.Group) {
 		}
 		a.sayf("  %d seeds went this way: %s", group.Runs, seeds)
 	}
-}
-
-// printRun says what went wrong in a run, and how to see it again.
-func (a *app) printRun(run *finding.Run) {
-	a.sayf("\n%s, seed %s: %s", run.Scenario, seedOf(run), verdictOf(run))
-	for _, f := range run.Findings {
-		a.sayf("  %s: %s", f.Checker, indentRest(f.Summary, "    "))
-		if f.Totals != nil {
-			a.sayf("    %v", f.Totals)
-		}
-		if f.Checker == checker.Determinism.Name {
-			a.sayf("%s", indented(strings.TrimSpace(f.Detail), "      "))
-		}
-	}
-	for _, f := range run.Known {
-		a.sayf("  %s, known: %s", f.Checker, indentRest(f.Summary, "    "))
-	}
-	for _, f := range run.Caveats() {
-		if run.Verdict == finding.Pass {
-			a.sayf("  %s: %s: %s", f.Checker, finding.NotJudged, f.Summary)
-		}
-	}
-	if len(run.Findings) > 0 && run.Findings[0].Assumption != "" {
-		a.sayf("  This is outside the fault model: %s.", run.Findings[0].Assumption)
-	}
-	if run.Dir != "" {
-		a.sayf("  Report: %s", filepath.Join(run.Dir, folder.ReportFile))
-	}
-	a.sayf("  Repeat, on commit %s: %s", run.Build, run.Command)
-	if run.Runtime == runtime.Docker && run.Replay != "" {
-		a.sayf("  Replay it exactly, without Docker: %s", run.Replay)
-	}
-	a.printKnownLine(known.LineFor(run))
 }

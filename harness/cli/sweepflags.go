@@ -52,13 +52,13 @@ func (a *app) addSweepFlags(cmd *cobra.Command, o *sweepOptions) {
 	flags.StringVar(&o.runtime, "runtime", autoRuntime, "`auto|docker|sim|fastest`; auto uses Docker if it is running, and fastest simulates everything except servers")
 	flags.Uint64Var(&o.seed, "seed", 0, "first seed `number` (default: a new one)")
 	flags.Uint64Var(&o.seeds, "seeds", 1, "`number` of seeds, counting up from --seed")
-	textFlag(cmd, "time-budget", &o.timeBudget, "start seeds until this `time` has passed, such as 1h")
+	textFlag(cmd, "time-budget", &o.timeBudget, "keep starting new seeds until this `time` has passed, such as 1h")
 	textFlag(cmd, "shard", &o.shard, "split the seeds into N shards and run shard I, written `I/N` and counted from 0")
-	flags.IntVar(&o.jobs, "jobs", 0, "`number` of runs at once (default: every core in the simulator, and in containers 1, or one for each standard run)")
+	flags.IntVar(&o.jobs, "jobs", 0, "`number` of runs at once (default: one per core in the simulator, and usually 1 in containers)")
 	flags.BoolVar(&o.failFast, "fail-fast", false, "stop at the first violation")
-	flags.BoolVar(&o.thorough, "thorough", false, "run the determinism check and the cross-check by plain porcupine on every simulated seed, not on a sample")
-	flags.IntVar(&o.checkBudget, "check-budget", 0, "most `steps` that the linearizability search may take for one key (default 4000000)")
-	textFlag(cmd, "shrink-budget", &o.shrinkBudget, "`time` for shrinking the first failure of each kind in a sweep; 0s shrinks nothing (default 10s)")
+	flags.BoolVar(&o.thorough, "thorough", false, "check determinism, and repeat the linearizability check with porcupine alone, on every simulated seed instead of a sample")
+	addCheckBudgetFlag(cmd, &o.checkBudget)
+	textFlag(cmd, "shrink-budget", &o.shrinkBudget, "`time` to spend shrinking the first failure of each kind when running many seeds; 0s turns shrinking off (default 10s)")
 	offer(cmd, "runtime", runtimeNames...)
 	a.addJudgingFlags(cmd)
 	a.addOutFlag(cmd)
@@ -90,9 +90,7 @@ func (o *sweepOptions) complete(cmd *cobra.Command) error {
 	case given("time-budget") && o.timeBudget <= 0:
 		return errors.New("--time-budget must be longer than zero")
 	case o.shrinkBudget < 0:
-		return errors.New("--shrink-budget must not be negative; 0s shrinks nothing")
-	case given("check-budget") && o.checkBudget < 1:
-		return errors.New("--check-budget must be at least 1")
+		return errors.New("--shrink-budget must not be negative; 0s turns shrinking off")
 	case o.shard.Of > 1 && !given("seed") && !o.timings:
 		return errors.New("--shard needs --seed, so that all shards split the same seeds")
 	case o.shard.Index >= o.seeds:

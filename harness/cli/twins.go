@@ -23,11 +23,10 @@ func (a *app) twinsCommand() *cobra.Command {
 	options := sweepOptions{printTotals: a.printTwins}
 	cmd := &cobra.Command{
 		Use:   "twins",
-		Short: "Enumerate or sample Twins scenarios",
-		Long: `Give the first nodes a twin each: a second honest copy under the same key.
-Every round then gets its own leader and its own partition of all copies.
-Consecutive seeds never repeat a scenario, so --scenarios samples the space or,
-if it is large enough, covers it.`,
+		Short: "Test with Twins: two copies of a node under one key",
+		Long: `Imitate Byzantine nodes by running two honest copies of a node under one key.
+Each round has its own leader and its own network partition. No scenario is
+repeated until all have run, so a large enough --scenarios covers them all.`,
 		Example: examples(
 			"twins --protocol "+a.anyProtocol()+" --rounds 7 --scenarios 10000",
 			"twins --twins 2 --static  # one twin too many for 4 nodes",

@@ -44,7 +44,7 @@ type Run struct {
 	Stalled bool `json:"stalled,omitempty"`
 	// Reached lists the protocol's rare points that an honest node reached.
 	Reached []string `json:"reached,omitempty"`
-	// Expect names the checker that a control must trip.
+	// Expect names the checker that a control must fail.
 	Expect string `json:"expect,omitempty"`
 	// Command repeats the run on the commit Build.
 	Command string `json:"command"`
@@ -69,12 +69,7 @@ type Ops struct {
 
 // Tripped reports whether the checker found a violation.
 func (r *Run) Tripped(checker string) bool {
-	for _, f := range r.Findings {
-		if f.Checker == checker && f.Verdict == Violation {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Checker == checker && f.Verdict == Violation })
 }
 
 // AllFindings returns what each checker concluded, worst first.
@@ -120,8 +115,8 @@ const Overloaded = "overloaded"
 const Outgrown = "outgrew its memory"
 
 // Standing is the verdict as it counts towards the exit code: a control passes
-// by tripping its checker, and is a violation if it does not though it had the time.
-// A control in which a checker or the harness failed is an error, whatever it tripped.
+// if its checker finds a violation, and is a violation if the checker finds none though the run had the time.
+// A control in which a checker or the harness broke is an error, whatever was found.
 func (r *Run) Standing() Verdict {
 	switch {
 	case r.Expect == "" || r.Verdict == Error:

@@ -77,16 +77,13 @@ var capabilityNames = []string{
 // Has reports whether the set holds all that is needed.
 func (c Capabilities) Has(needed Capabilities) bool { return c&needed == needed }
 
-// lacks returns the part of what is needed that the set does not hold.
-func (c Capabilities) lacks(needed Capabilities) Capabilities { return needed &^ c }
-
 // Require returns nil if the set, which is that system's, holds all that is needed. Otherwise
 // it says what is missing, in a sentence whose subject is what, such as "the fault wipe".
 func (c Capabilities) Require(system, what string, needed Capabilities) error {
 	if c.Has(needed) {
 		return nil
 	}
-	return fmt.Errorf("%s needs %v, which %s does not support", what, c.lacks(needed), system)
+	return fmt.Errorf("%s needs %v, which %s does not support", what, needed&^c, system)
 }
 
 // String names the set so that it can follow "needs".

@@ -8,7 +8,8 @@ import "time"
 // The exchange really takes Machine.Unexpected longer.
 func (p *Plan) Hop() time.Duration {
 	cpu := p.Machine.CPU
-	members, clients := time.Duration(p.Members()), time.Duration(len(p.Clients))
+	members := time.Duration(p.Members())
+	clients := time.Duration(len(p.Clients))
 	perMember := cpu.Sign + cpu.Verify + cpu.Share + cpu.Add + cpu.Aggregate(p.Members())
 	hop := p.Machine.Hop() - p.Machine.Unexpected.Std() + members*perMember.Std() + clients*cpu.Verify.Std()
 	if p.Machine.Uplink > 0 {

@@ -30,7 +30,7 @@ type Plan struct {
 	Protocol string `toml:"protocol"`
 	// Seed gives every random stream of the run.
 	Seed uint64 `toml:"seed"`
-	// Timing varies latencies and the nodes' own chance, and nothing else.
+	// Timing varies latencies and the nodes' own random choices, and nothing else.
 	Timing uint64 `toml:"timing,omitempty"`
 	// Duration ends the faults and the workload. The heal follows it.
 	Duration Duration `toml:"duration"`
@@ -41,10 +41,10 @@ type Plan struct {
 	// MayStall says that the faults may keep the cluster from all work until the
 	// heal. Such a run still tests the nodes' rules and the recovery.
 	MayStall bool `toml:"may_stall,omitempty"`
-	// WidenIdleFaults makes an insisting fault that has still hit nothing in the last quarter of the run cover all
+	// WidenIdleFaults makes a fault with Insist that has still hit nothing in the last quarter of the run cover all
 	// traffic of its kind. The heal waits for a fault that is idle even so, at most for half of Duration.
 	WidenIdleFaults bool `toml:"widen_idle_faults,omitempty"`
-	// Expect names the checker that a control must trip.
+	// Expect names the checker that a control must fail.
 	Expect string `toml:"expect,omitempty"`
 	// Quorum is the quorum set of every client, and of each node without its own.
 	Quorum QuorumSet `toml:"quorum"`

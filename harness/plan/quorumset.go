@@ -12,7 +12,7 @@ const MaxQuorumDepth = 4
 
 // QuorumSet is a threshold over nodes and inner sets. A file spells it as
 // "2 of (a, b, 2 of (c, d, e))". It is data only: nodes and checkers each
-// bring their own logic, so that one bug cannot blind both.
+// bring their own logic, so that one bug cannot affect both.
 type QuorumSet struct {
 	// Threshold is how many of Nodes and Inner together are needed.
 	Threshold int

@@ -56,11 +56,11 @@ func (m *Machine) validate() error {
 
 // validateRepeats bounds the repeating faults, since the record keeps every repeat.
 func (p *Plan) validateRepeats() error {
-	const mostRepeats = 1_000_000
+	const maxRepeats = 1_000_000
 	for i := range p.Faults {
 		f := &p.Faults[i]
-		if f.Every >= Duration(time.Millisecond) && min(cmp.Or(f.For, p.Duration), p.Duration)/f.Every > mostRepeats {
-			return fmt.Errorf("step %d repeats more than %d times; raise its every, or shorten it with for", i+1, mostRepeats)
+		if f.Every >= Duration(time.Millisecond) && min(cmp.Or(f.For, p.Duration), p.Duration)/f.Every > maxRepeats {
+			return fmt.Errorf("step %d repeats more than %d times; raise its every, or shorten it with for", i+1, maxRepeats)
 		}
 	}
 	return nil

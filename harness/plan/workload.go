@@ -15,7 +15,7 @@ type Workload struct {
 	Timeout Duration `toml:"timeout"`
 	// Retry is how long a client waits before it sends a command again.
 	Retry Duration `toml:"retry"`
-	// LocalReads lets one node answer a read from its own state, past the log.
+	// LocalReads lets one node answer a read from its own state, without going through the log.
 	// Such reads can be stale: the mode exists to show the checker at work.
 	LocalReads bool `toml:"local_reads,omitempty"`
 	// Snapshots makes the store save its state now and then, so that a restart need not replay the whole log.

@@ -3,12 +3,17 @@
 // Zoom stretches every row's sheet through two CSS variables. Times are in seconds.
 (() => {
   const byId = (id) => document.getElementById(id);
-  const chart = byId("chart"), axis = byId("axis"), cursor = byId("cursor");
+  const chart = byId("chart");
+  const axis = byId("axis");
+  const cursor = byId("cursor");
   const data = JSON.parse(byId("timeline-data").textContent);
   const span = Number(chart.dataset.span);
   const narrowest = span / 2000;
   const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-  let from = 0, width = span, now = null, dragStart = null;
+  let from = 0;
+  let width = span;
+  let now = null;
+  let dragStart = null;
 
   function show(centre, wanted) {
     width = clamp(wanted, narrowest, span);
@@ -77,7 +82,8 @@
   chart.addEventListener("pointermove", (event) => point(timeAt(event)));
   chart.addEventListener("pointercancel", () => (dragStart = null));
   chart.addEventListener("pointerup", (event) => {
-    const end = timeAt(event), start = dragStart ?? end;
+    const end = timeAt(event);
+    const start = dragStart ?? end;
     dragStart = null;
     if (Math.abs(end - start) > width / 200) show((start + end) / 2, Math.abs(end - start));
     point(end);
@@ -91,7 +97,9 @@
     else zoom(Math.exp(clamp(event.deltaY, -40, 40) / 100), timeAt(event));
   }, { passive: false });
 
-  const zoomIn = () => zoom(0.5), zoomOut = () => zoom(2), zoomAll = () => show(0, span);
+  const zoomIn = () => zoom(0.5);
+  const zoomOut = () => zoom(2);
+  const zoomAll = () => show(0, span);
   const keys = { "+": zoomIn, "=": zoomIn, "-": zoomOut, 0: zoomAll, ArrowLeft: () => move(-0.02), ArrowRight: () => move(0.02) };
   chart.addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || !keys[event.key]) return;
@@ -102,7 +110,8 @@
   byId("zoom-out").addEventListener("click", zoomOut);
   byId("zoom-all").addEventListener("click", zoomAll);
   for (const button of document.querySelectorAll("#timeline [data-from]")) {
-    const start = Number(button.dataset.from), end = Number(button.dataset.to);
+    const start = Number(button.dataset.from);
+    const end = Number(button.dataset.to);
     button.addEventListener("click", () => {
       show((start + end) / 2, (end - start) * 1.3 || span / 20);
       point(start);

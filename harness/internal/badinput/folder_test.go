@@ -142,7 +142,7 @@ func FuzzCampaignFolder(f *testing.F) {
 		name := files[int(file)%len(files)]
 		content := withExtreme(text, place, choice)
 		if filepath.Ext(name) == ".json" && len(content) > 0 {
-			content = folder.Seal(content, nil)
+			content = folder.AddChecksum(content, nil)
 		}
 		must(t, os.WriteFile(filepath.Join(dir, name), content, 0o666))
 		testbed.Must(runindex.Save(dir))

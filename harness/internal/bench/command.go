@@ -43,7 +43,7 @@ func kauriCommand(program protocol.Program) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "kauri",
-		Short: "Measure one tree or star on given links",
+		Short: "Measure Kauri with one tree shape, latency and bandwidth",
 		Long: `Run Kauri's replicas in the simulator with every block full, and check that
 they agree. A transaction is 32 bytes. A block is certified once its leader has
 a quorum's votes, which is what Kauri's authors count, and committed about two
@@ -106,9 +106,9 @@ rounds later.`,
 	flags.IntVar(&s.Crashes, "crashes", 0, "`number` of leaders in a row that crash")
 	flags.IntVar(&s.Byzantine, "byzantine", 0, "`number` of Byzantine internal nodes")
 	flags.StringVar((*string)(&s.Attack), "attack", string(Silence), "what the Byzantine nodes do: `silence|drop-votes|garble-votes`")
-	flags.Func("duration", "simulated `time` to measure (default 30s under faults, else until steady)", parseInto((*plan.Duration)(&s.Duration)))
+	flags.Func("duration", "simulated `time` to measure (default 30s with faults, otherwise until throughput is steady)", parseInto((*plan.Duration)(&s.Duration)))
 	flags.Func("view-timeout", "`time` without a new certificate that ends a view (default 2s, or more on slow links)", parseInto((*plan.Duration)(&s.ViewTimeout)))
-	flags.BoolVar(&asJSON, "json", false, "print one JSON object a line, and nothing else, on standard output")
+	flags.BoolVar(&asJSON, "json", false, "print only JSON on standard output, one object per line")
 	complete := func(flag string, words ...string) {
 		// It fails only if the command lacks the flag.
 		_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))

@@ -20,7 +20,7 @@ func paperCommand(program protocol.Program) *cobra.Command {
 	var out string
 	cmd := &cobra.Command{
 		Use:     "paper",
-		Short:   "Repeat Kauri's published evaluation, as one page of plots",
+		Short:   "Repeat Kauri's published evaluation, and plot it in one HTML page",
 		Example: program.Examples("bench paper --out results"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := program.PrepareOut(out, paperFile); err != nil {

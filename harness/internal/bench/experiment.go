@@ -68,16 +68,16 @@ func (s Setup) prepare() (*experiment, error) {
 
 // checkSize keeps a run, which takes about two kilobytes for each node and block, within a few gigabytes.
 func (e *experiment) checkSize(end time.Duration) error {
-	const longestRound, mostBlockCopies = 10 * time.Minute, 1_500_000
+	const longestRound, maxBlockCopies = 10 * time.Minute, 1_500_000
 	latency := e.estimate.Latency()
 	if latency > longestRound {
 		return fmt.Errorf("a block would take %v to certify, and the limit is %v; lower the block size, the fanout or the stretch",
 			latency.Round(time.Second), longestRound)
 	}
 	blocks := int(end / e.estimate.Period)
-	if blocks*e.Nodes > mostBlockCopies {
+	if blocks*e.Nodes > maxBlockCopies {
 		return fmt.Errorf("the run needs %d blocks, and the limit for %d nodes is %d; lower the stretch or the duration, or raise the fanout",
-			blocks, e.Nodes, mostBlockCopies/e.Nodes)
+			blocks, e.Nodes, maxBlockCopies/e.Nodes)
 	}
 	return nil
 }
@@ -101,8 +101,8 @@ func (e *experiment) settings() plan.Settings {
 	// The view timer of Kauri's prototype starts at 2 s and doubles up to 10 s.
 	const leastTimeout, growth = 2 * time.Second, 5
 	// A leaf hears of a view's first QC up to two latencies after entering it.
-	patience := func(shape kauri.Estimate) time.Duration { return max(shape.Latency(), shape.Slowest) * 5 / 2 }
-	timeout := cmp.Or(e.ViewTimeout, max(leastTimeout, patience(e.estimate)))
+	timeoutFor := func(shape kauri.Estimate) time.Duration { return max(shape.Latency(), shape.Slowest) * 5 / 2 }
+	timeout := cmp.Or(e.ViewTimeout, max(leastTimeout, timeoutFor(e.estimate)))
 	levels := time.Duration(e.estimate.Levels)
 	wait := e.estimate.Slowest * 3 / 2 / levels
 	if e.estimate.Contended {
@@ -111,7 +111,7 @@ func (e *experiment) settings() plan.Settings {
 	}
 	wait = max(kauri.ShortestWait, min(wait, timeout*3/4/levels))
 	// The cap must do for the star that follows failed trees, too.
-	limit := max(growth*timeout, min(time.Hour, patience(e.model().Estimate(e.Nodes-1, e.estimate.Stretch))))
+	limit := max(growth*timeout, min(time.Hour, timeoutFor(e.model().Estimate(e.Nodes-1, e.estimate.Stretch))))
 	text := func(d time.Duration) plan.Setting { return plan.Setting(d.String()) }
 	return plan.Settings{
 		"fanout": plan.Setting(strconv.Itoa(e.estimate.Fanout)), "stretch": plan.Setting(strconv.Itoa(e.estimate.Stretch)),

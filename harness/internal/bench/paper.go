@@ -20,8 +20,8 @@ func (e failedRunError) Error() string {
 	return fmt.Sprintf("the run with %+v: %s: %s", e.Setup, e.Finding.Checker, e.Finding.Summary)
 }
 
-// resultCache runs each setup once. After an error it runs no more, and gives empty results.
-type resultCache struct {
+// evaluation measures the paper's sections, and runs each setup only once. After an error it runs no more, and gives empty results.
+type evaluation struct {
 	run     func(Setup) (Result, error)
 	results map[Setup]Result
 	err     error
@@ -33,7 +33,7 @@ func (b *Bench) Paper(ctx context.Context, done func(title string)) (figure.Page
 }
 
 func writePaper(run func(Setup) (Result, error), done func(title string)) (figure.Page, error) {
-	s := &resultCache{run: run, results: map[Setup]Result{}}
+	s := &evaluation{run: run, results: map[Setup]Result{}}
 	page := figure.Page{Title: "Kauri's published evaluation, repeated"}
 	for _, measure := range []func() figure.Section{s.throughput, s.stretch, s.latency, s.tradeOffs, s.crashes, s.byzantine} {
 		section := measure()
@@ -58,7 +58,7 @@ func writePaper(run func(Setup) (Result, error), done func(title string)) (figur
 	return page, nil
 }
 
-func (s *resultCache) measure(setup Setup) Result {
+func (s *evaluation) measure(setup Setup) Result {
 	r, known := s.results[setup]
 	if known || s.err != nil {
 		return r

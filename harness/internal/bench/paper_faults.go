@@ -13,7 +13,7 @@ import (
 var secondsAxis = figure.Axis{Label: "s after the fault"}
 
 // plotSeconds adds the transactions certified in each step of so many seconds, at its end.
-func (s *resultCache) plotSeconds(c *comparison, name string, setup Setup, seconds int) Result {
+func (s *evaluation) plotSeconds(c *comparison, name string, setup Setup, seconds int) Result {
 	r := s.measure(setup)
 	step := time.Duration(seconds) * time.Second
 	for end := -(secondsBeforeCrash - 1) * time.Second / step * step; end <= setup.Duration; end += step {
@@ -39,7 +39,7 @@ func faultRow(name string, faulty int, r Result) []string {
 	}
 }
 
-func (s *resultCache) crashes() figure.Section {
+func (s *evaluation) crashes() figure.Section {
 	section := figure.Section{
 		Title: "Leader crashes",
 		Lead:  fmt.Sprintf("The leaders of the next views crash at time 0. %d nodes; %v.", usualNodes, global),
@@ -71,7 +71,7 @@ func (s *resultCache) crashes() figure.Section {
 	return section
 }
 
-func (s *resultCache) byzantine() figure.Section {
+func (s *evaluation) byzantine() figure.Section {
 	section := figure.Section{
 		Title: "Byzantine internal nodes",
 		Lead: fmt.Sprintf("The paper injects no Byzantine fault. Here some of the root's ten children fall silent, withhold their subtrees' votes "+

@@ -11,13 +11,13 @@ import (
 	"github.com/faultline/faultline/internal/figure"
 )
 
-func (s *resultCache) atBandwidth(sys system, mbit int) Result {
+func (s *evaluation) atBandwidth(sys system, mbit int) Result {
 	setup := sys.on(regional, usualNodes)
 	setup.Bandwidth = plan.Bandwidth(mbit) * 1e6
 	return s.measure(setup)
 }
 
-func (s *resultCache) latency() figure.Section {
+func (s *evaluation) latency() figure.Section {
 	section := figure.Section{
 		Title: "Latency",
 		Lead:  fmt.Sprintf("A tree pays a round trip for each level, and a star pays for sending to everyone. %d nodes, %v a round trip.", usualNodes, regional.rtt),
@@ -51,7 +51,7 @@ func (s *resultCache) latency() figure.Section {
 }
 
 // crossover bisects for the bandwidth, in Mbit/s, at which the star becomes the quicker.
-func (s *resultCache) crossover() int {
+func (s *evaluation) crossover() int {
 	low := publishedMbits[0]
 	high := publishedMbits[len(publishedMbits)-1]
 	for high-low > low/20 {
@@ -65,13 +65,13 @@ func (s *resultCache) crossover() int {
 	return high
 }
 
-func (s *resultCache) tradeOffs() figure.Section {
+func (s *evaluation) tradeOffs() figure.Section {
 	section := figure.Section{
 		Title: "Block size and shape",
 		Lead:  fmt.Sprintf("What throughput costs in latency, with %d nodes. The authors' data have one block size, shown as a hollow dot.", usualNodes),
 		Table: figure.Table{Head: []string{"Run", "Fanout", "Height", "Stretch", "Committed tx/s", "Certified ms", "Committed ms"}},
 	}
-	record := func(c *comparison, name, label string, setup Setup) Result {
+	addRow := func(c *comparison, name, label string, setup Setup) Result {
 		r := s.measure(setup)
 		c.simulated(name, r.CertifiedTPS, r.CertifyLatencyMS)
 		section.Table.Rows = append(section.Table.Rows, []string{
@@ -90,20 +90,20 @@ func (s *resultCache) tradeOffs() figure.Section {
 		for _, size := range []int{32, 64, 125, 250, 500, 1000} {
 			setup := curve.on(regional, usualNodes)
 			setup.BlockBytes = kbit(size)
-			record(blocks, curve.name, fmt.Sprintf("%s, %d kbit", curve.name, size), setup)
+			addRow(blocks, curve.name, fmt.Sprintf("%s, %d kbit", curve.name, size), setup)
 		}
 	}
 	shapes := compare("Fanouts of 99, 10, 5, 3 and auto. "+global.String(), throughputAxis, latencyAxis)
 	setup := pipelined.on(global, usualNodes)
-	papers := s.measure(setup)
+	paperShape := s.measure(setup)
 	for _, setup.Fanout = range []int{usualNodes - 1, 10, 5, 3} {
-		record(shapes, pipelined.name, "Global links, fixed fanout", setup)
+		addRow(shapes, pipelined.name, "Global links, fixed fanout", setup)
 	}
 	setup.Fanout = kauri.Auto
-	auto := record(shapes, pipelined.name, "Global links, auto fanout", setup)
+	auto := addRow(shapes, pipelined.name, "Global links, auto fanout", setup)
 	section.Charts = []figure.Chart{blocks.Chart, shapes.Chart}
 	section.Notes = []string{fmt.Sprintf("On global links the model chooses a fanout of %d, which commits %.0f tx/s: %.1f times what the paper's tree is published to certify. "+
 		"A commit then takes %.0f ms, against %.0f with the paper's fanout. A narrow tree also has more internal nodes, so fewer faults force it back to a star.",
-		auto.Fanout, auto.CommittedTPS, auto.CommittedTPS/publishedThroughput[global][0].values[0], auto.CommitLatencyMS, papers.CommitLatencyMS)}
+		auto.Fanout, auto.CommittedTPS, auto.CommittedTPS/publishedThroughput[global][0].values[0], auto.CommitLatencyMS, paperShape.CommitLatencyMS)}
 	return section
 }

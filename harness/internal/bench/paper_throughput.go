@@ -9,14 +9,14 @@ import (
 	"github.com/faultline/faultline/internal/figure"
 )
 
-func (s *resultCache) throughput() figure.Section {
+func (s *evaluation) throughput() figure.Section {
 	section := figure.Section{
 		Title: "Throughput",
 		Lead: "Kauri has two levels and the stretch that the model chooses. HotStuff is the same code as a star with a stretch of 1;" +
 			" HotStuff-list has certificates of separate signatures, and stands beside the published HotStuff-secp.",
 		Table: figure.Table{Head: []string{"Setting", "Nodes", "Stretch", "Published", "Certified", "Difference", "Committed"}},
 	}
-	record := func(c *comparison, label string, x int, sys system, setup Setup, published float64) {
+	addRow := func(c *comparison, label string, x int, sys system, setup Setup, published float64) {
 		r := s.measure(setup)
 		c.both(sys.name, x, r.CertifiedTPS, published)
 		section.Table.Rows = append(section.Table.Rows, []string{
@@ -28,7 +28,7 @@ func (s *resultCache) throughput() figure.Section {
 		c := compare(l.String(), figure.Axis{Label: "nodes", Log: true}, logThroughputAxis)
 		for _, curve := range publishedThroughput[l] {
 			for i, nodes := range publishedSizes {
-				record(c, l.name, nodes, curve.system, curve.on(l, nodes), curve.values[i])
+				addRow(c, l.name, nodes, curve.system, curve.on(l, nodes), curve.values[i])
 			}
 		}
 		section.Charts = append(section.Charts, c.Chart)
@@ -38,7 +38,7 @@ func (s *resultCache) throughput() figure.Section {
 		for i, ms := range publishedRoundTripsMS {
 			setup := curve.on(regional, usualNodes)
 			setup.RTT = time.Duration(ms) * time.Millisecond
-			record(c, fmt.Sprintf("%v, %v", setup.RTT, setup.Bandwidth), ms, curve.system, setup, curve.values[i])
+			addRow(c, fmt.Sprintf("%v, %v", setup.RTT, setup.Bandwidth), ms, curve.system, setup, curve.values[i])
 		}
 	}
 	section.Charts = append(section.Charts, c.Chart)
@@ -57,7 +57,7 @@ func (s *resultCache) throughput() figure.Section {
 	return section
 }
 
-func (s *resultCache) headline() string {
+func (s *evaluation) headline() string {
 	last := len(publishedSizes) - 1
 	nodes := publishedSizes[last]
 	curves := publishedThroughput[global]
@@ -72,7 +72,7 @@ func (s *resultCache) headline() string {
 	return fmt.Sprintf("With %d nodes on global links Kauri certifies %s.", nodes, strings.Join(gains, ", and "))
 }
 
-func (s *resultCache) stretch() figure.Section {
+func (s *evaluation) stretch() figure.Section {
 	section := figure.Section{
 		Title: "Stretch",
 		Lead:  fmt.Sprintf("Throughput grows with the number of blocks in flight until the root's uplink is full. %d nodes; %v.", usualNodes, global),

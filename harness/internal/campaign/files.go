@@ -62,7 +62,7 @@ func (s saved) write(dir string) error {
 	if err != nil {
 		return err
 	}
-	return folder.WriteFile(filepath.Join(dir, summaryFile), folder.Seal(text, nil))
+	return folder.WriteFile(filepath.Join(dir, summaryFile), folder.AddChecksum(text, nil))
 }
 
 // load gives an error that is fs.ErrNotExist for a folder without a campaign.
@@ -83,7 +83,7 @@ func load(dir string) (saved, error) {
 		return saved{}, fmt.Errorf("%s is damaged: %w", path, err)
 	case !s.isValid():
 		return saved{}, fmt.Errorf("%s is damaged: it lacks a part, or names a folder outside %s", path, runsFolder)
-	case !folder.SealHolds(text, nil):
+	case !folder.ChecksumMatches(text, nil):
 		return saved{}, fmt.Errorf("%s does not match its checksum, so it is damaged or was edited", path)
 	}
 	s.checkLog(dir)

@@ -106,8 +106,3 @@ func (n *Nemesis) WatchesDisks(p *plan.Plan) bool {
 		return n.kinds[f.Kind].Needs.Has(plan.DiskFaults) && !isKill
 	})
 }
-
-// Assumed lists the Tolerated kinds that "all" stands for.
-func (n *Nemesis) Assumed() []plan.FaultKind {
-	return slices.DeleteFunc(n.Tolerated(), func(name plan.FaultKind) bool { return !n.Capabilities.Has(n.kinds[name].Assumes) })
-}

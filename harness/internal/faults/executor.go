@@ -76,13 +76,13 @@ func (x *Executor) Observe(e *record.Event) {
 	}
 	switch {
 	case e.Kind == record.Point && !e.Actor.IsClient():
-		x.hearPoint(e)
+		x.observePoint(e)
 	case e.Kind == record.Decide && !e.Actor.IsClient():
-		x.hearDecision(e)
+		x.observeDecision(e)
 	case e.Kind == record.Tally && e.Fault != 0 && int(e.Fault) <= len(x.faults):
 		x.faults[e.Fault-1].noteTally()
 	case e.Kind == record.Complete:
-		x.hearCompletion(e)
+		x.observeCompletion(e)
 	case e.Kind == record.Down && e.Fault != 0:
 		x.noteDown(e.Actor)
 		x.observeDown(e, x.faults[e.Fault-1])

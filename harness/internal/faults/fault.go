@@ -18,7 +18,7 @@ type fault struct {
 	id    plan.FaultID
 	kind  *nemesis.Kind
 	phase phase
-	// trigger is the node whose point set the fault off.
+	// trigger is the node whose point started the fault.
 	trigger    plan.Set
 	start, end time.Duration
 	// wentDown holds the nodes that died during this attempt, and isBack says that one has since reached UntilBackAt.

@@ -207,3 +207,8 @@ func pinned(k *nemesis.Kind, f *plan.Fault) bool { return k.Pinned || f.Permanen
 func (n *Nemesis) needsCorrupt(name plan.FaultKind) bool {
 	return n.kinds[name].Byzantine && !n.kinds[name].Arrival
 }
+
+// Assumed lists the Tolerated kinds that "all" stands for.
+func (n *Nemesis) Assumed() []plan.FaultKind {
+	return slices.DeleteFunc(n.Tolerated(), func(name plan.FaultKind) bool { return !n.Capabilities.Has(n.kinds[name].Assumes) })
+}

@@ -148,10 +148,10 @@ func (x *Executor) try(f *fault, now time.Duration) (actions []runtime.Action) {
 
 // localTargets widens an insisting fault to all members if its own targets do nothing, as a spare with no log would.
 func (x *Executor) localTargets(f *fault) plan.Set {
-	const patience = 3
+	const triesOnOwnTargets = 3
 	members := x.operator.cluster.Current.Members()
 	targets := f.TargetsOrAll().Intersect(x.awake())
-	if f.Insist && !f.acted && len(f.Target) > 0 && (f.tries >= patience || targets.Len() == 0) {
+	if f.Insist && !f.acted && len(f.Target) > 0 && (f.tries >= triesOnOwnTargets || targets.Len() == 0) {
 		f.Targets = f.Targets.Union(members)
 		targets = f.Targets.Intersect(x.awake())
 	}

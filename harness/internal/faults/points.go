@@ -9,17 +9,17 @@ import (
 	"github.com/faultline/faultline/nemesis"
 )
 
-// generalPoints follow from what any system reports.
-var generalPoints = []string{nemesis.PointNewHeight, nemesis.PointAnswer}
+// GeneralPoints follow from what any system reports.
+var GeneralPoints = []string{nemesis.PointNewHeight, nemesis.PointAnswer}
 
-func (x *Executor) hearPoint(e *record.Event) {
+func (x *Executor) observePoint(e *record.Event) {
 	r := x.roles[string(e.Data)]
 	if r != nil {
 		r.claim(e.Actor, e.Num)
 	}
 	for _, f := range x.faults {
-		if f.heeds(string(e.Data), e.At) {
-			x.setOff(f, plan.SetOf(e.Actor))
+		if f.waitsFor(string(e.Data), e.At) {
+			x.pointReached(f, plan.SetOf(e.Actor))
 		}
 		if f.phase == inForce && f.wentDown.Has(e.Actor) && f.UntilBackAt == string(e.Data) {
 			f.isBack = true
@@ -28,14 +28,14 @@ func (x *Executor) hearPoint(e *record.Event) {
 	}
 }
 
-func (x *Executor) hearDecision(e *record.Event) {
+func (x *Executor) observeDecision(e *record.Event) {
 	if e.Num > x.height && !x.corrupt.Has(e.Actor) {
 		x.height = e.Num
 		x.reachGeneralPoint(nemesis.PointNewHeight, e, plan.SetOf(e.Actor))
 	}
 }
 
-func (x *Executor) hearCompletion(e *record.Event) {
+func (x *Executor) observeCompletion(e *record.Event) {
 	result, answeredBy, err := record.DecodeCompletion(e.Data)
 	if err == nil && result.Outcome == record.OK {
 		x.reachGeneralPoint(nemesis.PointAnswer, e, plan.SetOf(answeredBy...))
@@ -44,21 +44,21 @@ func (x *Executor) hearCompletion(e *record.Event) {
 
 func (x *Executor) reachGeneralPoint(name string, e *record.Event, nodes plan.Set) {
 	for _, f := range x.faults {
-		if f.heeds(name, e.At) && !slices.Contains(x.ownPoints, name) {
-			x.setOff(f, nodes)
+		if f.waitsFor(name, e.At) && !slices.Contains(x.ownPoints, name) {
+			x.pointReached(f, nodes)
 		}
 	}
 }
 
-// heeds reports whether the point starts the fault or ends it.
-func (f *fault) heeds(point string, now time.Duration) bool {
+// waitsFor reports whether the point starts the fault or ends it.
+func (f *fault) waitsFor(point string, now time.Duration) bool {
 	if f.phase == waiting {
 		return f.When == point && f.trigger == nil && now >= f.At.Std()
 	}
 	return f.phase == inForce && f.Until == point && point != ""
 }
 
-func (x *Executor) setOff(f *fault, nodes plan.Set) {
+func (x *Executor) pointReached(f *fault, nodes plan.Set) {
 	x.due = 0
 	if f.phase == inForce {
 		f.untilReached = true

@@ -165,7 +165,7 @@ func (n *Nemesis) validateNames(f *plan.Fault, k *nemesis.Kind, nodes []string) 
 
 // ValidatePoints refuses a step that names a point which the system lacks.
 func (n *Nemesis) ValidatePoints(f *plan.Fault) error {
-	awaitable := slices.Concat(n.Points, generalPoints)
+	awaitable := slices.Concat(n.Points, GeneralPoints)
 	for _, point := range []string{f.When, f.Until} {
 		if point != "" && !slices.Contains(awaitable, point) {
 			return suggest.Unknown("point", point, awaitable)
@@ -193,7 +193,7 @@ func validateTimes(p *plan.Plan, f *plan.Fault, k *nemesis.Kind) error {
 	case f.When != "" && f.Point != "":
 		return errors.New("a crash takes the key point, not the key when")
 	case f.UntilBackAt != "" && (f.Point != "" || f.Permanent || k.Arrival):
-		return errors.New("a fault that is permanent, strikes at a point or makes nodes arrive takes no until_back_at")
+		return errors.New("a fault that is permanent, crashes a node at a point or makes nodes arrive takes no until_back_at")
 	case f.Until != "" && (f.Permanent || k.Arrival):
 		return errors.New("a fault that is permanent or makes nodes arrive takes no until")
 	case f.Again && f.For == 0:

@@ -44,17 +44,17 @@ func sumFile(path string) (sum [sha256.Size]byte, err error) {
 	return [sha256.Size]byte(hash.Sum(nil)), err
 }
 
-const sealKey = "{\n  \"checksum\""
+const checksumKey = "{\n  \"checksum\""
 
-// Seal gives an indented JSON object a first field that holds the checksum of
+// AddChecksum gives an indented JSON object a first field that holds the checksum of
 // the rest and of what it belongs with. A file that gets rewritten cannot be in
 // a manifest, since a kill could come between the two writes.
-func Seal(object, belongsWith []byte) []byte {
-	return fmt.Appendf(nil, "%s: \"%x\",%s", sealKey, sha256.Sum256(slices.Concat(object, belongsWith)), object[1:])
+func AddChecksum(object, belongsWith []byte) []byte {
+	return fmt.Appendf(nil, "%s: \"%x\",%s", checksumKey, sha256.Sum256(slices.Concat(object, belongsWith)), object[1:])
 }
 
-// SealHolds reports whether the text is what Seal returned.
-func SealHolds(text, belongsWith []byte) bool {
+// ChecksumMatches reports whether the text is what AddChecksum returned.
+func ChecksumMatches(text, belongsWith []byte) bool {
 	_, rest, _ := bytes.Cut(text, []byte(","))
-	return bytes.Equal(text, Seal(append([]byte("{"), rest...), belongsWith))
+	return bytes.Equal(text, AddChecksum(append([]byte("{"), rest...), belongsWith))
 }

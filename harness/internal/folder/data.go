@@ -104,26 +104,3 @@ func MoveData(from, to string) error {
 	}
 	return err
 }
-
-// removeNodeFiles removes the logs and the data folders of the run's nodes, and nothing that a user put beside them.
-func removeNodeFiles(dir string) error {
-	p, unreadable := LoadPlan(dir)
-	if unreadable != nil || p.ValidateActors() != nil {
-		return nil //nolint:nilerr // The plan is written first, so without one nothing here is known to be Faultline's.
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	for _, node := range p.Nodes {
-		err = errors.Join(err, root.RemoveAll(LogFile(node.Name)), root.RemoveAll(DataFolder(node.Name)))
-	}
-	for _, parent := range []string{logsDir, dataDir} {
-		info, missing := root.Lstat(parent)
-		if missing == nil && info.IsDir() {
-			_ = root.Remove(parent) // It stays if it holds a user's files.
-		}
-	}
-	return err
-}

@@ -1,10 +1,12 @@
 package folder
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 
 	"github.com/faultline/faultline/internal/textfile"
 )
@@ -39,6 +41,9 @@ func WriteFile(path string, content []byte) error {
 	return replace(path, func(draft string) error { return os.WriteFile(draft, content, 0o666) })
 }
 
+// draftSuffix matches what replace adds to the name of its temporary file.
+var draftSuffix = regexp.MustCompile(`\.[A-Z2-7]{26}\.tmp$`)
+
 func replace(path string, create func(draft string) error) error {
 	draft := path + "." + rand.Text() + ".tmp"
 	err := create(draft)
@@ -47,7 +52,7 @@ func replace(path string, create func(draft string) error) error {
 	}
 	if err != nil {
 		_ = os.Remove(draft) // The first error is the one that matters.
-		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+		return fmt.Errorf("cannot write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
 	}
 	return nil
 }

@@ -89,7 +89,8 @@ func loadRecord(trace *spill.Trace, dir string) (*record.Record, error) {
 	headerText, err := ReadFile(filepath.Join(dir, headerFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("it holds no %s; name the folder of one run, such as faultline-out/latest", headerFile)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	// A newer format may lay the other files out differently, so its number comes first.

@@ -1,13 +1,10 @@
 package folder
 
 import (
-	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 )
 
 // ClashError says that Faultline would have to replace or delete something that it did not make.
@@ -52,14 +49,6 @@ func WriteOwn(path string, content []byte) error {
 	return WriteFile(path, content)
 }
 
-// RemoveOwn removes a file if Faultline wrote it.
-func RemoveOwn(path string) error {
-	if !mayReplace(path) {
-		return nil
-	}
-	return removeIfPresent(path)
-}
-
 func mayReplace(path string) bool {
 	info, err := os.Lstat(path)
 	switch {
@@ -101,53 +90,4 @@ var (
 	datedName = regexp.MustCompile(`^\d{8}-\d{6}-[\w.-]+$`)
 	// createdName matches the names that Create gives, unless it had to cut the label.
 	createdName = regexp.MustCompile(`^\d{8}-\d{6}-(.*-(sim|docker|shrunk)-\d+|check-.*|sweep|campaign)(-\d+)?$`)
-	draftSuffix = regexp.MustCompile(`\.[A-Z2-7]{26}\.tmp$`)
 )
-
-var runFiles = []string{PlanFile, headerFile, traceFile, manifestFile, resultFile, ReportFile, ShrunkFile}
-
-// isRun reports whether Faultline made the folder for a run, even one that it did not finish writing.
-func isRun(dir string) bool {
-	info, err := os.Lstat(dir)
-	if err != nil || !info.IsDir() {
-		return false
-	}
-	name := filepath.Base(dir)
-	return createdName.MatchString(name) || datedName.MatchString(name) && hasSignature(filepath.Join(dir, resultFile))
-}
-
-// RemoveRun removes a run folder. It leaves any other folder alone, and also the files that a user has added to a run's.
-func RemoveRun(dir string) error {
-	if !isRun(dir) {
-		return nil
-	}
-	if err := removeNodeFiles(dir); err != nil {
-		return err
-	}
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return err
-	}
-	left := len(entries)
-	for _, entry := range entries {
-		if entry.IsDir() || !slices.Contains(runFiles, draftSuffix.ReplaceAllString(entry.Name(), "")) {
-			continue
-		}
-		if err := removeIfPresent(filepath.Join(dir, entry.Name())); err != nil {
-			return err
-		}
-		left--
-	}
-	if left > 0 {
-		return nil
-	}
-	return removeIfPresent(dir)
-}
-
-func removeIfPresent(path string) error {
-	err := os.Remove(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
-}

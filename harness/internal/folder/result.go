@@ -13,16 +13,16 @@ import (
 // FileRuntime is the runtime of a history that was read from a file. Its folder holds no record.
 const FileRuntime = "file"
 
-// SaveResult writes a run's summary into its folder, sealed to the record there.
+// SaveResult writes a run's summary into its folder, with a checksum that also covers the record there.
 func SaveResult(run *finding.Run) error {
 	text, err := json.MarshalIndent(run, "", "  ")
 	if err != nil {
 		return err
 	}
-	return WriteFile(filepath.Join(run.Dir, resultFile), Seal(append(text, '\n'), manifestOf(run.Dir)))
+	return WriteFile(filepath.Join(run.Dir, resultFile), AddChecksum(append(text, '\n'), manifestOf(run.Dir)))
 }
 
-// manifestOf is empty where there is none to read, which breaks a seal that was made with one.
+// manifestOf is empty where there is none to read, so a checksum that was made with one no longer matches.
 func manifestOf(dir string) []byte {
 	manifest, _ := ReadFile(filepath.Join(dir, manifestFile))
 	return manifest
@@ -43,7 +43,7 @@ func LoadResult(dir string) (finding.Run, error) {
 		return finding.Run{}, fmt.Errorf("%s is damaged: %w", path, err)
 	case run.Verdict.Severity() < 0:
 		return finding.Run{}, fmt.Errorf("%s is damaged: it holds no verdict", path)
-	case !SealHolds(text, manifestOf(dir)):
+	case !ChecksumMatches(text, manifestOf(dir)):
 		return finding.Run{}, fmt.Errorf("%s does not match its checksum, so it or %s is damaged, edited or another run's", path, manifestFile)
 	}
 	run.Dir = dir

@@ -19,7 +19,7 @@ import (
 )
 
 // A trace may take this much, and this much more for each byte of its file.
-// Runs pack far less tightly, so only a file that was made to swell is refused.
+// Real traces compress far less, so only a decompression bomb is refused.
 const (
 	freeBytes      = 1 << 30
 	bytesPerByte   = 1000

@@ -12,6 +12,7 @@ import (
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/internal/topology"
 	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/internal/abandon"
 	"github.com/faultline/faultline/internal/suggest"
 )
 
@@ -20,7 +21,7 @@ type Report struct {
 	File    string          `json:"file"`
 	Verdict finding.Verdict `json:"verdict"`
 	Summary string          `json:"summary"`
-	// Assumption words what had to be guessed of the file.
+	// Assumption says what had to be assumed about the file.
 	Assumption string `json:"assumption,omitzero"`
 	// Warnings says why stellar-core would not start on the file.
 	Warnings []string `json:"warnings,omitzero"`
@@ -117,17 +118,11 @@ func (r *Report) answer(ctx context.Context, questions []question, budget time.D
 			return context.Cause(ctx)
 		}
 		draft := *r
-		done := make(chan error, 1)
-		go func() { done <- fillIn(&draft) }()
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case err := <-done:
-			if err != nil {
-				return err
-			}
-			*r = draft
+		answered, err := abandon.OnDone(ctx, func() (*Report, error) { return &draft, fillIn(&draft) })
+		if err != nil {
+			return err
 		}
+		*r = *answered
 	}
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/faultline/faultline/internal/plural"
 )
 
-// Text words the report for a terminal. Wrap lays out a list of names.
+// Text formats the report for a terminal. Wrap lays out a list of names.
 func (r *Report) Text(wrap func(names []string) string) string {
 	var out strings.Builder
 	// Nil stands for no answer, and writes nothing.

@@ -13,7 +13,7 @@ import (
 	"github.com/faultline/faultline/impl/node"
 )
 
-// fillDefaults makes true what Entry's comment says.
+// fillDefaults fills in the fields that Entry's comment lists.
 func fillDefaults(p *protocol.Protocol) {
 	p.CrashOnly = p.CrashOnly || p.Tolerates == protocol.CrashFaults
 	p.Flags = slices.Clone(p.Flags)

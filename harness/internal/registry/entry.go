@@ -39,7 +39,7 @@ func newEntry(p protocol.Protocol) (Entry, error) {
 		}
 	}
 	if len(p.Settings) > 0 {
-		if err := addTypedSettings(&p); err != nil {
+		if err := addSettings(&p); err != nil {
 			return Entry{}, err
 		}
 	}
@@ -56,7 +56,7 @@ func newEntry(p protocol.Protocol) (Entry, error) {
 		Faults: p.Faults, Operator: p.Operator, Attacks: p.Attacks, Tactics: p.Tactics, Codec: codec,
 		Rank: p.Byzantine.Rank, CrashOnly: p.CrashOnly, KillAtHeal: p.Byzantine.KillAtHeal, FavoursTactics: entry.CrashOnlyLibrary(),
 	})
-	entry.addLies()
+	entry.addMessageAttacks()
 	return entry, err
 }
 

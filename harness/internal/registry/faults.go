@@ -13,19 +13,15 @@ import (
 func (g guard) guardFault(own nemesis.Kind) nemesis.Kind {
 	hook := fmt.Sprintf("fault %q", own.Name)
 	guarded := own
-	guarded.Draw = g.guardDraw(hook, own.Draw)
-	guarded.Fill = g.guardDraw(hook, own.Fill)
+	// A panic in Draw or Fill must not become their error, which would mean that the fault does not fit the plan.
+	guarded.Draw = guarded2(g, hook, own.Draw)
+	guarded.Fill = guarded2(g, hook, own.Fill)
+	guarded.Describe = guarded1(g, hook, own.Describe)
 	if own.Check != nil {
 		guarded.Check = func(p *plan.Plan, f *plan.Fault) (err error) {
 			defer RecoverHook(&err)
 			g.must(hook, func() { err = own.Check(p, f) })
 			return err
-		}
-	}
-	if own.Describe != nil {
-		guarded.Describe = func(f *nemesis.Active) (text string) {
-			g.must(hook, func() { text = own.Describe(f) })
-			return text
 		}
 	}
 	if own.Demand != nil {
@@ -38,17 +34,6 @@ func (g guard) guardFault(own nemesis.Kind) nemesis.Kind {
 		}
 	}
 	return guarded
-}
-
-// guardDraw does not return a panic as the hook's error, which would read as "the plan has no room".
-func (g guard) guardDraw(hook string, own func(*nemesis.Dice, *plan.Fault) error) func(*nemesis.Dice, *plan.Fault) error {
-	if own == nil {
-		return nil
-	}
-	return func(d *nemesis.Dice, f *plan.Fault) (err error) {
-		g.must(hook, func() { err = own(d, f) })
-		return err
-	}
 }
 
 func validateDemands(f *nemesis.Active, d nemesis.Demands) error {

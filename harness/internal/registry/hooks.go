@@ -12,7 +12,6 @@ import (
 	"github.com/faultline/faultline/impl/node"
 	"github.com/faultline/faultline/impl/sig"
 	"github.com/faultline/faultline/internal/panics"
-	"github.com/faultline/faultline/nemesis"
 )
 
 // hookPanic carries the panic of a hook that returns no error up to RecoverHook.
@@ -45,6 +44,28 @@ func (g guard) must(hook string, call func()) {
 	}
 }
 
+// guarded1 wraps a hook of one argument in must. A nil hook stays nil.
+func guarded1[A, R any](g guard, hook string, own func(A) R) func(A) R {
+	if own == nil {
+		return nil
+	}
+	return func(a A) (result R) {
+		g.must(hook, func() { result = own(a) })
+		return result
+	}
+}
+
+// guarded2 is guarded1 for two arguments.
+func guarded2[A, B, R any](g guard, hook string, own func(A, B) R) func(A, B) R {
+	if own == nil {
+		return nil
+	}
+	return func(a A, b B) (result R) {
+		g.must(hook, func() { result = own(a, b) })
+		return result
+	}
+}
+
 // guardHooks wraps the protocol's functions, so that a panic in one names it and its line.
 func guardHooks(p *protocol.Protocol) {
 	guardPlanning(p)
@@ -73,22 +94,14 @@ func guardPlanning(p *protocol.Protocol) {
 			return round
 		}
 	}
-	if own.Byzantine.Rank != nil {
-		p.Byzantine.Rank = func(run *plan.Plan, chance *rand.Rand) (ranked []plan.ID) {
-			g.must("Byzantine.Rank", func() { ranked = own.Byzantine.Rank(run, chance) })
-			return ranked
-		}
-	}
+	p.Byzantine.Rank = guarded2(g, "Byzantine.Rank", own.Byzantine.Rank)
 	p.Faults = slices.Clone(own.Faults)
 	for i, kind := range own.Faults {
 		p.Faults[i] = g.guardFault(kind)
 	}
 	p.Tactics = slices.Clone(own.Tactics)
 	for i, tactic := range own.Tactics {
-		p.Tactics[i] = func(d *nemesis.Dice) (faults []plan.Fault) {
-			g.must("tactic", func() { faults = tactic(d) })
-			return faults
-		}
+		p.Tactics[i] = guarded1(g, "tactic", tactic)
 	}
 }
 
@@ -105,18 +118,8 @@ func guardRunning(p *protocol.Protocol) {
 			return maker, err
 		}
 	}
-	if own.SlowestHop != nil {
-		p.SlowestHop = func(run *plan.Plan) (hop time.Duration) {
-			g.must("SlowestHop", func() { hop = own.SlowestHop(run) })
-			return hop
-		}
-	}
-	if own.ProgressBound != nil {
-		p.ProgressBound = func(run *plan.Plan, delay time.Duration) (bound time.Duration) {
-			g.must("ProgressBound", func() { bound = own.ProgressBound(run, delay) })
-			return bound
-		}
-	}
+	p.SlowestHop = guarded1(g, "SlowestHop", own.SlowestHop)
+	p.ProgressBound = guarded2(g, "ProgressBound", own.ProgressBound)
 	if own.Byzantine.RegisterKeys != nil {
 		p.Byzantine.RegisterKeys = func(run *plan.Plan, keys *sig.Directory) {
 			g.must("Byzantine.RegisterKeys", func() { own.Byzantine.RegisterKeys(run, keys) })

@@ -59,19 +59,3 @@ func kindOf(p *protocol.Protocol) (kind, error) {
 
 // Polled reports whether the system's log is read from outside, as in record.Guarantee.
 func (p *Entry) Polled() bool { return p.kind.polled }
-
-// Variables names the environment variables on which the system's runs depend.
-func (p *Entry) Variables() []string {
-	if p.Server == nil {
-		return nil
-	}
-	return p.Server.Variables
-}
-
-// Files names the files, beside this program, on which the system's runs depend.
-func (p *Entry) Files() []string {
-	if p.Server == nil {
-		return nil
-	}
-	return p.Server.Executables()
-}

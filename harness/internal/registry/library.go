@@ -14,7 +14,7 @@ import (
 	"github.com/faultline/faultline/nemesis/messages"
 )
 
-// libraryTactics keeps to the syncs that follow another, since any crash may meet a lone one.
+// libraryTactics aims crashes only at a sync that follows another, since ordinary crashes already hit single syncs.
 var libraryTactics = []nemesis.Tactic{nemesis.RepeatedCrashes(library.Points()[1:])}
 
 // setUpLibrary makes the library a step function, and shows the protocol's hooks only the bytes that it sent.
@@ -47,7 +47,7 @@ func setUpLibrary(p *protocol.Protocol) error {
 }
 
 // CrashOnlyLibrary reports whether the system is a library that tolerates only crashes. Its runs cost more than
-// a step function's and none is spent on liars, so its swarm favours small clusters and repeated crashes.
+// a step function's and none is spent on Byzantine nodes, so its swarm favours small clusters and repeated crashes.
 func (p *Entry) CrashOnlyLibrary() bool { return p.Library != nil && p.CrashOnly }
 
 func (p *Entry) lacksOverlay() bool { return p.NeedsOverlay && !bubble.Repeats() }

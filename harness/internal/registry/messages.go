@@ -47,8 +47,8 @@ func (p *Entry) Label(message []byte) (label runtime.Label) {
 	return label
 }
 
-// addLies puts the attacks that the protocol's Messages give beside its own.
-func (p *Entry) addLies() {
+// addMessageAttacks puts the attacks that the protocol's Messages give beside its own.
+func (p *Entry) addMessageAttacks() {
 	if p.Capabilities().Has(plan.Signing) {
 		attacks := byzantine.Lies(p.codec)
 		maps.Copy(attacks, p.Attacks)

@@ -3,6 +3,7 @@ package registry
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/faultline/faultline/harness/protocol"
@@ -52,4 +53,28 @@ func (l List) ServerWithMain(name string) (*server.Server, error) {
 		return proto.Server, nil
 	}
 	return nil, fmt.Errorf("in a container this program registers no Server with a Main as %q; it must do so without any file or variable of your machine", name)
+}
+
+// Variables names the environment variables on which the system's runs depend.
+func (p *Entry) Variables() []string {
+	if p.Server == nil {
+		return nil
+	}
+	return p.Server.Variables
+}
+
+// Files names the files, beside this program, on which the system's runs depend.
+func (p *Entry) Files() []string {
+	if p.Server == nil {
+		return nil
+	}
+	return p.Server.Executables()
+}
+
+// FatalLines lists the patterns of the log lines that count as a crash.
+func (p *Entry) FatalLines() []*regexp.Regexp {
+	if p.Server == nil {
+		return nil
+	}
+	return p.Server.FatalPatterns()
 }

@@ -17,24 +17,36 @@ import (
 	"github.com/faultline/faultline/internal/suggest"
 )
 
-// addSettings gives the protocol a Complete and a Vary for the choices, which also call its own.
-func addSettings(p *protocol.Protocol, choices map[string][]string) {
+// addSettings gives the protocol a Complete and a Vary for its Settings, which also call its own.
+func addSettings(p *protocol.Protocol) error {
 	own := *p
-	keys := slices.Sorted(maps.Keys(choices))
+	keys := slices.Sorted(maps.Keys(own.Settings))
+	for _, key := range keys {
+		if len(own.Settings[key]) == 0 {
+			return fmt.Errorf("it has no default for the setting %q", key)
+		}
+	}
+	if own.Complete == nil {
+		own.Complete = func(run *plan.Plan) error { return refuseOtherSettings(run, keys) }
+	}
 	fill := func(run *plan.Plan, choose func(values []string) string) {
 		if run.Settings == nil {
 			run.Settings = plan.Settings{}
 		}
 		for _, key := range keys {
-			run.Settings[key] = cmp.Or(run.Settings[key], plan.Setting(choose(choices[key])))
+			run.Settings[key] = cmp.Or(run.Settings[key], plan.Setting(choose(own.Settings[key])))
 		}
 	}
 	p.Complete = func(run *plan.Plan) error {
 		fill(run, func(values []string) string { return values[0] })
-		if own.Complete != nil {
-			return own.Complete(run)
+		err := own.Complete(run)
+		for _, key := range keys {
+			err = cmp.Or(err, checkSetting(run.Settings, key, own.Settings[key]))
+			for _, n := range run.Nodes {
+				err = cmp.Or(err, checkSetting(n.Settings, key, own.Settings[key]))
+			}
 		}
-		return refuseOtherSettings(run, keys)
+		return err
 	}
 	p.Vary = func(run *plan.Plan, chance *rand.Rand) {
 		if own.Vary != nil {
@@ -42,6 +54,7 @@ func addSettings(p *protocol.Protocol, choices map[string][]string) {
 		}
 		fill(run, func(values []string) string { return values[chance.IntN(len(values))] })
 	}
+	return nil
 }
 
 func refuseOtherSettings(run *plan.Plan, known []string) error {
@@ -57,30 +70,7 @@ func refuseOtherSettings(run *plan.Plan, known []string) error {
 	return nil
 }
 
-// addTypedSettings is addSettings for Protocol.Settings, whose values must be of the kind that is listed.
-func addTypedSettings(p *protocol.Protocol) error {
-	choices := p.Settings
-	keys := slices.Sorted(maps.Keys(choices))
-	for _, key := range keys {
-		if len(choices[key]) == 0 {
-			return fmt.Errorf("it has no default for the setting %q", key)
-		}
-	}
-	addSettings(p, choices)
-	fill := p.Complete
-	p.Complete = func(run *plan.Plan) error {
-		err := fill(run)
-		for _, key := range keys {
-			err = cmp.Or(err, checkSetting(run.Settings, key, choices[key]))
-			for _, n := range run.Nodes {
-				err = cmp.Or(err, checkSetting(n.Settings, key, choices[key]))
-			}
-		}
-		return err
-	}
-	return nil
-}
-
+// checkSetting requires a value of the same type as the listed ones, and no less than the least of them.
 func checkSetting(settings plan.Settings, key string, listed []string) error {
 	given := settings[key]
 	if given == "" || slices.Contains(listed, string(given)) {
@@ -103,7 +93,7 @@ func checkSetting(settings plan.Settings, key string, listed []string) error {
 	return r.Finish()
 }
 
-// CheckSpelling refuses a setting that the protocol does not have, and a value that looks like a slip for one under Settings.
+// CheckSpelling refuses a setting that the protocol does not have, and a value that looks like a typo of one under Settings.
 // What else Complete refuses may depend on the plan.
 func (p *Entry) CheckSpelling(key, value string) error {
 	given := plan.Settings{key: plan.Setting(value)}

@@ -6,12 +6,10 @@ import (
 	goruntime "runtime"
 	"slices"
 	"sync/atomic"
-	"time"
 
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/node"
-	"github.com/faultline/faultline/internal/cputime"
 	"github.com/faultline/faultline/internal/process"
 )
 
@@ -29,7 +27,7 @@ type result struct {
 }
 
 // play feeds the actor its steps. A step that never returns loses its goroutine
-// for good; if the record says that it hung, play goes on with the next life.
+// for good; if the record says that it hung, play goes on with the actor's next restart.
 func (w *worker) play(ctx context.Context, actor plan.ID, steps []step, wantState bool) (result, error) {
 	end := result{state: "not started"}
 	for len(steps) > 0 {
@@ -137,44 +135,4 @@ func (f *feeder) Read(key node.Key) []byte {
 		return f.want[next].Data
 	}
 	return nil
-}
-
-// watch waits for the feeder, unless one step spins or sleeps for too long. Neither
-// a busy machine nor a debugger is a hang: the first burns no CPU time of ours,
-// and the second makes the watch itself late.
-func (f *feeder) watch(ctx context.Context, done <-chan result) (end result, hung bool) {
-	const interval, longestSleep = 100 * time.Millisecond, 20 * time.Second
-	defer f.abandoned.Store(true)
-	ticker := time.NewTicker(interval)
-	defer ticker.Stop()
-	seen := int64(-1)
-	looked := time.Now()
-	var step cputime.Stopwatch
-	for {
-		select {
-		case end = <-done:
-			return end, false
-		case <-ctx.Done():
-			return end, false
-		case <-ticker.C:
-		}
-		current := f.current.Load()
-		late := time.Since(looked) > 10*interval
-		looked = time.Now()
-		if current != seen || late {
-			seen = current
-			step.Restart()
-			continue
-		}
-		step.Tick(interval)
-		s := f.steps[seen]
-		// A restart replays the log, so a step may take longer the longer the run has been.
-		limit := 2*time.Second + process.StepAllowance(f.Record.Plan, f.Record.Crypto) + f.Record.Trace[s.place].At/4
-		if !s.hung {
-			limit *= 2
-		}
-		if step.Worked > limit || step.Slept > longestSleep+limit {
-			return end, true
-		}
-	}
 }

@@ -106,10 +106,10 @@ func (p *Player) diverged(step int, want, got []string) *Divergence {
 	// Left to itself, cmp would split long lines that differ in the middle.
 	wholeLines := cmp.Comparer(func(a, b string) bool { return a == b })
 	// One step may read a whole log, and the first differences tell the most.
-	const mostLines = 60
-	diff := strings.SplitAfterN(cmp.Diff(want, got, wholeLines), "\n", mostLines+1)
-	if len(diff) > mostLines && diff[mostLines] != "" {
-		diff[mostLines] = fmt.Sprintf("(%d more lines)\n", strings.Count(diff[mostLines], "\n"))
+	const maxLines = 60
+	diff := strings.SplitAfterN(cmp.Diff(want, got, wholeLines), "\n", maxLines+1)
+	if len(diff) > maxLines && diff[maxLines] != "" {
+		diff[maxLines] = fmt.Sprintf("(%d more lines)\n", strings.Count(diff[maxLines], "\n"))
 	}
 	return &Divergence{Actor: in.Actor, Step: step, At: in.At, Input: p.describe(in), Diff: strings.Join(diff, "")}
 }

@@ -4,6 +4,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	goruntime "runtime"
@@ -49,9 +50,7 @@ func (p *Player) Verify(ctx context.Context) (*Divergence, error) {
 				if d := end.divergence; d != nil && (earliest == nil || d.Step < earliest.Step) {
 					earliest = d
 				}
-				if failure == nil {
-					failure = err
-				}
+				failure = cmp.Or(failure, err)
 				mutex.Unlock()
 			}
 		})

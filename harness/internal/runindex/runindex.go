@@ -15,8 +15,8 @@ import (
 
 // Passes and other runs have separate bounds, so that no number of passes can hide a failure.
 const (
-	mostPasses = 200
-	mostOthers = 1000
+	maxPasses = 200
+	maxOthers = 1000
 )
 
 // Save writes the index of an output folder, and returns its path.
@@ -79,9 +79,9 @@ type listing struct{ passes, others int }
 
 func (l *listing) hasRoom(standing finding.Verdict) bool {
 	if standing == finding.Pass {
-		return l.passes < mostPasses
+		return l.passes < maxPasses
 	}
-	return l.others < mostOthers
+	return l.others < maxOthers
 }
 
 func (l *listing) add(standing finding.Verdict) bool {

@@ -87,13 +87,13 @@ func TestOldPassesNeitherHideAFailureNorCountUnseen(t *testing.T) {
 	addRun(t, out, 0, finding.Violation)
 	oldest := addRun(t, out, 1, finding.Pass)
 	var newest string
-	for seed := range uint64(mostPasses) {
+	for seed := range uint64(maxPasses) {
 		newest = addRun(t, out, 2+seed, finding.Pass)
 	}
-	wantIndex(t, out, mostPasses, "202 runs", "200 pass", "1 older run that had passed", "./0000/report.html")
+	wantIndex(t, out, maxPasses, "202 runs", "200 pass", "1 older run that had passed", "./0000/report.html")
 	must(t, os.Remove(filepath.Join(oldest, "trace.zst")))
 	must(t, os.RemoveAll(newest))
-	wantIndex(t, out, mostPasses-1, "1 error")
+	wantIndex(t, out, maxPasses-1, "1 error")
 	must(t, os.WriteFile(filepath.Join(out, folder.IndexCacheFile), []byte(folder.IndexCacheSignature+"\njunk"), 0o666))
-	wantIndex(t, out, mostPasses-1, "1 error")
+	wantIndex(t, out, maxPasses-1, "1 error")
 }

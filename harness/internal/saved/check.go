@@ -38,9 +38,7 @@ func Check(h *lifecycle.Harness, trace *spill.Trace, dir string, checkBudget int
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
 	before, damage := folder.LoadResult(dir)
-	run.Dir = dir
-	run.Notes = before.Notes
-	run.Command = before.Command
+	keepOrigin(&run, &before, dir)
 	// A check that leaves something out says nothing against what the folder holds.
 	if len(h.Judging.Args()) > 0 {
 		run.Command = h.Command("check", dir)
@@ -54,6 +52,15 @@ func Check(h *lifecycle.Harness, trace *spill.Trace, dir string, checkBudget int
 	keepsViolation := before.Verdict == finding.Violation && run.Verdict != finding.Violation
 	outdated := damage != nil || !same && !keepsViolation
 	return &Checked{Run: run, Record: rec, Outdated: outdated, Damage: damage, KeepsViolation: keepsViolation}, nil
+}
+
+// keepOrigin copies into a run that was judged again what only its saved result knows: where it came from.
+func keepOrigin(run, before *finding.Run, dir string) {
+	run.Dir = dir
+	run.Command = before.Command
+	run.Notes = before.Notes
+	run.Branch = before.Branch
+	run.Reruns = before.Reruns
 }
 
 // CheckHistory judges the history in a file. The caller says where it came from.

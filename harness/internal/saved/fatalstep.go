@@ -15,25 +15,25 @@ import (
 // FatalStepArgument must make this program call ServeFatalStep.
 const FatalStepArgument = "fatal-step-worker"
 
-// survival is the answer of a worker that a fatal step did not end.
-type survival struct{ Divergence *replay.Divergence }
+// stepResult is the answer of a worker that a fatal step did not end.
+type stepResult struct{ Divergence *replay.Divergence }
 
 // ServeFatalStep is a process that takes a step of a run folder on which a node's process died.
 func ServeFatalStep(h *lifecycle.Harness) error {
-	return subprocess.Serve(func(dir string) subprocess.Handler[int, survival] {
-		take := func(ctx context.Context, place int) (survival, error) {
+	return subprocess.Serve(func(dir string) subprocess.Handler[int, stepResult] {
+		take := func(ctx context.Context, place int) (stepResult, error) {
 			s, err := openFolder(h, dir)
 			if err != nil {
-				return survival{}, err
+				return stepResult{}, err
 			}
 			player, err := h.Player(s.Record)
 			if err != nil {
-				return survival{}, err
+				return stepResult{}, err
 			}
 			divergence, err := player.TakeFatalStep(ctx, place)
-			return survival{divergence}, err
+			return stepResult{divergence}, err
 		}
-		return subprocess.Handler[int, survival]{Do: take, NeedsExit: func() bool { return true }}
+		return subprocess.Handler[int, stepResult]{Do: take, NeedsExit: func() bool { return true }}
 	})
 }
 
@@ -62,15 +62,15 @@ var (
 )
 
 func (s *Run) verifyFatalStep(ctx context.Context, player *replay.Player, place int) (*replay.Divergence, error) {
-	child := &subprocess.Child[string, int, survival]{Argument: FatalStepArgument, Setup: s.Path}
+	child := &subprocess.Child[string, int, stepResult]{Argument: FatalStepArgument, Setup: s.Path}
 	defer child.Close()
-	survived, err := child.Do(ctx, place)
+	result, err := child.Do(ctx, place)
 	var death *subprocess.Death
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case !errors.As(err, &death):
-		return survived.Divergence, err
+		return result.Divergence, err
 	case !death.State.Exited():
 		return nil, death // A signal came from outside, and says nothing of the step.
 	}

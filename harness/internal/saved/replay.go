@@ -77,8 +77,8 @@ func (s *Run) rerun(ctx context.Context, h *lifecycle.Harness) (*record.Record, 
 	return fresh, player.Compare(fresh.Trace), nil
 }
 
-// dropFindings is for a record that from some step on is not this build's doing, so that
-// its verdict is not this build's either. A checker that failed is, and stays an error.
+// dropFindings is for a record from which this build diverges, so that the record's findings say nothing
+// about this build. The error of a checker that failed is kept.
 func (r *Replayed) dropFindings() {
 	r.Verdict = finding.Inconclusive
 	var kept []finding.Finding

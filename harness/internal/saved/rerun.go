@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
 	"sync"
 	"time"
 
@@ -20,15 +17,24 @@ import (
 	"github.com/faultline/faultline/harness/internal/workers"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/runtime"
+	"github.com/faultline/faultline/internal/spill"
 )
 
 // MustRerun reports whether a run of the plan may go differently each time, so that shrinking has to rerun each candidate.
 func MustRerun(h *lifecycle.Harness, p *plan.Plan) bool {
-	return pipeline.Require(h, "shrinking", ShrinkNeeds, p) != nil
+	return pipeline.Require(h, "shrinking", shrinkNeeds, p) != nil
+}
+
+// ShrinkRuntime names the runtime in which the plan's candidates run.
+func ShrinkRuntime(h *lifecycle.Harness, p *plan.Plan) string {
+	if pipeline.Require(h, "shrinking", plan.Simulation, p) != nil {
+		return runtime.Docker
+	}
+	return runtime.Sim
 }
 
 // ShrinkByRerunning is Shrink for a plan that MustRerun. The error is shrink.ErrNoFailingRerun if it never fails again.
-func ShrinkByRerunning(ctx context.Context, h *lifecycle.Harness, from *Run, symptom string, o ShrinkOptions, view workers.Progress) (_ *Shrunk, err error) {
+func ShrinkByRerunning(ctx context.Context, h *lifecycle.Harness, from *Run, cause string, o ShrinkOptions, view workers.Progress) (_ *Shrunk, err error) {
 	scratch, err := os.MkdirTemp(o.Out, "shrinking-")
 	if err != nil {
 		return nil, err
@@ -40,7 +46,7 @@ func ShrinkByRerunning(ctx context.Context, h *lifecycle.Harness, from *Run, sym
 	}
 	defer func() { err = errors.Join(err, workers.Close(started)) }()
 
-	failures := &failingRuns{cause: symptom, byPlan: map[string]finding.Run{}}
+	failures := &failingRuns{cause: cause, byPlan: map[string]finding.Run{}}
 	shrinker := shrink.Shrinker{Harness: h, Progress: func(p *plan.Plan) {
 		failures.keepOnly(p)
 		if o.Progress != nil {
@@ -51,28 +57,25 @@ func ShrinkByRerunning(ctx context.Context, h *lifecycle.Harness, from *Run, sym
 		shrinker.Trials = append(shrinker.Trials, failures.trialOn(w))
 	}
 	began := time.Now()
-	smallest, err := shrinker.ShrinkByRerunning(ctx, from.Plan, symptom, o.Budget)
+	smallest, err := shrinker.ShrinkByRerunning(ctx, from.Plan, cause, o.Budget)
 	r, err := newShrunk(ctx, smallest, began, err)
 	if err != nil {
 		return nil, err
 	}
-	r.Run, err = saveRerun(h, from, r, failures.byPlan[fileOf(r.Plan)], o.Out)
+	failed := failures.byPlan[shrink.FileOf(r.Plan)]
+	rec, err := folder.LoadRecord(failed.Dir)
 	if err != nil {
 		return nil, err
 	}
-	if from.Record != nil {
-		r.LinkErr = linkShrunk(h, from, &r.Run)
-	}
-	return r, nil
+	return r, r.save(h, from, rec, o.Out, &failed)
 }
 
 // startReruns uses the simulator where it can. Clusters in containers disturb each other's timing, so by default one runs at a time.
 func startReruns(ctx context.Context, h *lifecycle.Harness, p *plan.Plan, out string, jobs int, view workers.Progress) ([]sweep.Worker, error) {
-	config := pipeline.Config{Sources: []pipeline.Source{pipeline.FromPlan(p.Scenario, p, nil)}, Runtime: runtime.Sim, Out: out, SkipSavingPasses: true}
-	if pipeline.Require(h, "shrinking", plan.Simulation, p) == nil {
+	config := pipeline.Config{Sources: []pipeline.Source{pipeline.FromPlan(p.Scenario, p, nil)}, Runtime: ShrinkRuntime(h, p), Out: out, SkipSavingPasses: true}
+	if config.Runtime == runtime.Sim {
 		return workers.InSimulator(h, config, jobs, false), nil
 	}
-	config.Runtime = runtime.Docker
 	return workers.InContainers(ctx, h, config, cmp.Or(jobs, 1), view)
 }
 
@@ -82,11 +85,6 @@ type failingRuns struct {
 	// cause is the one that is being shrunk, or empty until the first failure of a plan file.
 	cause  string
 	byPlan map[string]finding.Run
-}
-
-func fileOf(p *plan.Plan) string {
-	file, _ := plan.Marshal(p) // Every plan has a file.
-	return string(file)
 }
 
 func (f *failingRuns) trialOn(w sweep.Worker) shrink.Trial {
@@ -102,7 +100,9 @@ func (f *failingRuns) trialOn(w sweep.Worker) shrink.Trial {
 		if run.Verdict != finding.Violation || run.Dir == "" {
 			return shrink.Outcome{}, os.RemoveAll(run.Dir)
 		}
-		rec, err := folder.LoadRecord(run.Dir)
+		var trace spill.Trace
+		defer trace.Free()
+		rec, err := folder.LoadRecordInto(&trace, run.Dir)
 		if err != nil || !f.keep(planFile, &run) {
 			return shrink.Outcome{}, errors.Join(err, os.RemoveAll(run.Dir))
 		}
@@ -126,7 +126,7 @@ func (f *failingRuns) keep(planFile string, run *finding.Run) bool {
 func (f *failingRuns) keepOnly(p *plan.Plan) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	kept := fileOf(p)
+	kept := shrink.FileOf(p)
 	for planFile := range f.byPlan {
 		if planFile != kept {
 			f.discard(planFile)
@@ -137,30 +137,4 @@ func (f *failingRuns) keepOnly(p *plan.Plan) {
 func (f *failingRuns) discard(planFile string) {
 	_ = os.RemoveAll(f.byPlan[planFile].Dir) // What stays goes with the scratch folder.
 	delete(f.byPlan, planFile)
-}
-
-// saveRerun gives the last failing run of the shrunk plan a folder among the user's runs.
-func saveRerun(h *lifecycle.Harness, from *Run, r *Shrunk, failed finding.Run, out string) (finding.Run, error) {
-	rec, err := folder.LoadRecord(failed.Dir)
-	if err != nil {
-		return finding.Run{}, err
-	}
-	run, err := h.Judge(rec, lifecycle.CheckOptions{Independent: true})
-	if err != nil {
-		return run, err
-	}
-	run.Dir, err = pipeline.SaveRecord(out, "shrunk", rec)
-	if err != nil {
-		return run, err
-	}
-	if err := folder.MoveData(failed.Dir, run.Dir); err != nil {
-		return run, err
-	}
-	run.Command = pipeline.Environment(h.Protocols) + h.Command("replay", filepath.Join(run.Dir, folder.PlanFile), "--runtime", rec.Runtime)
-	run.Reruns = r.Reruns
-	run.Notes = slices.Concat([]string{
-		fmt.Sprintf("This plan was shrunk from %s, to %v.", from.Path, shrink.Measure(r.Plan, h.Protocols)),
-		run.Reruns.String(),
-	}, failed.Notes)
-	return run, pipeline.SaveReport(h, rec, &run)
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	goruntime "runtime"
+	"slices"
 	"time"
 
 	"github.com/faultline/faultline/checker"
@@ -18,10 +19,11 @@ import (
 	"github.com/faultline/faultline/harness/internal/shrink"
 	"github.com/faultline/faultline/harness/internal/subprocess"
 	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
 )
 
-// ShrinkNeeds is what a system must support for one simulation to settle whether a plan fails. The runs of others are shrunk by rerunning.
-const ShrinkNeeds = plan.Simulation | plan.Replay
+// shrinkNeeds is what a system must support for one simulation to settle whether a plan fails. The runs of others are shrunk by rerunning.
+const shrinkNeeds = plan.Simulation | plan.Replay
 
 // ShrinkOptions says how hard to try, and where the result goes.
 type ShrinkOptions struct {
@@ -46,15 +48,15 @@ type Shrunk struct {
 // WorthShrinking leaves out the runs of a sweep whose failure a simulation cannot be relied on to show again.
 func WorthShrinking(h *lifecycle.Harness, run *finding.Run) bool {
 	system, err := h.Protocols.Find(run.Protocol)
-	if err != nil || !system.Capabilities().Has(ShrinkNeeds) {
+	if err != nil || !system.Capabilities().Has(shrinkNeeds) {
 		return false
 	}
 	return run.Verdict == finding.Violation && run.Expect == "" && run.Dir != "" && !run.Tripped(checker.Determinism.Name)
 }
 
-// Shrink looks for a small plan that fails with the symptom, a finding.Run's Cause, or with any
+// Shrink looks for a small plan that fails with the cause, as finding.Run.Cause gives it, or with any
 // if that is empty. The error is shrink.ErrNoFailure if no simulation of the plan fails so.
-func Shrink(ctx context.Context, h *lifecycle.Harness, from *Run, symptom string, o ShrinkOptions) (*Shrunk, error) {
+func Shrink(ctx context.Context, h *lifecycle.Harness, from *Run, cause string, o ShrinkOptions) (*Shrunk, error) {
 	shrinker := shrink.Shrinker{Harness: h, Progress: o.Progress}
 	setup := trialSetup{Hangs: from.Record != nil && pipeline.EndsInHang(from.Record), Judging: h.Judging}
 	for range cmp.Or(o.Jobs, goruntime.GOMAXPROCS(0)) {
@@ -65,19 +67,16 @@ func Shrink(ctx context.Context, h *lifecycle.Harness, from *Run, symptom string
 	budgeted, cancel := context.WithTimeout(ctx, o.Budget)
 	defer cancel()
 	began := time.Now()
-	smallest, err := shrinker.Shrink(budgeted, from.Plan, symptom)
+	smallest, err := shrinker.Shrink(budgeted, from.Plan, cause)
 	r, err := newShrunk(ctx, smallest, began, err)
 	if err != nil {
 		return nil, err
 	}
-	r.Run, err = saveShrunk(ctx, h, from, r.Plan, o.Out)
+	rec, err := pipeline.Simulate(ctx, h, r.Plan)
 	if err != nil {
 		return nil, err
 	}
-	if from.Record != nil {
-		r.LinkErr = linkShrunk(h, from, &r.Run)
-	}
-	return r, nil
+	return r, r.save(h, from, rec, o.Out, nil)
 }
 
 // newShrunk takes what a search returned. An interrupt outranks the search's own error.
@@ -94,27 +93,39 @@ func newShrunk(ctx context.Context, smallest shrink.Result, began time.Time, err
 	return r, nil
 }
 
-// saveShrunk runs the shrunk plan once more, into a run folder.
-func saveShrunk(ctx context.Context, h *lifecycle.Harness, from *Run, p *plan.Plan, out string) (finding.Run, error) {
-	rec, err := pipeline.Simulate(ctx, h, p)
+// save gives a failing record of the shrunk plan a folder in out, and links to it from the original run.
+// The rerun is the temporary run that the record came from, or nil if the plan was simulated.
+func (r *Shrunk) save(h *lifecycle.Harness, from *Run, rec *record.Record, out string, rerun *finding.Run) (err error) {
+	r.Run, err = h.Judge(rec, lifecycle.CheckOptions{Independent: true})
 	if err != nil {
-		return finding.Run{}, err
+		return err
 	}
-	run, err := h.Judge(rec, lifecycle.CheckOptions{Independent: true})
-	if err != nil {
-		return run, err
-	}
-	if run.Verdict != finding.Violation {
-		return run, fmt.Errorf("the shrunk plan failed once and now gives %s, so a node is not deterministic", run.Verdict)
+	run := &r.Run
+	if rerun == nil && run.Verdict != finding.Violation {
+		return fmt.Errorf("the shrunk plan failed once and now gives %s, so a node is not deterministic", run.Verdict)
 	}
 	run.Dir, err = pipeline.SaveRecord(out, "shrunk", rec)
 	if err != nil {
-		return run, err
+		return err
 	}
-	run.Command = h.Command("replay", filepath.Join(run.Dir, folder.PlanFile))
-	run.Notes = []string{fmt.Sprintf("This plan was shrunk from %s, to %v.", from.Path, shrink.Measure(p, h.Protocols))}
-	err = pipeline.SaveReport(h, rec, &run)
-	return run, err
+	planFile := filepath.Join(run.Dir, folder.PlanFile)
+	run.Command = h.Command("replay", planFile)
+	run.Notes = []string{fmt.Sprintf("This plan was shrunk from %s, to %v.", from.Path, shrink.Measure(r.Plan, h.Protocols))}
+	if rerun != nil {
+		if err := folder.MoveData(rerun.Dir, run.Dir); err != nil {
+			return err
+		}
+		run.Command = pipeline.Environment(h.Protocols) + h.Command("replay", planFile, "--runtime", rec.Runtime)
+		run.Reruns = r.Reruns
+		run.Notes = slices.Concat(run.Notes, []string{r.Reruns.String()}, rerun.Notes)
+	}
+	if err := pipeline.SaveReport(h, rec, run); err != nil {
+		return err
+	}
+	if from.Record != nil {
+		r.LinkErr = linkShrunk(h, from, run)
+	}
+	return nil
 }
 
 // linkShrunk puts the shrunk plan into the folder and the report of the run that it came from.
@@ -131,9 +142,7 @@ func linkShrunk(h *lifecycle.Harness, from *Run, shrunk *finding.Run) error {
 	if run.Cause() != before.Cause() {
 		return fmt.Errorf("this build judges it differently than commit %s did", before.Build)
 	}
-	run.Dir = from.Path
-	run.Command = before.Command
-	run.Notes = before.Notes
+	keepOrigin(&run, &before, from.Path)
 	run.Shrunk = shrunk.Dir
 	if err := KeepPlan(filepath.Join(from.Path, folder.ShrunkFile), shrunk); err != nil {
 		return err

@@ -12,7 +12,7 @@ import (
 	"github.com/faultline/faultline/nemesis/byzantine"
 )
 
-// Attack plays out what the quorum analysis says of a topology.
+// Attack is a script of faults that the quorum analysis derives from a topology.
 type Attack string
 
 // The attacks.
@@ -55,8 +55,8 @@ func (s *Scenario) withAttack(p *plan.Plan, n *faults.Nemesis) (*Scenario, error
 	return &scripted, nil
 }
 
-// splitSteps cuts the honest nodes in two, and has the liars show each side its
-// own face. With fewer liars than the splitting set, the spared ones join the first side.
+// splitSteps cuts the honest nodes in two, and has the Byzantine nodes tell each side something different.
+// If the scenario asks for fewer of them than the splitting set has, the rest of that set joins the first side.
 func (s *Scenario) splitSteps(p *plan.Plan, n *faults.Nemesis) ([]plan.Fault, error) {
 	split, err := quorums.New(p).SmallestSplitting(quorums.ByNode)
 	if err != nil {
@@ -72,19 +72,19 @@ func (s *Scenario) splitSteps(p *plan.Plan, n *faults.Nemesis) ([]plan.Fault, er
 	}
 	p.Duration = valueOr(s.Duration, splitDuration)
 
-	liars := splitting[:count]
-	others := plan.FirstN(len(p.Nodes)).Without(split.Sides[1]).Without(p.SetOf(liars))
+	attackers := splitting[:count]
+	others := plan.FirstN(len(p.Nodes)).Without(split.Sides[1]).Without(p.SetOf(attackers))
 	first := p.Names(others)
 	second := p.Names(split.Sides[1])
-	partition := plan.Fault{Kind: nemesis.Partition, Groups: [][]string{slices.Concat(liars, first), slices.Concat(liars, second)}}
+	partition := plan.Fault{Kind: nemesis.Partition, Groups: [][]string{slices.Concat(attackers, first), slices.Concat(attackers, second)}}
 	if count == 0 {
 		return []plan.Fault{partition}, nil
 	}
 	if equivocatesByTwins(n) {
-		sides := [][]string{slices.Concat(liars, first), slices.Concat(nemesis.AddTwins(p, liars), second)}
-		return []plan.Fault{{Kind: nemesis.Twin, Target: liars, Groups: sides}}, nil
+		sides := [][]string{slices.Concat(attackers, first), slices.Concat(nemesis.AddTwins(p, attackers), second)}
+		return []plan.Fault{{Kind: nemesis.Twin, Target: attackers, Groups: sides}}, nil
 	}
-	return []plan.Fault{{Kind: byzantine.Equivocate, Target: liars, Groups: [][]string{first, second}}, partition}, nil
+	return []plan.Fault{{Kind: byzantine.Equivocate, Target: attackers, Groups: [][]string{first, second}}, partition}, nil
 }
 
 // haltSteps has a stage for each node lost, of which only the last must halt.

@@ -15,8 +15,8 @@ func equivocatesByTwins(n *faults.Nemesis) bool {
 	return n.Capabilities.Has(plan.Twins) && !n.Capabilities.Has(plan.Messages)
 }
 
-// meaning returns the kind of fault that a scenario's name for one stands for in a plan.
-func meaning(n *faults.Nemesis, name plan.FaultKind) plan.FaultKind {
+// resolveKind returns the kind of fault that a scenario's name for one stands for in a plan.
+func resolveKind(n *faults.Nemesis, name plan.FaultKind) plan.FaultKind {
 	if name == byzantine.Equivocate && equivocatesByTwins(n) {
 		return nemesis.Twin
 	}
@@ -28,7 +28,7 @@ func (s *Scenario) stepsFor(p *plan.Plan, n *faults.Nemesis) ([]plan.Fault, erro
 	steps := slices.Clone(s.Steps)
 	for i := range steps {
 		step := &steps[i]
-		if meaning(n, step.Kind) == step.Kind {
+		if resolveKind(n, step.Kind) == step.Kind {
 			continue
 		}
 		if len(step.Groups) > 0 {

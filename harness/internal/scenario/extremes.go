@@ -5,7 +5,7 @@ import (
 	"github.com/faultline/faultline/harness/plan"
 )
 
-// drawsExtremes reports whether some seeds get values far from the usual. A server's runs are too dear to spend on those.
+// drawsExtremes reports whether some seeds get values far from the usual. A server's runs are too expensive for those.
 func (s *Scenario) drawsExtremes(proto *registry.Entry) bool {
 	return s.Swarm && s.Twins == nil && proto.Capabilities().Has(plan.Simulation)
 }

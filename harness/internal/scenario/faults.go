@@ -54,7 +54,7 @@ func (s *Scenario) faultKinds(n *faults.Nemesis) (kinds []plan.FaultKind, unsupp
 		return n.Assumed(), nil, nil
 	}
 	for _, name := range s.Faults {
-		kind := meaning(n, plan.FaultKind(name))
+		kind := resolveKind(n, plan.FaultKind(name))
 		err := n.ValidateKind(kind)
 		_, unknown := errors.AsType[*suggest.UnknownError](err)
 		switch {

@@ -3,6 +3,7 @@ package scenario
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/faultline/faultline/harness/internal/faults"
@@ -48,15 +49,16 @@ func (s *Scenario) respellFaults(n *faults.Nemesis) error {
 	if _, _, err := s.faultKinds(n); err != nil {
 		return err
 	}
+	awaitable := slices.Concat(n.Points, faults.GeneralPoints)
 	for i := range s.Steps {
 		step := &s.Steps[i]
 		step.Kind = suggest.Spelling(step.Kind, kinds)
 		step.Expect = plan.Expectation(strings.ToLower(string(step.Expect)))
-		step.When = suggest.Spelling(step.When, n.Points)
-		step.Until = suggest.Spelling(step.Until, n.Points)
+		step.When = suggest.Spelling(step.When, awaitable)
+		step.Until = suggest.Spelling(step.Until, awaitable)
 		step.UntilBackAt = suggest.Spelling(step.UntilBackAt, n.Points)
 		step.Point = suggest.Spelling(step.Point, n.Points)
-		if err := cmp.Or(n.ValidateKind(meaning(n, step.Kind)), n.ValidatePoints(step)); err != nil {
+		if err := cmp.Or(n.ValidateKind(resolveKind(n, step.Kind)), n.ValidatePoints(step)); err != nil {
 			return faults.StepError(i, step, err)
 		}
 	}

@@ -17,8 +17,8 @@ import (
 
 // Precedence orders the keys to Set, lowest first. A key that clears others comes before them.
 func Precedence(key string) int {
-	lastFirst := []string{"attack", "topology", "protocol"}
-	return -slices.Index(lastFirst, strings.ToLower(key))
+	reversed := []string{"attack", "topology", "protocol"}
+	return -slices.Index(reversed, strings.ToLower(key))
 }
 
 // Set replaces one key. Dots lead into tables, as in "machine.latency", and a key that

@@ -5,25 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"slices"
 	"time"
 
 	"github.com/faultline/faultline/harness/internal/faults"
 	"github.com/faultline/faultline/harness/internal/registry"
-	"github.com/faultline/faultline/harness/internal/topology"
 	"github.com/faultline/faultline/harness/plan"
-	"github.com/faultline/faultline/impl/operator"
 	"github.com/faultline/faultline/workloads/register"
 )
 
 const (
 	ms     = plan.Duration(time.Millisecond)
 	second = plan.Duration(time.Second)
-	// maxRate is in operations a second, over all clients.
-	maxRate = 1_000_000
-	// fewestForAMajority is the smallest cluster that outlives a crash.
-	fewestForAMajority = 3
 	// Restarts and the log both grow with a run, so replaying it all would cost the square of its length.
 	longestWithoutSnapshots = 60 * second
 )
@@ -174,83 +167,4 @@ func (s *Scenario) planWithoutFaults(proto *registry.Entry, seed uint64, attempt
 		addNote(p, "Single nodes answer reads from their own state, which is unsafe on purpose.")
 	}
 	return p, p.Validate()
-}
-
-func (s *Scenario) addNodes(p *plan.Plan, proto *registry.Entry, attempt int) error {
-	if s.Nodes != nil && (*s.Nodes < 1 || *s.Nodes > plan.MaxNodes) {
-		return fmt.Errorf("nodes is %d; it must be from 1 to %d", *s.Nodes, plan.MaxNodes)
-	}
-	t, err := s.topology(faults.Stream(p.Seed, attempt, "topology"), proto)
-	if t.Assumption != "" {
-		p.Note = "Of the topology file, " + t.Assumption + "."
-	}
-	if proto.CrashOnly && cmp.Or(s.Topology, "flat") == "flat" {
-		t.Quorum = plan.MajorityQuorum(t.Quorum.Nodes)
-	}
-	p.Nodes = slices.Clone(t.Nodes)
-	// Several seeds may be planned from one scenario at once, and a protocol may write to these.
-	for i := range p.Nodes {
-		p.Nodes[i].Settings = maps.Clone(p.Nodes[i].Settings)
-	}
-	p.Quorum = valueOr(s.Quorum, t.Quorum)
-	if err != nil {
-		return err
-	}
-	return s.addSpares(p, proto)
-}
-
-func (s *Scenario) addSpares(p *plan.Plan, proto *registry.Entry) error {
-	spares := valueOr(s.Spares, 0)
-	canAdd := slices.Contains(proto.Operator, operator.Add) || slices.Contains(proto.Operator, operator.AddLearner)
-	switch {
-	case spares < 0 || spares > plan.MaxNodes-len(p.Nodes):
-		return fmt.Errorf("spares is %d; it must be from 0 to %d", spares, plan.MaxNodes-len(p.Nodes))
-	case spares > 0 && !canAdd:
-		return fmt.Errorf("spares needs a system that can add a member, and %s lists no such request under Operator", proto.Name)
-	}
-	faults.AddSpares(p, spares)
-	return nil
-}
-
-// drawsTopology reports whether the seed chooses the quorum sets and, without Nodes, their number.
-func (s *Scenario) drawsTopology() bool {
-	return s.Swarm && s.Topology == "" && s.Quorum == nil && len(s.Members) == 0
-}
-
-func (s *Scenario) topology(chance *rand.Rand, proto *registry.Entry) (topology.Topology, error) {
-	switch {
-	case len(s.Members) > 0 && (s.Topology != "" || s.Nodes != nil):
-		return topology.Topology{}, errors.New("it lists its nodes as [[node]], so it takes neither nodes nor topology")
-	case len(s.Members) > 0:
-		listed := plan.Plan{Nodes: s.Members}
-		return topology.Topology{Nodes: s.Members, Quorum: plan.ByzantineQuorum(listed.Names(plan.FirstN(listed.Members())))}, nil
-	case s.drawsTopology():
-		return drawTopology(chance, s.Nodes, proto)
-	case proto.CrashOnly && s.Topology == "":
-		return topology.Builtin("flat", valueOr(s.Nodes, fewestForAMajority))
-	}
-	return topology.ForRun(cmp.Or(s.Topology, "flat"), valueOr(s.Nodes, 0))
-}
-
-func (s *Scenario) addClients(p *plan.Plan, fallback choices) error {
-	if len(s.ClientList) > 0 {
-		if s.Clients != nil || s.Rate != nil {
-			return errors.New("it lists its clients as [[client]], so it takes neither clients nor rate")
-		}
-		p.Clients = s.ClientList
-		return nil
-	}
-	clients := valueOr(s.Clients, fallback.clients)
-	rate := valueOr(s.Rate, fallback.rate)
-	switch {
-	case clients < 1 || clients > plan.MaxClients:
-		return fmt.Errorf("clients is %d; it must be from 1 to %d", clients, plan.MaxClients)
-	case rate < 1 || rate > maxRate:
-		return fmt.Errorf("rate is %d; it must be from 1 to %d operations a second", rate, maxRate)
-	}
-	every := plan.Duration((time.Duration(clients) * time.Second / time.Duration(rate)).Round(time.Microsecond))
-	for i := range plan.ID(clients) {
-		p.Clients = append(p.Clients, plan.Client{Name: (plan.FirstClient + i).String(), Every: every})
-	}
-	return nil
 }

@@ -18,7 +18,7 @@ type Scenario struct {
 	Swarm bool `toml:"swarm,omitempty"`
 	// MayStall is as in a plan. Swarms and Twins, which seek such faults out, imply it.
 	MayStall bool `toml:"may_stall,omitempty"`
-	// Expect makes the scenario a control, which must trip the checker so named.
+	// Expect makes the scenario a control, which must fail the checker of that name.
 	Expect   string         `toml:"expect,omitempty"`
 	Duration *plan.Duration `toml:"duration,omitempty"`
 	Crypto   plan.Crypto    `toml:"crypto,omitempty"`

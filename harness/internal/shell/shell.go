@@ -1,4 +1,4 @@
-// Package shell words the commands that Faultline prints for a person to paste.
+// Package shell formats the commands that Faultline prints for a person to paste.
 package shell
 
 import (
@@ -17,13 +17,13 @@ import (
 // faulttest set it, so that the commands in a report work in a fresh clone.
 const Variable = "FAULTLINE_COMMAND"
 
-// Command words a command that can be pasted into a shell.
+// Command formats a command that can be pasted into a shell.
 func Command(args ...string) string { return Program() + " " + shellescape.QuoteCommand(args) }
 
 // OverlayFlag makes the go command build with the overlay, in any module that requires Faultline.
 const OverlayFlag = `-overlay "$(go run github.com/faultline/faultline/cmd/faultline overlay)"`
 
-// Go words the start of a go command that builds a program as this one was built.
+// Go returns the start of a go command that builds a program as this one was built.
 func Go(verb string) string {
 	if bubble.Repeats() {
 		return "go " + verb + " " + OverlayFlag

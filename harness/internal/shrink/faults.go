@@ -13,7 +13,7 @@ import (
 )
 
 func (s *shrinking) dropFaults() {
-	s.thin(func(p *plan.Plan) int { return len(p.Faults) },
+	s.removeChunks(func(p *plan.Plan) int { return len(p.Faults) },
 		func(p *plan.Plan, from, to int) { p.Faults = slices.Delete(p.Faults, from, to) })
 }
 
@@ -39,45 +39,45 @@ func (s *shrinking) pinFaults() {
 	})
 	for i := range s.best.Faults {
 		s.try(func(p *plan.Plan) { pinBoth(p, i) }, func(p *plan.Plan) {
-			did := &s.outcome.Faults[i]
-			if did.Moved == nil {
-				pinTargets(p, &p.Faults[i], did)
+			actual := &s.outcome.Faults[i]
+			if actual.Moved == nil {
+				pinTargets(p, &p.Faults[i], actual)
 			}
 		})
 	}
 }
 
-// pinTargets aims the fault at the nodes that it struck in the end.
-func pinTargets(p *plan.Plan, f *plan.Fault, did *record.Fault) {
+// pinTargets aims the fault at the nodes that it hit in the end.
+func pinTargets(p *plan.Plan, f *plan.Fault, actual *record.Fault) {
 	isRole := func(name string) bool {
 		_, isNode := p.Find(name)
 		return !isNode && name != nemesis.RoleAll
 	}
-	if did.Moved != nil {
+	if actual.Moved != nil {
 		*f, _ = planedit.RenamedFault(*f, planedit.Renamer(func(name string) string {
 			id, isNode := p.Find(name)
 			if isNode {
-				return p.Name(did.Moved[id])
+				return p.Name(actual.Moved[id])
 			}
 			return name
 		}))
 	}
 	f.Insist = false
-	if did.Targets.Len() > 0 && (f.Point != "" || slices.ContainsFunc(f.Target, isRole)) {
-		f.Target = p.Names(did.Targets)
+	if actual.Targets.Len() > 0 && (f.Point != "" || slices.ContainsFunc(f.Target, isRole)) {
+		f.Target = p.Names(actual.Targets)
 	}
 }
 
-func pinStart(f *plan.Fault, did *record.Fault) {
+func pinStart(f *plan.Fault, actual *record.Fault) {
 	// A crash's point is what it is about, and no time can stand for it.
-	if did.Started && f.Point == "" {
-		f.At = max(f.At, plan.Duration(did.Start))
+	if actual.Started && f.Point == "" {
+		f.At = max(f.At, plan.Duration(actual.Start))
 		f.When = ""
 		f.Deadline = 0
 	}
 }
 
-// simplifyFaults clears each key that a fault can do without, and thins its lists.
+// simplifyFaults clears each key that a fault can do without, and shortens its lists.
 func (s *shrinking) simplifyFaults() {
 	for i := range s.best.Faults {
 		var edits []func(*plan.Plan)
@@ -104,9 +104,9 @@ func (s *shrinking) simplifyFaults() {
 		}
 		s.try(edits...)
 		s.simplifyParams(i)
-		s.thinNames(func(p *plan.Plan) *[]string { return (*[]string)(&p.Faults[i].Target) })
-		s.thinNames(func(p *plan.Plan) *[]string { return &p.Faults[i].Links })
-		s.thinNames(func(p *plan.Plan) *[]string { return &p.Faults[i].Splits })
+		s.dropNames(func(p *plan.Plan) *[]string { return (*[]string)(&p.Faults[i].Target) })
+		s.dropNames(func(p *plan.Plan) *[]string { return &p.Faults[i].Links })
+		s.dropNames(func(p *plan.Plan) *[]string { return &p.Faults[i].Splits })
 	}
 }
 
@@ -145,9 +145,9 @@ func halved(value plan.Setting) plan.Setting {
 	return value
 }
 
-// thinNames never empties the list, since a fault with no target strikes everyone.
-func (s *shrinking) thinNames(list func(*plan.Plan) *[]string) {
-	s.thin(func(p *plan.Plan) int { return len(*list(p)) }, func(p *plan.Plan, from, to int) {
+// dropNames never empties the list, since a fault with no target hits every node.
+func (s *shrinking) dropNames(list func(*plan.Plan) *[]string) {
+	s.removeChunks(func(p *plan.Plan) int { return len(*list(p)) }, func(p *plan.Plan, from, to int) {
 		names := list(p)
 		if to-from < len(*names) {
 			*names = slices.Concat((*names)[:from], (*names)[to:])

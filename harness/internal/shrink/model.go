@@ -38,7 +38,7 @@ func (s *shrinking) admits(p *plan.Plan) bool {
 	}
 	// A protocol need not work in a cluster that can lose no node, and its stall there would be another bug.
 	const fewestWithASpare = 3
-	if s.trips(checker.Liveness) && p.Members() < min(fewestWithASpare, s.best.Members()) {
+	if s.failsChecker(checker.Liveness) && p.Members() < min(fewestWithASpare, s.best.Members()) {
 		return false
 	}
 	d, err := s.distanceOf(p)

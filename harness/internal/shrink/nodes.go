@@ -10,7 +10,7 @@ import (
 func (s *shrinking) dropNodes() {
 	for found := true; found; {
 		groups := nodeGroups(s.best)
-		_, found = s.first(len(groups), func(p *plan.Plan, i int) { s.removeNodes(p, groups[i]) })
+		_, found = s.adoptFirst(len(groups), func(p *plan.Plan, i int) { s.removeNodes(p, groups[i]) })
 	}
 }
 
@@ -32,14 +32,13 @@ func nodeGroups(p *plan.Plan) (groups []plan.Set) {
 		groups = append(groups, p.SetOf(orgs[org]))
 	}
 	// A cluster of 3f+1 keeps its margins if it loses three nodes at once, one of them faulty or none.
-	bystanders, faulty := all.Without(targets).IDs(), targets.IDs()
+	bystanders := all.Without(targets).IDs()
+	faulty := targets.IDs()
 	for size := len(bystanders); size > 1; size = max(size/2, min(size-1, 3)) {
 		groups = append(groups, plan.SetOf(bystanders[len(bystanders)-size:]...))
 	}
-	if len(faulty) > 0 && len(bystanders) > 1 {
-		for i := 1; i < len(bystanders); i++ {
-			groups = append(groups, plan.SetOf(faulty[len(faulty)-1], bystanders[i-1], bystanders[len(bystanders)-1]))
-		}
+	for i := 1; i < len(bystanders) && len(faulty) > 0; i++ {
+		groups = append(groups, plan.SetOf(faulty[len(faulty)-1], bystanders[i-1], bystanders[len(bystanders)-1]))
 	}
 	// The last nodes go first, since the others then keep their places.
 	for _, id := range slices.Backward(all.IDs()) {

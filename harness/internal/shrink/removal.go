@@ -72,7 +72,7 @@ func (s *shrinking) removeNodes(p *plan.Plan, gone plan.Set) {
 	s.resetUnfitSettings(p)
 }
 
-// renamedQuorum keeps a threshold of N-f at N-f, a majority at a majority where no node may lie,
+// renamedQuorum keeps a threshold of N-f at N-f, a majority at a majority in a crash-only system,
 // and any other at its share of the entries.
 func (s *shrinking) renamedQuorum(q *plan.QuorumSet, rename func([]string) []string) *plan.QuorumSet {
 	if q == nil {
@@ -86,7 +86,8 @@ func (s *shrinking) renamedQuorum(q *plan.QuorumSet, rename func([]string) []str
 		}
 	}
 	byzantine := func(entries int) int { return entries - (entries-1)/3 }
-	before, after := len(q.Nodes)+len(q.Inner), len(renamed.Nodes)+len(renamed.Inner)
+	before := len(q.Nodes) + len(q.Inner)
+	after := len(renamed.Nodes) + len(renamed.Inner)
 	renamed.Threshold = (q.Threshold*after + before - 1) / before
 	if s.protocol.CrashOnly && q.Threshold == before/2+1 {
 		renamed.Threshold = min(after, after/2+1)

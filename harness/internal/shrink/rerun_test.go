@@ -29,11 +29,11 @@ func flaky(tried *[]*plan.Plan) shrink.Trial {
 		p := testbed.Must(plan.Unmarshal([]byte(file)))
 		*tried = append(*tried, p)
 		for _, f := range p.Faults {
-			did := record.Fault{Started: true, Start: f.At.Std(), End: (f.At + f.For).Std(), Evidence: []record.Evidence{{Count: 1}}}
-			outcome.Faults = append(outcome.Faults, did)
+			actual := record.Fault{Started: true, Start: f.At.Std(), End: (f.At + f.For).Std(), Evidence: []record.Evidence{{Count: 1}}}
+			outcome.Faults = append(outcome.Faults, actual)
 			if f.Kind == "kill" && len(*tried)%3 != 0 {
 				outcome.Cause = "toy: bug"
-				outcome.At = did.End
+				outcome.At = actual.End
 			}
 		}
 		return outcome, nil

@@ -1,7 +1,6 @@
 package shrink
 
 import (
-	"bytes"
 	"context"
 	"sync"
 	"time"
@@ -28,7 +27,7 @@ type attempt struct {
 	// order counts the attempts of one tryInParallel, and candidate its candidates.
 	order, candidate int
 	plan             *plan.Plan
-	file             []byte
+	file             string
 	outcome          Outcome
 	took             time.Duration
 }
@@ -46,11 +45,12 @@ func (s *shrinking) tryInParallel(next func() *attempt) (winner *attempt) {
 		defer mutex.Unlock()
 		for winner == nil && s.ctx.Err() == nil {
 			a := next()
-			if a == nil || !s.passing[xxh3.Hash(a.file)] {
+			if a == nil {
+				break
+			}
+			if !s.passing[xxh3.HashString(a.file)] {
 				drawn++
-				if a != nil {
-					a.order = drawn
-				}
+				a.order = drawn
 				return a
 			}
 		}
@@ -67,7 +67,7 @@ func (s *shrinking) tryInParallel(next func() *attempt) (winner *attempt) {
 				}
 				cause := a.outcome.Cause
 				if cause == "" || s.outcome.Cause != "" && cause != s.outcome.Cause {
-					s.passing[xxh3.Hash(a.file)] = true
+					s.passing[xxh3.HashString(a.file)] = true
 				} else if winner == nil || a.order < winner.order {
 					winner = a
 				}
@@ -98,7 +98,7 @@ func (s *shrinking) run(trial Trial, a *attempt) (err error) {
 		ctx, cancel = context.WithTimeout(ctx, s.trialTimeout)
 		defer cancel()
 	}
-	a.outcome, err = trial(ctx, string(a.file))
+	a.outcome, err = trial(ctx, a.file)
 	if err != nil {
 		a.outcome = Outcome{}
 	}
@@ -108,8 +108,13 @@ func (s *shrinking) run(trial Trial, a *attempt) (err error) {
 
 func newAttempt(p plan.Plan, timing uint64, candidate int) *attempt {
 	p.Timing = timing
-	file, _ := plan.Marshal(&p) // Every plan has a file.
-	return &attempt{candidate: candidate, plan: &p, file: file}
+	return &attempt{candidate: candidate, plan: &p, file: FileOf(&p)}
+}
+
+// FileOf returns the plan's file, as a Trial gets it.
+func FileOf(p *plan.Plan) string {
+	file, _ := plan.Marshal(p) // Every plan has a file.
+	return string(file)
 }
 
 // reproduce finds the first timing under which the plan fails in the simulator.
@@ -122,7 +127,8 @@ func (s *shrinking) reproduce() error {
 		tried++
 		if tried > timings+withRealCrypto || s.firstError != nil {
 			return nil
-		} else if tried > timings {
+		}
+		if tried > timings {
 			p.Crypto = plan.RealCrypto
 		}
 		const wrap = 1 << 63 // A plan file holds signed numbers.
@@ -138,14 +144,14 @@ func (s *shrinking) reproduce() error {
 	return ErrNoFailure
 }
 
-// first adopts the first of so many candidates that still fails, and returns its
+// adoptFirst adopts the first of so many candidates that still fails, and returns its
 // number. Edit turns a copy of the best plan into a candidate; one that it leaves
 // as it was, makes invalid or takes further from the fault model is passed over.
-func (s *shrinking) first(candidates int, edit func(p *plan.Plan, candidate int)) (int, bool) {
+func (s *shrinking) adoptFirst(candidates int, edit func(p *plan.Plan, candidate int)) (int, bool) {
 	if s.passesToReject > 0 {
 		return s.firstByRerunning(candidates, edit)
 	}
-	unchanged := newAttempt(*s.best, s.best.Timing, 0).file
+	unchanged := FileOf(s.best)
 	var p *plan.Plan
 	candidate := -1
 	tried := s.timings
@@ -160,7 +166,7 @@ func (s *shrinking) first(candidates int, edit func(p *plan.Plan, candidate int)
 			p = planedit.Copy(s.best)
 			edit(p, candidate)
 			a := newAttempt(*p, p.Timing, candidate)
-			if !bytes.Equal(a.file, unchanged) && s.admits(p) {
+			if a.file != unchanged && s.admits(p) {
 				tried = 1
 				return a
 			}
@@ -176,7 +182,7 @@ func (s *shrinking) first(candidates int, edit func(p *plan.Plan, candidate int)
 // try adopts each of the edits, in turn, under which the plan still fails.
 func (s *shrinking) try(edits ...func(*plan.Plan)) {
 	for len(edits) > 0 {
-		i, found := s.first(len(edits), func(p *plan.Plan, i int) { edits[i](p) })
+		i, found := s.adoptFirst(len(edits), func(p *plan.Plan, i int) { edits[i](p) })
 		if !found {
 			return
 		}
@@ -184,14 +190,14 @@ func (s *shrinking) try(edits ...func(*plan.Plan)) {
 	}
 }
 
-// thin removes runs of a list's items: all of them, halves, quarters and so on down to single ones.
-func (s *shrinking) thin(length func(*plan.Plan) int, remove func(p *plan.Plan, from, to int)) {
-	// Where no long run can go, a list of thousands is not worth trying item by item just yet.
-	const mostRuns = 64
-	for size := length(s.best); size > 0 && length(s.best) <= mostRuns*size; size = min(size-1, (size+1)/2, length(s.best)) {
+// removeChunks removes chunks of a list, as in delta debugging: all of them, halves, quarters and so on down to single ones.
+func (s *shrinking) removeChunks(length func(*plan.Plan) int, remove func(p *plan.Plan, from, to int)) {
+	// Where no large chunk can go, a list of thousands is not worth trying item by item just yet.
+	const maxChunks = 64
+	for size := length(s.best); size > 0 && length(s.best) <= maxChunks*size; size = min(size-1, (size+1)/2, length(s.best)) {
 		for from := 0; ; {
 			n := length(s.best)
-			i, found := s.first((n-from+size-1)/size, func(p *plan.Plan, i int) {
+			i, found := s.adoptFirst((n-from+size-1)/size, func(p *plan.Plan, i int) {
 				remove(p, from+i*size, min(n, from+(i+1)*size))
 			})
 			from += i * size

@@ -55,7 +55,7 @@ type Result struct {
 	Plan *plan.Plan
 	// Runs counts the plans that were run.
 	Runs int
-	// Finished says that no idea was left, as opposed to no time.
+	// Finished says that every pass ran to its end within the time.
 	Finished bool
 	// Reruns is nil unless the plan was shrunk by rerunning.
 	Reruns *finding.Reruns
@@ -120,7 +120,7 @@ type shrinking struct {
 
 // passes lists first what makes every later run cheaper.
 func (s *shrinking) passes() []func() {
-	if !s.trips(checker.Expectation) {
+	if !s.failsChecker(checker.Expectation) {
 		return []func(){
 			s.dropExpectations, s.pinFaults, s.endEarlier, s.dropFaults, s.dropOperations, s.dropClients, s.dropNodes,
 			s.closeGaps, s.simplifyFaults, s.simplifyCluster, s.renumberWorkload, s.roundTimes,
@@ -135,8 +135,8 @@ func (s *shrinking) passes() []func() {
 	return passes
 }
 
-// trips reports whether the failure that is being shrunk is one of that checker.
-func (s *shrinking) trips(c checker.Checker) bool {
+// failsChecker reports whether the failure that is being shrunk is one of that checker.
+func (s *shrinking) failsChecker(c checker.Checker) bool {
 	return strings.HasPrefix(s.outcome.Cause, c.Name+":")
 }
 
@@ -144,7 +144,7 @@ func (s *shrinking) trips(c checker.Checker) bool {
 func (s *shrinking) lastResorts() []func() {
 	const fewFaults, fewOperations = 3, 6
 	return []func(){func() {
-		if len(s.best.Faults) > fewFaults && !s.trips(checker.Expectation) {
+		if len(s.best.Faults) > fewFaults && !s.failsChecker(checker.Expectation) {
 			s.dropFaults()
 		}
 		if Measure(s.best, s.Harness.Protocols).Operations > fewOperations {
@@ -153,7 +153,7 @@ func (s *shrinking) lastResorts() []func() {
 	}}
 }
 
-// repeat runs the passes until none finds anything, and reports whether any did.
+// repeat runs the passes until none finds anything, and reports whether any actual.
 func (s *shrinking) repeat(passes []func()) bool {
 	first := s.best
 	for before := (*plan.Plan)(nil); before != s.best && s.ctx.Err() == nil; {

@@ -1,6 +1,7 @@
 package shrink
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -13,10 +14,8 @@ const shortestRun = plan.Duration(100 * time.Millisecond)
 
 // roundDown keeps so many leading digits.
 func roundDown(d plan.Duration, digits int) plan.Duration {
-	limit, unit := plan.Duration(1), plan.Duration(1)
-	for range digits {
-		limit *= 10
-	}
+	limit := plan.Duration(math.Pow10(digits))
+	unit := plan.Duration(1)
 	for max(d, -d)/unit >= limit {
 		unit *= 10
 	}
@@ -30,7 +29,7 @@ func (s *shrinking) endEarlier() {
 		shown := plan.Duration(s.outcome.At)
 		ends := []plan.Duration{shown + shown/8, d / 8, d / 2, d * 3 / 4}
 		slices.Sort(ends)
-		_, found = s.first(len(ends), func(p *plan.Plan, i int) {
+		_, found = s.adoptFirst(len(ends), func(p *plan.Plan, i int) {
 			end := max(shortestRun, roundDown(ends[i], 2))
 			if end < d {
 				planedit.EndAt(p, end)
@@ -56,7 +55,7 @@ func (s *shrinking) closeGaps() {
 				gaps = append(gaps, gap{moments[i-1], length * 9 / 10}, gap{moments[i-1], length / 2})
 			}
 		}
-		_, found = s.first(len(gaps), func(p *plan.Plan, i int) {
+		_, found = s.adoptFirst(len(gaps), func(p *plan.Plan, i int) {
 			g := gaps[i]
 			if p.Duration-g.length >= shortestRun {
 				s.retime(p, func(t plan.Duration) plan.Duration { return min(t, max(g.from, t-g.length)) })

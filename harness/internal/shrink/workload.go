@@ -55,12 +55,12 @@ func (s *shrinking) editCalls(p *plan.Plan, edit func(*call)) {
 
 func (s *shrinking) dropOperations() {
 	// Most keys have no part in a failure, though their operations lie all over the run.
-	s.thin(func(p *plan.Plan) int { return len(s.keysOf(p)) }, func(p *plan.Plan, from, to int) {
+	s.removeChunks(func(p *plan.Plan) int { return len(s.keysOf(p)) }, func(p *plan.Plan, from, to int) {
 		keys := s.keysOf(p)[from:to]
 		dropped := func(key int64) bool { return keys[0] <= key && key <= keys[len(keys)-1] }
 		setCalls(p, slices.DeleteFunc(s.callsOf(p), func(c call) bool { return slices.ContainsFunc(c.Op.Keys(), dropped) }))
 	})
-	s.thin(func(p *plan.Plan) int { return len(s.callsOf(p)) },
+	s.removeChunks(func(p *plan.Plan) int { return len(s.callsOf(p)) },
 		func(p *plan.Plan, from, to int) { setCalls(p, slices.Delete(s.callsOf(p), from, to)) })
 	s.try(func(p *plan.Plan) { setCalls(p, s.callsOf(p)) })
 	s.simplifyOperations()
@@ -76,7 +76,7 @@ func (s *shrinking) simplifyOperations() {
 	}
 	for i := range calls {
 		simpler := simplify(calls[i].Op)
-		s.first(len(simpler), func(p *plan.Plan, choice int) {
+		s.adoptFirst(len(simpler), func(p *plan.Plan, choice int) {
 			edited := s.callsOf(p)
 			edited[i].Op = simpler[choice]
 			setCalls(p, edited)
@@ -94,9 +94,9 @@ func (s *shrinking) keysOf(p *plan.Plan) (keys []int64) {
 
 func (s *shrinking) dropClients() {
 	clients := func(p *plan.Plan) int { return len(p.Clients) }
-	s.thin(clients, func(p *plan.Plan, from, to int) { p.Clients = slices.Delete(p.Clients, from, to) })
+	s.removeChunks(clients, func(p *plan.Plan, from, to int) { p.Clients = slices.Delete(p.Clients, from, to) })
 	// Operations that matter can often be left to another client.
-	s.thin(clients, func(p *plan.Plan, from, to int) {
+	s.removeChunks(clients, func(p *plan.Plan, from, to int) {
 		s.editCalls(p, func(c *call) {
 			if from <= c.client && c.client < to {
 				c.client = to % len(p.Clients)

@@ -163,11 +163,11 @@ func checkTopKeys(top map[string]any) error {
 	return nil
 }
 
-// resemblesTopKey reports a likely slip of the pen. No other key of stellar-core comes that near.
+// resemblesTopKey reports a likely typo. No other key of stellar-core comes that near.
 func resemblesTopKey(key string) bool {
-	const mostEdits = 2
+	const maxEdits = 2
 	key = strings.ToUpper(plainName(key))
-	return slices.ContainsFunc(topKeys, func(known string) bool { return levenshtein.ComputeDistance(key, known) <= mostEdits })
+	return slices.ContainsFunc(topKeys, func(known string) bool { return levenshtein.ComputeDistance(key, known) <= maxEdits })
 }
 
 // isStellarTOML recognises the file that an organisation publishes (SEP-1), which has [[VALIDATORS]] too.

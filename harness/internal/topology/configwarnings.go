@@ -25,9 +25,9 @@ func (c *config) warnings(set, generated plan.QuorumSet, members []configValidat
 	if failureSafety >= blocking {
 		reasons = append(reasons, fmt.Sprintf("FAILURE_SAFETY is %d, but the quorum set is blocked by %s", failureSafety, plural.Of(blocking, "failure")))
 	}
-	const mostValidators = 1000
-	if len(set.Everyone()) > mostValidators {
-		reasons = append(reasons, "the quorum set has more than "+plural.Of(mostValidators, "validator"))
+	const maxValidators = 1000
+	if len(set.Everyone()) > maxValidators {
+		reasons = append(reasons, "the quorum set has more than "+plural.Of(maxValidators, "validator"))
 	}
 	if !c.unsafeQuorum {
 		reasons = append(reasons, c.unsafeProblems(set, generated, leastThreshold, failureSafety)...)

@@ -166,7 +166,7 @@ func (s *radarSet) convert(depth int) (plan.QuorumSet, error) {
 	return q, nil
 }
 
-// locate words a decoding error by its line, without quoting the file.
+// locate describes a decoding error by its line, without quoting the file.
 func locate(err error, text []byte) error {
 	line := func(offset int64) int { return textfile.Line(text, int(offset)) }
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {

@@ -39,7 +39,7 @@ func Load(nameOrPath string) (Topology, error) {
 	return t, nil
 }
 
-// Spelling mends the letter case of a built-in topology's name, unless a file is named so.
+// Spelling corrects the letter case of a built-in topology's name, unless a file is named so.
 func Spelling(nameOrPath string) string {
 	if _, err := os.Stat(nameOrPath); err == nil {
 		return nameOrPath

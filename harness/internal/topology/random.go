@@ -30,9 +30,9 @@ func Random(rng *rand.Rand, nodes int) Topology {
 	return flat(nodes)
 }
 
-// tolerates reports whether the network is safe, and live for its clients, while those nodes lie.
-func (t Topology) tolerates(liars plan.Set) bool {
-	promise, err := quorums.Guarantee(t.Plan(), liars, nil)
+// tolerates reports whether the network is safe, and live for its clients, while those nodes are Byzantine.
+func (t Topology) tolerates(byzantine plan.Set) bool {
+	promise, err := quorums.Guarantee(t.Plan(), byzantine, nil)
 	return err == nil && promise.Broken == "" && promise.ServesClients
 }
 
@@ -64,7 +64,8 @@ func randomOrganisations(rng *rand.Rand, names []string) Topology {
 // randomTiers has a top tier, and one or two below it whose nodes each pick some of the tier above.
 func randomTiers(rng *rand.Rand, names []string) Topology {
 	top := between(rng, 4, max(4, min(7, len(names)-1)))
-	above, rest := names[:top:top], names[top:]
+	above := names[:top:top]
+	rest := names[top:]
 	t := sharing(plan.ByzantineQuorum(above), names)
 	for len(rest) > 0 {
 		size := len(rest)
@@ -75,7 +76,8 @@ func randomTiers(rng *rand.Rand, names []string) Topology {
 			picked := sample(rng, above, between(rng, 3, len(above)))
 			t.follow([]string{name}, plan.QuorumSet{Threshold: between(rng, 2, len(picked)-1), Nodes: picked})
 		}
-		above, rest = rest[:size], rest[size:]
+		above = rest[:size]
+		rest = rest[size:]
 	}
 	return t
 }

@@ -59,7 +59,7 @@ func ForRun(nameOrPath string, nodes int) (Topology, error) {
 var clientName = regexp.MustCompile(`^c[0-9]+$`)
 
 // runnable returns the nodes that are in some quorum. The others could never
-// vote, so they are struck from every set, whose threshold stays: the quorums
+// vote, so they are removed from every set, whose threshold stays: the quorums
 // are the same. A node that is named like a client gets a suffix.
 func (t Topology) runnable() (Topology, error) {
 	p := t.Plan()

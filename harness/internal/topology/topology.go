@@ -18,7 +18,7 @@ type Topology struct {
 	Nodes  []plan.Node
 	// Keys holds, by name, the public key that a file gave a node. No plan gets it.
 	Keys map[string]string
-	// Assumption words what had to be guessed of a file, if anything.
+	// Assumption says what had to be assumed about a file, if anything.
 	Assumption string
 	// Warnings says why stellar-core would not start on the file, though its quorum set is clear.
 	Warnings []string

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/faultline/faultline/harness/internal/registry"
 	"github.com/faultline/faultline/harness/plan"
@@ -18,6 +19,32 @@ const (
 	AskAll Routing = "all"
 	AskOne Routing = "one"
 )
+
+// maxRate is in operations a second, over all clients.
+const maxRate = 1_000_000
+
+func (s *Scenario) addClients(p *plan.Plan, fallback choices) error {
+	if len(s.ClientList) > 0 {
+		if s.Clients != nil || s.Rate != nil {
+			return errors.New("it lists its clients as [[client]], so it takes neither clients nor rate")
+		}
+		p.Clients = s.ClientList
+		return nil
+	}
+	clients := valueOr(s.Clients, fallback.clients)
+	rate := valueOr(s.Rate, fallback.rate)
+	switch {
+	case clients < 1 || clients > plan.MaxClients:
+		return fmt.Errorf("clients is %d; it must be from 1 to %d", clients, plan.MaxClients)
+	case rate < 1 || rate > maxRate:
+		return fmt.Errorf("rate is %d; it must be from 1 to %d operations a second", rate, maxRate)
+	}
+	every := plan.Duration((time.Duration(clients) * time.Second / time.Duration(rate)).Round(time.Microsecond))
+	for i := range plan.ID(clients) {
+		p.Clients = append(p.Clients, plan.Client{Name: (plan.FirstClient + i).String(), Every: every})
+	}
+	return nil
+}
 
 // routeClients gives each client its node, and adds the readers.
 func (s *Scenario) routeClients(p *plan.Plan, proto *registry.Entry) error {
