@@ -8,14 +8,10 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/faultline/faultline/harness/finding"
-	"github.com/faultline/faultline/harness/internal/registry"
-	"github.com/faultline/faultline/harness/internal/scenario"
 	"github.com/faultline/faultline/harness/internal/shell"
 )
 
@@ -27,7 +23,7 @@ func command(t testing.TB, args []string) Result {
 	if registered == nil {
 		t.Fatal("faulttest needs this in the package: func TestMain(m *testing.M) { faulttest.Main(m, yourProtocol) }")
 	}
-	declareInputs(args)
+	preventStaleResult(args)
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)
@@ -59,27 +55,6 @@ func command(t testing.TB, args []string) Result {
 		t.Fatalf("nothing ran\n%s", r.Output)
 	}
 	return r
-}
-
-// declareInputs looks at the files that the command will read. The cache of go test
-// sees only what this process touches, and would outlive a change to them.
-func declareInputs(args []string) {
-	paths := slices.Clone(args)
-	for _, arg := range args {
-		if _, value, joined := strings.Cut(arg, "="); joined {
-			paths = append(paths, value)
-		}
-	}
-	if s, err := (scenario.Catalog{}).Load(args[1]); err == nil {
-		paths = append(paths, s.Topology)
-	}
-	systems, _ := registry.New(registered...) // The command reports an invalid one.
-	for _, system := range systems {
-		paths = append(paths, system.Files()...)
-	}
-	for _, path := range paths {
-		_, _ = os.Stat(path) // Most arguments are no file.
-	}
 }
 
 // beforeTimeout ends while there is still time to clean up, since go test then dies at once.

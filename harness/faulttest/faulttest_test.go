@@ -85,6 +85,27 @@ func TestAFailureNamesItsSeedAndReportAndRepeats(t *testing.T) {
 	wantAll(t, failureOf(t, func(t2 testing.TB) { faulttest.Replay(t2, filepath.Join(run.Dir, "plan.toml"), "--out", t.TempDir()) }), "linearizability")
 }
 
+// The go command caches a result only if the test leaves the list of its inputs.
+func TestARunOfNewSeedsIsNotCached(t *testing.T) {
+	const variable = "FAULTTEST_SEED_FLAG"
+	if seedFlag := os.Getenv(variable); seedFlag != "" {
+		faulttest.Try(t, string(sound), seedFlag, "--out", t.TempDir(), "--duration", "1s", "--faults", "none")
+		return
+	}
+	for seedFlag, want := range map[string]bool{"--seed=1": true, "--seeds=1": false} {
+		inputs := filepath.Join(t.TempDir(), "inputs")
+		cmd := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$", "-test.testlogfile="+inputs)
+		cmd.Env = append(os.Environ(), variable+"="+seedFlag)
+		if output, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, output)
+		}
+		_, err := os.Stat(inputs)
+		if mayCache := err == nil; mayCache != want {
+			t.Errorf("with %s, go test may cache the result: %v", seedFlag, mayCache)
+		}
+	}
+}
+
 func TestTheDeterminismCheckPointsAtAStepThatUsesMapOrder(t *testing.T) {
 	r := faulttest.Try(t, string(unruly), flags(t, "--seeds", "3")...)
 	for _, run := range r.Runs {
