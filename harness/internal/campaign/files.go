@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"syscall"
 
 	"github.com/faultline/faultline/harness/internal/folder"
+	"github.com/faultline/faultline/internal/atomicfile"
 )
 
 // The entries of a campaign folder.
@@ -53,7 +55,7 @@ func encode[T line | saved](value T, indent string) ([]byte, error) {
 	return text.Bytes(), err
 }
 
-func (s saved) write(dir string) error {
+func (s saved) write(dir string, writeFile func(path string, content []byte) error) error {
 	s.Conclude()
 	if s.Progress == nil {
 		s.LogSum, _ = s.sumLog(dir)
@@ -62,7 +64,19 @@ func (s saved) write(dir string) error {
 	if err != nil {
 		return err
 	}
-	return folder.WriteFile(filepath.Join(dir, summaryFile), folder.AddChecksum(text, nil))
+	return writeFile(filepath.Join(dir, summaryFile), folder.AddChecksum(text, nil))
+}
+
+// writeDurably replaces a file so that a power cut leaves either the old content or the new.
+func writeDurably(path string, content []byte) error {
+	return atomicfile.Replace(path, func(draft string) error {
+		file, err := os.Create(draft)
+		if err != nil {
+			return err
+		}
+		_, err = file.Write(content)
+		return cmp.Or(err, file.Sync(), file.Close())
+	})
 }
 
 // load gives an error that is fs.ErrNotExist for a folder without a campaign.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/faultline/faultline/harness/internal/folder"
 	"github.com/faultline/faultline/harness/internal/search"
+	"github.com/faultline/faultline/internal/atomicfile"
 )
 
 // Write makes a folder that holds the merged results and a copy of each example.
@@ -29,7 +30,7 @@ func (m *Merger) Write(dir string) (err error) {
 	}
 	err = cmp.Or(m.writeLog(log), m.copyExamples(dir))
 	if err == nil {
-		err = saved{Summary: m.Summary}.write(dir)
+		err = saved{Summary: m.Summary}.write(dir, atomicfile.Write)
 	}
 	if err == nil {
 		_, err = writeCorpus(dir, search.Merge(m.corpora...))

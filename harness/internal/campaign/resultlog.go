@@ -14,6 +14,7 @@ import (
 
 	"github.com/faultline/faultline/harness/internal/registry"
 	"github.com/faultline/faultline/harness/internal/search"
+	"github.com/faultline/faultline/internal/atomicfile"
 	"github.com/faultline/faultline/internal/results"
 )
 
@@ -195,11 +196,23 @@ func (l *ResultLog) save() error {
 	}
 	// A folder goes only once the file on disk no longer names it.
 	pruned := l.prune()
-	if err := l.write(l.dir); err != nil {
+	if err := l.writeSummary(); err != nil {
 		l.writeErr = cmp.Or(l.writeErr, err)
 		return err
 	}
 	return l.remove(pruned)
+}
+
+// writeSummary lets a campaign resume after a power cut. A sweep never resumes, so it does not wait for the disk.
+func (l *ResultLog) writeSummary() error {
+	if l.shard().What != results.WhatCampaign {
+		return l.write(l.dir, atomicfile.Write)
+	}
+	// The summary must not count a line that the log may lose.
+	if err := l.file.Sync(); err != nil {
+		return err
+	}
+	return l.write(l.dir, writeDurably)
 }
 
 // View calls look with the results so far, which it must not keep.
