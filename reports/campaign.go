@@ -157,14 +157,17 @@ func Headline(c *results.Campaign) string {
 	if total > 0 && !slices.ContainsFunc(c.Shards, func(s results.Shard) bool { return s.Selection != c.Shards[0].Selection }) {
 		parts[0] += fmt.Sprintf(" at %.1f seeds a second", total)
 	}
-	groups, fresh := 0, 0
+	groups := 0
+	marks := map[results.Mark]int{}
 	for _, g := range c.Groups {
 		if g.Verdict == finding.Violation && g.Runs > 0 {
 			groups++
-			if g.Mark == results.New {
-				fresh++
-			}
+			marks[g.Mark]++
 		}
+	}
+	fresh := fmt.Sprintf("%d new", marks[results.New])
+	if marks[results.NewSymptom] > 0 {
+		fresh += fmt.Sprintf(", %d with a new symptom", marks[results.NewSymptom])
 	}
 	switch {
 	case groups == 0:
@@ -172,7 +175,7 @@ func Headline(c *results.Campaign) string {
 	case c.Baseline == "":
 		parts = append(parts, "violations in "+plural.Of(groups, "group"))
 	default:
-		parts = append(parts, fmt.Sprintf("violations in %s (%d new)", plural.Of(groups, "group"), fresh))
+		parts = append(parts, fmt.Sprintf("violations in %s (%s)", plural.Of(groups, "group"), fresh))
 	}
 	matched := 0
 	for _, e := range c.Known {
@@ -184,17 +187,22 @@ func Headline(c *results.Campaign) string {
 	return fmt.Sprintf("The verdict is %s: %s.", c.Verdict, strings.Join(parts, ", "))
 }
 
-// Symptoms lists the ways in which a group's runs failed, commonest first, where that adds to its title.
+// Symptoms lists the ways in which a group's runs failed, the new ones and then the commonest first, where that adds to its title.
 func Symptoms(g *results.Group) string {
 	if g.Symptoms[g.Cause] == g.Runs {
 		return ""
 	}
 	symptoms := slices.Sorted(maps.Keys(g.Symptoms))
 	slices.SortStableFunc(symptoms, func(a, b string) int { return g.Symptoms[b] - g.Symptoms[a] })
-	for i, symptom := range symptoms {
-		symptoms[i] = fmt.Sprintf("%s (%s)", clip(symptom, maxLine), count(g.Symptoms[symptom]))
+	var fresh, old []string
+	for _, symptom := range symptoms {
+		if g.IsNew(symptom) {
+			fresh = append(fresh, fmt.Sprintf("%s (%s, new)", clip(symptom, maxLine), count(g.Symptoms[symptom])))
+		} else {
+			old = append(old, fmt.Sprintf("%s (%s)", clip(symptom, maxLine), count(g.Symptoms[symptom])))
+		}
 	}
-	return joinFirst(symptoms)
+	return joinFirst(append(fresh, old...))
 }
 
 // GroupTitle names a group, and says how often it was seen.

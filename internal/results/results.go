@@ -2,6 +2,7 @@
 package results
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -130,6 +131,7 @@ type Mark string
 // The marks. Without a baseline a group has none.
 const (
 	New          Mark = "new"
+	NewSymptom   Mark = "new symptom"
 	Recurring    Mark = "recurring"
 	NotSeenAgain Mark = "not seen again"
 	NowKnown     Mark = "now known"
@@ -145,10 +147,17 @@ type Group struct {
 	// Before is the number of runs in the baseline.
 	Before  int     `json:"before,omitempty"`
 	Example Example `json:"example"`
-	// Symptoms counts the runs by their own Cause, which is finer than the group's.
+	// Symptoms counts the runs by their own Cause, which is finer than the group's, and by that of the finding nearest to the bug.
 	Symptoms map[string]int `json:"symptoms,omitempty"`
+	// SymptomsBefore lists in order those of the baseline.
+	SymptomsBefore []string `json:"symptoms_before,omitempty"`
 	// Members holds the first few runs by seed, but for branches of a guided search, which no seed repeats.
 	Members []Member `json:"members"`
+}
+
+// IsNew reports whether the baseline had the group, but not with this symptom. It may then be that of another bug.
+func (g *Group) IsNew(symptom string) bool {
+	return len(g.SymptomsBefore) > 0 && !slices.Contains(g.SymptomsBefore, symptom)
 }
 
 // Member is one run of a group. Command repeats it on the commit Build.

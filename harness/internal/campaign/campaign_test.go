@@ -17,6 +17,7 @@ import (
 	"github.com/faultline/faultline/harness/internal/testbed"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/internal/results"
+	"github.com/faultline/faultline/reports"
 )
 
 var protocols = testbed.Protocols
@@ -75,6 +76,26 @@ func TestOneBugIsOneGroupAndABaselineMarksIt(t *testing.T) {
 	}
 	if got := s.Groups[0].Example.Summary; got != "scp-justified: decision" {
 		t.Errorf("the example should show the finding that names its group, not %q", got)
+	}
+}
+
+func TestASecondBugUnderOneCheckerIsNotRecurring(t *testing.T) {
+	old := result(1, "agreement: fork", "scp-justified: vote")
+	for want, tonight := range map[results.Mark]Result{
+		results.Recurring:  result(2, "scp-justified: vote"),
+		results.NewSymptom: result(2, "agreement: fork", "scp-justified: counter"),
+	} {
+		shard := summaryOf(tonight)
+		shard.Compare("last night", summaryOf(old))
+		merged := summaryOf(old)
+		merged.merge(shard)
+		merged.Conclude()
+		g := merged.Groups[0]
+		said := reports.Headline(&merged.Campaign) + reports.Symptoms(g)
+		isNamed := strings.Contains(said, "(0 new, 1 with a new symptom).scp-justified: counter (1, new)")
+		if g.Mark != want || isNamed != (want == results.NewSymptom) {
+			t.Errorf("the group is %q, want %q: %s", g.Mark, want, said)
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/faultline/faultline/harness/finding"
@@ -13,6 +14,15 @@ const mostMembers = 20
 
 func identityOf(g *results.Group) failure.Group {
 	return failure.Group{Protocol: g.Protocol, Cause: g.Cause, Verdict: g.Verdict}
+}
+
+// symptomsOf includes the finding nearest to the bug, since different bugs lead to the same fork or stall.
+func symptomsOf(run *finding.Run) map[string]int {
+	if len(run.Findings) == 0 {
+		return map[string]int{"no finding": 1}
+	}
+	root := failure.Root(run)
+	return map[string]int{run.Cause(): 1, root.Checker + ": " + root.Cause: 1}
 }
 
 func (s *Summary) findGroup(identity failure.Group) *results.Group {
@@ -37,6 +47,7 @@ func (s *Summary) addGroup(more *results.Group) {
 	g.Runs += more.Runs
 	g.Before = max(g.Before, more.Before)
 	g.Symptoms = sum(g.Symptoms, more.Symptoms)
+	g.SymptomsBefore = slices.Compact(slices.Sorted(slices.Values(slices.Concat(g.SymptomsBefore, more.SymptomsBefore))))
 	g.Members = slices.SortedFunc(slices.Values(slices.Concat(g.Members, more.Members)), results.CompareMembers)
 	g.Members = g.Members[:min(len(g.Members), mostMembers)]
 }
@@ -50,13 +61,17 @@ func (s *Summary) Compare(name string, earlier *Summary) {
 	s.Groups = slices.DeleteFunc(s.Groups, func(g *results.Group) bool { return g.Runs == 0 })
 	for _, g := range s.Groups {
 		g.Before = 0
+		g.SymptomsBefore = nil
 	}
 	for _, g := range earlier.Groups {
 		if g.Runs > 0 {
 			// The example's folders are the earlier campaign's, so they are left out.
 			old := g.Example
 			e := results.Example{Member: old.Member, Scenario: old.Scenario, Runtime: old.Runtime, Summary: old.Summary, TraceHash: old.TraceHash}
-			s.addGroup(&results.Group{Protocol: g.Protocol, Cause: g.Cause, Verdict: g.Verdict, Before: g.Runs, Example: e, Members: []results.Member{}})
+			s.addGroup(&results.Group{
+				Protocol: g.Protocol, Cause: g.Cause, Verdict: g.Verdict, Example: e, Members: []results.Member{},
+				Before: g.Runs, SymptomsBefore: slices.Sorted(maps.Keys(g.Symptoms)),
+			})
 		}
 	}
 }
@@ -79,6 +94,8 @@ func (s *Summary) markGroups() {
 			g.Mark = results.NotSeenAgain
 		case g.Before == 0:
 			g.Mark = results.New
+		case slices.ContainsFunc(slices.Collect(maps.Keys(g.Symptoms)), g.IsNew):
+			g.Mark = results.NewSymptom
 		default:
 			g.Mark = results.Recurring
 		}

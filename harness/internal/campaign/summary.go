@@ -92,7 +92,7 @@ func (s *Summary) Add(r Result, protocols registry.List) {
 		}
 		s.addGroup(&results.Group{
 			Protocol: r.Protocol, Cause: failure.GroupOf(r.Run).Cause, Verdict: standing, Runs: 1, Example: example,
-			Symptoms: map[string]int{cmp.Or(r.Cause(), "no finding"): 1}, Members: members,
+			Symptoms: symptomsOf(r.Run), Members: members,
 		})
 	}
 }
