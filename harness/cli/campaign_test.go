@@ -47,6 +47,7 @@ func TestMain(m *testing.M) {
 	}
 	buggy := builtin.SCP()
 	buggy.Checkers = append(buggy.Checkers, userChecker)
+	buggy.NeedsOverlay = os.Getenv(unrepeatable) != ""
 	prepare := buggy.Prepare
 	buggy.Prepare = func(p *plan.Plan) (node.Maker, error) {
 		honest, err := prepare(p)

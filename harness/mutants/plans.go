@@ -8,6 +8,7 @@ import (
 	"github.com/faultline/faultline/harness/internal/folder"
 	"github.com/faultline/faultline/harness/internal/shrink"
 	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/internal/atomicfile"
 )
 
 // check demands that the saved plan fails with its mutant, and not without.
@@ -54,7 +55,7 @@ func (o *options) refresh(m *mutant, mutated, sound program) error {
 		fmt.Printf("%-30s shrunk to %v in %v of CPU\n", m.name, shrink.Measure(small, nil), cpu.Round(10*time.Millisecond))
 		text, err := plan.Marshal(small)
 		if err == nil {
-			err = folder.WriteFile(m.planFile(), text)
+			err = atomicfile.Write(m.planFile(), text)
 		}
 		if err != nil {
 			return err

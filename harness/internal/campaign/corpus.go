@@ -11,6 +11,7 @@ import (
 
 	"github.com/faultline/faultline/harness/internal/folder"
 	"github.com/faultline/faultline/harness/internal/search"
+	"github.com/faultline/faultline/internal/atomicfile"
 	"github.com/faultline/faultline/internal/plural"
 	"github.com/faultline/faultline/internal/results"
 )
@@ -48,7 +49,7 @@ func writeCorpus(dir string, corpus search.Saved) (size int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	return int64(len(content)), folder.WriteFile(path, content)
+	return int64(len(content)), atomicfile.Write(path, content)
 }
 
 // openCorpus prefers the folder's own to the baseline's, which even a blind campaign hands on.

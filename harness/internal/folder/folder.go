@@ -13,6 +13,7 @@ import (
 
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/internal/atomicfile"
 	"github.com/faultline/faultline/internal/spill"
 )
 
@@ -48,7 +49,7 @@ func SaveRecord(dir string, rec *record.Record) error {
 	}
 	var manifest []byte
 	for i, content := range [][]byte{planText, headerText} {
-		if err := WriteFile(filepath.Join(dir, recordFiles[i]), content); err != nil {
+		if err := atomicfile.Write(filepath.Join(dir, recordFiles[i]), content); err != nil {
 			return err
 		}
 		manifest = append(manifest, manifestLine(recordFiles[i], sha256.Sum256(content))...)
@@ -58,7 +59,7 @@ func SaveRecord(dir string, rec *record.Record) error {
 		return err
 	}
 	manifest = append(manifest, manifestLine(traceFile, traceSum)...)
-	if err := WriteFile(filepath.Join(dir, manifestFile), manifest); err != nil {
+	if err := atomicfile.Write(filepath.Join(dir, manifestFile), manifest); err != nil {
 		return err
 	}
 	return saveLogs(dir, rec)

@@ -16,6 +16,7 @@ import (
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/internal/atomicfile"
 	"github.com/faultline/faultline/internal/eventcodec"
 	"github.com/faultline/faultline/internal/spill"
 )
@@ -59,9 +60,9 @@ func TestADamagedFolderIsRefusedByTheFilesName(t *testing.T) {
 	for _, name := range append(recordFiles, manifestFile) {
 		for damage, apply := range map[string]func(path string, content []byte) error{
 			"missing":   func(path string, _ []byte) error { return os.Remove(path) },
-			"empty":     func(path string, _ []byte) error { return WriteFile(path, nil) },
-			"truncated": func(path string, b []byte) error { return WriteFile(path, b[:len(b)/2]) },
-			"flipped":   func(path string, b []byte) error { b[len(b)/2] ^= 1; return WriteFile(path, b) },
+			"empty":     func(path string, _ []byte) error { return atomicfile.Write(path, nil) },
+			"truncated": func(path string, b []byte) error { return atomicfile.Write(path, b[:len(b)/2]) },
+			"flipped":   func(path string, b []byte) error { b[len(b)/2] ^= 1; return atomicfile.Write(path, b) },
 		} {
 			_, dir := saved(t)
 			content, err := os.ReadFile(filepath.Join(dir, name))
@@ -79,7 +80,7 @@ func TestANewerFormatAsksForANewerBuild(t *testing.T) {
 	path := filepath.Join(dir, headerFile)
 	text, err := os.ReadFile(path)
 	must(t, err)
-	must(t, WriteFile(path, bytes.Replace(text, []byte(`"format": 1`), []byte(`"format": 99`), 1)))
+	must(t, atomicfile.Write(path, bytes.Replace(text, []byte(`"format": 1`), []byte(`"format": 99`), 1)))
 	if _, err := LoadRecord(dir); err == nil || !strings.Contains(err.Error(), "newer faultline") {
 		t.Error(err)
 	}
@@ -95,7 +96,7 @@ func TestRunsNeverShareAFolderOrLeaveTheirs(t *testing.T) {
 		must(t, SaveResult(&finding.Run{Dir: dir, Runtime: FileRuntime, Seed: seed, Verdict: finding.Pass}))
 		must(t, MarkLatest(dir))
 	}
-	must(t, WriteFile(filepath.Join(out, LatestLink, resultFile), []byte("{")))
+	must(t, atomicfile.Write(filepath.Join(out, LatestLink, resultFile), []byte("{")))
 	var runs []finding.Run
 	for _, dir := range dirs {
 		run, _ := ResultOrDamage(dir)
@@ -114,7 +115,7 @@ func TestATraceThatSwellsIsRefused(t *testing.T) {
 	frame := packer.EncodeAll(bytes.Repeat(event, 1<<20), nil)
 	for want, frames := range map[string]int{"it unpacks to more than": 200, "events, and a file of its size": 17} {
 		path := filepath.Join(t.TempDir(), traceFile)
-		must(t, WriteFile(path, bytes.Repeat(frame, frames)))
+		must(t, atomicfile.Write(path, bytes.Repeat(frame, frames)))
 		if _, err := loadTrace(new(spill.Trace), path); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
@@ -133,7 +134,7 @@ func TestALongTraceComesBackWholeAndSharesItsRepeats(t *testing.T) {
 	packed := buffer.Bytes()
 	must(t, err)
 	path := filepath.Join(t.TempDir(), traceFile)
-	must(t, WriteFile(path, packed))
+	must(t, atomicfile.Write(path, packed))
 	loaded, err := loadTrace(new(spill.Trace), path)
 	must(t, err)
 	if eventcodec.Hash(loaded) != eventcodec.Hash(trace) || &loaded[0].Data[0] != &loaded[len(loaded)-1].Data[0] {

@@ -10,6 +10,7 @@ import (
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
+	"github.com/faultline/faultline/internal/atomicfile"
 )
 
 const logsDir = "logs"
@@ -37,7 +38,7 @@ func saveLogs(dir string, rec *record.Record) error {
 		return err
 	}
 	for id, log := range logs {
-		if err := WriteFile(filepath.Join(dir, LogFile(rec.Plan.Name(plan.ID(id)))), log); err != nil {
+		if err := atomicfile.Write(filepath.Join(dir, LogFile(rec.Plan.Name(plan.ID(id)))), log); err != nil {
 			return err
 		}
 	}

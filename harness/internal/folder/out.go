@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"time"
+
+	"github.com/faultline/faultline/internal/atomicfile"
 )
 
 // The entries of an output folder beside its runs.
@@ -50,7 +52,7 @@ func MarkLatest(dir string) error {
 	if err := CheckOwn(filepath.Dir(dir), LatestLink); err != nil {
 		return err
 	}
-	return replace(Latest(filepath.Dir(dir)), func(draft string) error {
+	return atomicfile.Replace(Latest(filepath.Dir(dir)), func(draft string) error {
 		return os.Symlink(filepath.Base(dir), draft)
 	})
 }

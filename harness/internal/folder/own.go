@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+
+	"github.com/faultline/faultline/internal/atomicfile"
 )
 
 // ClashError says that Faultline would have to replace or delete something that it did not make.
@@ -41,12 +43,12 @@ func CheckOwn(dir string, names ...string) error {
 	return nil
 }
 
-// WriteOwn is WriteFile for a path at which a user may have a file. It leaves that alone, and returns a *ClashError.
+// WriteOwn is atomicfile.Write for a path at which a user may have a file. It leaves that alone, and returns a *ClashError.
 func WriteOwn(path string, content []byte) error {
 	if !mayReplace(path) {
 		return &ClashError{path}
 	}
-	return WriteFile(path, content)
+	return atomicfile.Write(path, content)
 }
 
 func mayReplace(path string) bool {

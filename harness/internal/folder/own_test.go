@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/faultline/faultline/internal/atomicfile"
 )
 
 func TestOnlyFaultlinesOwnFilesAreReplaced(t *testing.T) {
@@ -56,7 +58,7 @@ func TestRemovingARunSparesWhatAUserAdded(t *testing.T) {
 	for label, file := range map[string]string{"a-sim-1": traceFile, "b-sim-1": "notes.txt", "backup": resultFile} {
 		dir, err := Create(out, label)
 		must(t, err)
-		must(t, WriteFile(filepath.Join(dir, file), []byte("{}")))
+		must(t, atomicfile.Write(filepath.Join(dir, file), []byte("{}")))
 		must(t, RemoveRun(dir))
 		if _, err := os.Stat(filepath.Join(dir, file)); (err == nil) != (file != traceFile) {
 			t.Errorf("%s in %s: got %v", file, label, err)

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 )
 
@@ -15,6 +16,9 @@ func RemoveOwn(path string) error {
 	}
 	return removeIfPresent(path)
 }
+
+// draftSuffix matches what package atomicfile adds to the name of a temporary file.
+var draftSuffix = regexp.MustCompile(`\.[A-Z2-7]{26}\.tmp$`)
 
 var runFiles = []string{PlanFile, headerFile, traceFile, manifestFile, resultFile, ReportFile, ShrunkFile}
 

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/faultline/faultline/harness/finding"
+	"github.com/faultline/faultline/internal/atomicfile"
 )
 
 // FileRuntime is the runtime of a history that was read from a file. Its folder holds no record.
@@ -19,7 +20,7 @@ func SaveResult(run *finding.Run) error {
 	if err != nil {
 		return err
 	}
-	return WriteFile(filepath.Join(run.Dir, resultFile), AddChecksum(append(text, '\n'), manifestOf(run.Dir)))
+	return atomicfile.Write(filepath.Join(run.Dir, resultFile), AddChecksum(append(text, '\n'), manifestOf(run.Dir)))
 }
 
 // manifestOf is empty where there is none to read, so a checksum that was made with one no longer matches.

@@ -13,6 +13,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/internal/atomicfile"
 	"github.com/faultline/faultline/internal/eventcodec"
 	"github.com/faultline/faultline/internal/spill"
 	"github.com/faultline/faultline/internal/wire"
@@ -48,7 +49,7 @@ func compress(packed io.Writer, trace []record.Event) error {
 // saveTrace returns the file's checksum.
 func saveTrace(path string, trace []record.Event) ([sha256.Size]byte, error) {
 	hash := sha256.New()
-	err := replace(path, func(draft string) error {
+	err := atomicfile.Replace(path, func(draft string) error {
 		file, err := os.Create(draft)
 		if err != nil {
 			return err

@@ -17,6 +17,7 @@ import (
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
+	"github.com/faultline/faultline/internal/atomicfile"
 )
 
 // Observed is what the guided search learns from a run.
@@ -66,7 +67,7 @@ func (c *Config) savePlan(h *lifecycle.Harness, job Job) (command string, err er
 	if err != nil {
 		return "", err
 	}
-	return c.command(h, job, dir), folder.WriteFile(filepath.Join(dir, folder.PlanFile), text)
+	return c.command(h, job, dir), atomicfile.Write(filepath.Join(dir, folder.PlanFile), text)
 }
 
 // isFirstKnown reports whether the run is the first branch in which this runner meets one of its known findings.

@@ -10,6 +10,7 @@ import (
 	"github.com/faultline/faultline/harness/internal/lifecycle"
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/internal/atomicfile"
 	"github.com/faultline/faultline/internal/tomlfile"
 	"github.com/faultline/faultline/reports"
 )
@@ -60,7 +61,7 @@ func SaveHistoryReport(run *finding.Run) error {
 
 // savePage writes the result last, since the index links the report of each folder that has one.
 func savePage(run *finding.Run, page []byte) error {
-	if err := folder.WriteFile(filepath.Join(run.Dir, folder.ReportFile), page); err != nil {
+	if err := atomicfile.Write(filepath.Join(run.Dir, folder.ReportFile), page); err != nil {
 		return err
 	}
 	return folder.SaveResult(run)

@@ -10,7 +10,7 @@ import (
 
 func TestAMisspeltSettingIsRefusedWithTheNearestName(t *testing.T) {
 	p := Entry{Protocol: protocol.Protocol{Settings: map[string][]string{"leaders": {"fixed", "carousel"}, "queue": {"30"}, "sync": {"true"}}}}
-	if err := addTypedSettings(&p.Protocol); err != nil {
+	if err := addSettings(&p.Protocol); err != nil {
 		t.Fatal(err)
 	}
 	for condition, want := range map[string]string{
