@@ -57,5 +57,9 @@ func (p *Entry) OverlayNote() string {
 	if !p.lacksOverlay() {
 		return ""
 	}
-	return fmt.Sprintf("A run of %s may not repeat, and cannot be replayed, since this program was built without %s.", p.Name, shell.OverlayFlag)
+	note := fmt.Sprintf("A run of %s may not repeat, and cannot be replayed, since this program was built without %s.", p.Name, shell.OverlayFlag)
+	if p.Library != nil {
+		note += " Its nodes do not see a clock-jump either, so that fault tests nothing."
+	}
+	return note
 }

@@ -63,14 +63,6 @@ func (p *Entry) Variables() []string {
 	return p.Server.Variables
 }
 
-// Files names the files, beside this program, on which the system's runs depend.
-func (p *Entry) Files() []string {
-	if p.Server == nil {
-		return nil
-	}
-	return p.Server.Executables()
-}
-
 // FatalLines lists the patterns of the log lines that count as a crash.
 func (p *Entry) FatalLines() []*regexp.Regexp {
 	if p.Server == nil {
