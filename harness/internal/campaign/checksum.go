@@ -9,19 +9,25 @@ import (
 	"github.com/faultline/faultline/harness/internal/folder"
 )
 
+// coveredLog is as much of the log as the summary counts.
+func (s saved) coveredLog(dir string) logPart {
+	part := logPart{path: filepath.Join(dir, logFile), size: math.MaxInt64}
+	if s.Progress != nil {
+		part.size = s.Progress.LogSize
+	}
+	return part
+}
+
 // sumLog returns the checksum and the size of what can be read of the log, up to where the summary ends.
 func (s saved) sumLog(dir string) (sum uint32, size int64) {
-	log, err := folder.Open(filepath.Join(dir, logFile))
+	covered := s.coveredLog(dir)
+	log, err := folder.Open(covered.path)
 	if err != nil {
 		return 0, 0
 	}
 	defer log.Close()
-	covered := int64(math.MaxInt64)
-	if s.Progress != nil {
-		covered = s.Progress.LogSize
-	}
 	hash := crc32.NewIEEE()
-	size, _ = io.CopyN(hash, log, covered) // The size shows a failure.
+	size, _ = io.CopyN(hash, log, covered.size) // The size shows a failure.
 	return hash.Sum32(), size
 }
 
@@ -37,5 +43,3 @@ func (s saved) checkLog(dir string) {
 		s.addDamage(path + " does not match " + summaryFile + ", so one of them is damaged or another folder's.")
 	}
 }
-
-func (s *Summary) addDamage(sentence string) { s.Damage = appendOnce(s.Damage, sentence) }

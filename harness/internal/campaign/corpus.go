@@ -114,10 +114,3 @@ func extend(curve []results.Reach, next results.Reach) []results.Reach {
 	}
 	return append(curve, next)
 }
-
-// Skip counts the next job of a runtime as done, though its run does not count.
-func (l *ResultLog) Skip(runtime string) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	l.Progress.Done[runtime]++
-}

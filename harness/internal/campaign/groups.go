@@ -16,13 +16,19 @@ func identityOf(g *results.Group) failure.Group {
 	return failure.Group{Protocol: g.Protocol, Cause: g.Cause, Verdict: g.Verdict}
 }
 
-// symptomsOf includes the finding nearest to the bug, since different bugs lead to the same fork or stall.
-func symptomsOf(run *finding.Run) map[string]int {
-	if len(run.Findings) == 0 {
-		return map[string]int{"no finding": 1}
+// groupOfOne takes a run that did not pass.
+func groupOfOne(r Result) *results.Group {
+	g := &results.Group{
+		Protocol: r.Protocol, Cause: failure.GroupOf(r.Run).Cause, Verdict: r.Standing(), Runs: 1,
+		Example: exampleOf(r), Symptoms: map[string]int{}, Members: []results.Member{},
 	}
-	root := failure.Root(run)
-	return map[string]int{run.Cause(): 1, root.Checker + ": " + root.Cause: 1}
+	for _, symptom := range failure.Symptoms(r.Run) {
+		g.Symptoms[symptom] = 1
+	}
+	if !r.Branch {
+		g.Members = append(g.Members, g.Example.Member)
+	}
+	return g
 }
 
 func (s *Summary) findGroup(identity failure.Group) *results.Group {

@@ -3,7 +3,6 @@ package campaign
 import (
 	"encoding/json"
 	"fmt"
-	"math"
 	"path/filepath"
 	"slices"
 
@@ -75,11 +74,7 @@ func (m *Merger) addCampaign(dir string) error {
 		m.corpusNotes = append(m.corpusNotes, note)
 		m.addNote(note)
 	}
-	log := logPart{path: filepath.Join(dir, logFile), size: math.MaxInt64}
-	if s.Progress != nil {
-		log.size = s.Progress.LogSize
-	}
-	m.logs = append(m.logs, log)
+	m.logs = append(m.logs, s.coveredLog(dir))
 	return nil
 }
 

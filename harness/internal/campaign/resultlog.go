@@ -179,6 +179,13 @@ func (l *ResultLog) Add(r Result) error {
 	return nil
 }
 
+// Skip counts the next job of a runtime as done, though its run does not count.
+func (l *ResultLog) Skip(runtime string) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.Progress.Done[runtime]++
+}
+
 // AddShrunk records that a run which was added has since been shrunk.
 func (l *ResultLog) AddShrunk(r Result) error {
 	l.mutex.Lock()

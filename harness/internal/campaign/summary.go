@@ -10,7 +10,6 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/faultline/faultline/harness/finding"
-	"github.com/faultline/faultline/harness/internal/failure"
 	"github.com/faultline/faultline/harness/internal/registry"
 	"github.com/faultline/faultline/harness/internal/search"
 	"github.com/faultline/faultline/harness/runtime"
@@ -85,15 +84,7 @@ func (s *Summary) Add(r Result, protocols registry.List) {
 		addUnder(s.Reached, r.Protocol, rare)
 	}
 	if standing != finding.Pass {
-		example := exampleOf(r)
-		members := []results.Member{}
-		if !r.Branch {
-			members = append(members, example.Member)
-		}
-		s.addGroup(&results.Group{
-			Protocol: r.Protocol, Cause: failure.GroupOf(r.Run).Cause, Verdict: standing, Runs: 1, Example: example,
-			Symptoms: symptomsOf(r.Run), Members: members,
-		})
+		s.addGroup(groupOfOne(r))
 	}
 }
 
@@ -149,6 +140,8 @@ func (s *Summary) merge(other *Summary) {
 }
 
 func (s *Summary) addNote(sentence string) { s.Notes = appendOnce(s.Notes, sentence) }
+
+func (s *Summary) addDamage(sentence string) { s.Damage = appendOnce(s.Damage, sentence) }
 
 func appendOnce(sentences []string, sentence string) []string {
 	if slices.Contains(sentences, sentence) {

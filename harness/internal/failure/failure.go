@@ -4,6 +4,7 @@ package failure
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/faultline/faultline/checker"
 	"github.com/faultline/faultline/checker/linear"
@@ -15,7 +16,7 @@ import (
 type Group struct {
 	Protocol string
 	// Cause is mostly a checker's name, since a checker words one bug in many ways, by the step or
-	// the workload that met it. Each of those is a symptom, which finding.Run.Cause returns.
+	// the workload that met it. Each of those is one of the Symptoms.
 	Cause string
 	// Verdict is the runs' standing.
 	Verdict finding.Verdict
@@ -33,11 +34,20 @@ func GroupOf(run *finding.Run) Group {
 	return Group{Protocol: run.Protocol, Cause: causeOf(run), Verdict: run.Standing()}
 }
 
-// Key narrows a run's group to its symptom, scenario and runtime. The runs of one key
+// Key narrows a run's group to its symptoms, scenario and runtime. The runs of one key
 // differ only in their seeds, so a sweep shows and shrinks one, and saves only the first few.
 func Key(run *finding.Run) string {
 	g := GroupOf(run)
-	return fmt.Sprintf("%s %s %s %s %s (%s)", run.Scenario, run.Runtime, g.Protocol, g.Verdict, g.Cause, run.Cause())
+	return fmt.Sprintf("%s %s %s %s %s (%s)", run.Scenario, run.Runtime, g.Protocol, g.Verdict, g.Cause, strings.Join(Symptoms(run), ", "))
+}
+
+// Symptoms words a run's first finding, and the one nearest to the bug if that is another, since different bugs lead to the same fork.
+func Symptoms(run *finding.Run) []string {
+	if len(run.Findings) == 0 {
+		return []string{"no finding"}
+	}
+	root := Root(run)
+	return slices.Compact([]string{run.Cause(), root.Checker + ": " + root.Cause})
 }
 
 // MissedControl reports whether the run is a control that did not trip its checker.

@@ -20,6 +20,9 @@ func TestABrokenRuleAndItsForkShareAGroupButNotAKey(t *testing.T) {
 	if GroupOf(rule) != GroupOf(fork) || Key(rule) == Key(fork) {
 		t.Errorf("the keys are %q and %q", Key(rule), Key(fork))
 	}
+	if Key(fork) == Key(violation("agreement", "fork", "rules", "double vote")) {
+		t.Error("the forks of two broken rules share a key, so only one would keep a folder")
+	}
 	if GroupOf(violation("crash", "nil map")) == GroupOf(violation("crash", "index")) {
 		t.Error("two different crashes share a group")
 	}
