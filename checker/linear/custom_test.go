@@ -2,6 +2,7 @@ package linear_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/anishathalye/porcupine"
@@ -62,6 +63,23 @@ func TestAModelThatRefusesUnknownOutcomesRaisesNoAlarm(t *testing.T) {
 	f := linear.Porcupine(model)(parse(t, "1-2 write k0 5 = ?", "3-4 read k0 = 5"), linear.Options{})
 	if f.Verdict != finding.Error {
 		t.Errorf("%s: %s", f.Verdict, f.Summary)
+	}
+}
+
+func TestAPartitionMustHoldEachOperationOnce(t *testing.T) {
+	type history = []porcupine.Operation
+	for name, partition := range map[string]func(history) []history{
+		"repeats the read": func(h history) []history { return []history{h, h[1:]} },
+		"drops the append": func(h history) []history { return []history{nil, h[1:]} },
+		"drops Metadata":   func(h history) []history { return []history{{h[0], {Input: h[1].Input, Output: h[1].Output}}} },
+	} {
+		t.Run(name, func(t *testing.T) {
+			staleRead := parse(t, "1-2 append k0 5 = ok", "3-4 read k0 = ok")
+			f := linear.Porcupine(lists(partition))(staleRead, linear.Options{})
+			if f.Verdict != finding.Error || !strings.Contains(f.Summary, "Partition") {
+				t.Errorf("%s: %s", f.Verdict, f.Summary)
+			}
+		})
 	}
 }
 

@@ -2,6 +2,7 @@ package linear
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -18,7 +19,7 @@ import (
 // Porcupine judges by a porcupine model, whose input is a plan.Op and whose output is a
 // record.Result. For the outcome record.Unknown its Step must return true, and the state
 // that running the operation leaves: the search also tries leaving such an operation out.
-// Without a Partition the model covers all keys together; see ByKey.
+// Without a Partition the model covers all keys together; see ByKey. A Partition must put each operation, unchanged, in one part.
 func Porcupine(model porcupine.Model) Judge {
 	if model.Step == nil {
 		model.Step = func(state, input, output any) (bool, any) {
@@ -42,7 +43,13 @@ func Porcupine(model porcupine.Model) Judge {
 		obj.Weight = func(held *state) int { return held.size / bytesPerStep }
 		obj.Show = known.describe
 
-		part := partition(model, rec.History)
+		part, err := partition(model, rec.History)
+		if err != nil {
+			return finding.Finding{
+				Verdict: finding.Error, Cause: "the model's Partition is invalid",
+				Summary: fmt.Sprintf("The model's Partition %v. It must put each operation, unchanged, in exactly one part.", err),
+			}
+		}
 		parts := splitRecord(rec, func(id int) int64 { return part[id] })
 		f := obj.checkParts(rec, parts, func(number int64) string { return fmt.Sprintf("part %d of the history", number+1) }, o)
 		if f.Verdict == finding.Violation && triedUnknown && !ranUnknown {
@@ -69,10 +76,10 @@ func ByKey(history []porcupine.Operation) (parts [][]porcupine.Operation) {
 }
 
 // partition numbers the part of each operation.
-func partition(model porcupine.Model, history []record.Operation) []int64 {
+func partition(model porcupine.Model, history []record.Operation) ([]int64, error) {
 	part := make([]int64, len(history))
 	if model.Partition == nil {
-		return part
+		return part, nil
 	}
 	operations := make([]porcupine.Operation, len(history))
 	for id := range history {
@@ -82,12 +89,25 @@ func partition(model porcupine.Model, history []record.Operation) []int64 {
 			Call: int64(o.Call), Return: int64(o.Return), Metadata: id,
 		}
 	}
+	placed := make([]bool, len(history))
 	for number, members := range model.Partition(operations) {
 		for _, o := range members {
-			part[o.Metadata.(int)] = int64(number)
+			id, isID := o.Metadata.(int)
+			switch {
+			case !isID || id < 0 || id >= len(history):
+				return nil, errors.New("changed an operation's Metadata")
+			case placed[id]:
+				return nil, fmt.Errorf("repeated the operation %q", history[id].Op)
+			}
+			placed[id] = true
+			part[id] = int64(number)
 		}
 	}
-	return part
+	missing := slices.Index(placed, false)
+	if missing >= 0 {
+		return nil, fmt.Errorf("left out the operation %q", history[missing].Op)
+	}
+	return part, nil
 }
 
 // states gives equal states one address, since the search compares with == and a model's state may hold slices.
