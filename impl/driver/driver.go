@@ -59,6 +59,9 @@ func (l *life) Step(in node.Event, out *node.Effects) {
 	switch {
 	case in.Kind == node.Start:
 		l.handlers = l.start(&l.Host)
+		if l.handlers.TickInterval <= 0 || l.handlers.RetryTicks == 0 {
+			panic("driver: Start must return Handlers with a TickInterval and RetryTicks above zero")
+		}
 		out.SetTimer(tickTimer, l.partOfATick())
 	case in.Kind == node.Timeout && in.Timer == tickTimer:
 		l.tick()

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,6 +16,7 @@ import (
 	"github.com/faultline/faultline/impl/driver"
 	"github.com/faultline/faultline/impl/node"
 	"github.com/faultline/faultline/impl/operator"
+	"github.com/faultline/faultline/internal/nodetest"
 	"github.com/faultline/faultline/nemesis"
 )
 
@@ -91,4 +94,30 @@ func TestALogKeepsItsCommandsOverCrashesAndStalls(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "solo.toml")
 	node.Check(os.WriteFile(path, []byte(scenario), 0o666))
 	faulttest.Run(t, path, "--runtime", "sim", "--seed", "1", "--seeds", "3")
+}
+
+func TestAnAdaptersMistakeIsNamed(t *testing.T) {
+	for want, start := range map[string]driver.Start{
+		"empty record": func(h *driver.Host) driver.Handlers {
+			handlers := solo(h)
+			h.Save(nil)
+			return handlers
+		},
+		"all of Host.Saved": func(h *driver.Host) driver.Handlers {
+			h.Save([]byte("bootstrap"))
+			return solo(h)
+		},
+		"RetryTicks": func(h *driver.Host) driver.Handlers {
+			handlers := solo(h)
+			handlers.RetryTicks = 0
+			return handlers
+		},
+	} {
+		cluster := nodetest.NewCluster(nodetest.Plan(1), start.Node)
+		cluster.Start(0)
+		named := func(e record.Event) bool { return e.Kind == record.Panic && strings.Contains(string(e.Data), want) }
+		if !slices.ContainsFunc(cluster.Trace, named) {
+			t.Errorf("no panic says %q", want)
+		}
+	}
 }

@@ -36,6 +36,8 @@ type Host struct {
 	// records is the length of the wal, and snapshotAt the index of the last snapshot.
 	records, snapshotAt uint64
 	leads               bool
+	// recovered says that Saved has reached the end of the wal.
+	recovered bool
 	// appended holds each client's last command in this leader's log.
 	appended map[plan.ID]uint64
 }
@@ -55,6 +57,13 @@ func (w logWriter) Write(line []byte) (int, error) {
 
 // Save appends a record that is not empty to the node's write-ahead log. Nothing that the node does afterwards leaves before the sync.
 func (h *Host) Save(record []byte) {
+	// Either mistake would lose records at the next restart, and the checkers would blame the library.
+	switch {
+	case len(record) == 0:
+		panic("driver: Host.Save got an empty record, which the disk cannot hold")
+	case !h.recovered:
+		panic("driver: Host.Save was called before Start had read all of Host.Saved")
+	}
 	h.Out.Write(wal.Key(h.records), record)
 	h.Out.Point(SavedPoint, h.records)
 	h.records++
@@ -65,7 +74,8 @@ func (h *Host) Saved() iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for {
 			record := h.Disk.Read(wal.Key(h.records))
-			if record == nil || !yield(record) {
+			h.recovered = record == nil
+			if h.recovered || !yield(record) {
 				return
 			}
 			h.records++
