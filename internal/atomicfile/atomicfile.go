@@ -3,6 +3,7 @@
 package atomicfile
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -14,7 +15,7 @@ func Write(path string, content []byte) error {
 	return Replace(path, func(draft string) error { return os.WriteFile(draft, content, 0o666) })
 }
 
-// Replace has create make the file under another name, and then renames it.
+// Replace has create make the file under a name that ends in ".tmp", and then renames it.
 func Replace(path string, create func(draft string) error) error {
 	draft := path + "." + rand.Text() + ".tmp"
 	err := create(draft)
@@ -23,7 +24,7 @@ func Replace(path string, create func(draft string) error) error {
 	}
 	if err != nil {
 		_ = os.Remove(draft) // The first error is the one that matters.
-		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+		return fmt.Errorf("cannot write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
 	}
 	return nil
 }
