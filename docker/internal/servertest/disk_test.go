@@ -24,6 +24,8 @@ func TestDiskFaults(t *testing.T) {
 	}{
 		{testCase{name: "a power loss without syncs", steps: strike("power-loss", ""), exit: 1}, "unsynced bytes lost"},
 		{testCase{name: "a power loss with syncs", bug: "syncs", steps: strike("power-loss", "")}, "processes killed"},
+		{testCase{name: "a power loss of a mapping", bug: "keeps a mapping", steps: strike("power-loss", ""), exit: 1}, "unsynced bytes lost"},
+		{testCase{name: "a power loss of a synced mapping", bug: "syncs a mapping", steps: strike("power-loss", "")}, "processes killed"},
 		{testCase{name: "a power loss of a dead member", steps: step("kill", "n1", "at = '900ms'; for = '300ms'") + strike("power-loss", ""), exit: 1}, "unsynced bytes lost"},
 		{testCase{name: "a power loss of data kept elsewhere", bug: "writes elsewhere", steps: strike("power-loss", ""), exit: 4, says: "no member wrote anything"}, ""},
 		{testCase{name: "a crash at a sync", bug: "syncs", steps: strike("disk-crash", "point = 'sync'; deadline = '1900ms'; params = {nth = 2}")}, "just before its sync number 2"},

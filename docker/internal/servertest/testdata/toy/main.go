@@ -4,6 +4,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"log"
 	"net"
@@ -82,17 +83,31 @@ func flood(member string) {
 	}
 }
 
+// mapLog syncs the file's size, so that a power loss can take only what is written through memory.
+func mapLog(file *os.File) []byte {
+	const size = 1 << 20
+	mapped, err := syscall.Mmap(int(file.Fd()), 0, size, syscall.PROT_WRITE, syscall.MAP_SHARED)
+	if err := errors.Join(err, file.Truncate(size), file.Sync()); err != nil {
+		log.Fatal(err)
+	}
+	return mapped
+}
+
 func newStore(path string, bug string) http.Handler {
 	var mu sync.Mutex
 	saved, _ := os.ReadFile(path)
-	entries := string(saved)
+	entries := strings.TrimRight(string(saved), "\x00")
 	if bug == "forgets" {
 		entries = ""
 	}
 	askedToForget := false
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		log.Fatal(err)
+	}
+	var mapped []byte
+	if strings.HasSuffix(bug, "a mapping") {
+		mapped = mapLog(file)
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		mu.Lock()
@@ -124,7 +139,9 @@ func newStore(path string, bug string) http.Handler {
 		if op[0] == "write" || op[0] == "cas" && op[2] == held {
 			entry := fmt.Sprintln(op[1], op[len(op)-1])
 			entries += entry
-			if _, err := file.WriteString(entry); err != nil {
+			if mapped != nil {
+				copy(mapped, entries)
+			} else if _, err := file.WriteString(entry); err != nil {
 				log.Fatal(err)
 			}
 			if strings.HasPrefix(bug, "syncs") && file.Sync() != nil && bug != "syncs carelessly" {
