@@ -114,7 +114,7 @@ func (s *junitSuite) addGroup(g *results.Group) {
 		text = append(text, fmt.Sprintf("Shrunk to %s: %s", e.Size, e.Shrunk))
 	}
 	if e.KnownLine != "" {
-		text = append(text, "To set it aside, add to a --known file: "+e.KnownLine)
+		text = append(text, "To mark it as a known bug, add to a --known file: "+e.KnownLine)
 	}
 	for _, m := range g.Members {
 		if m != e.Member {

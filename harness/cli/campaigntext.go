@@ -89,7 +89,7 @@ func (a *app) printCampaignGroup(dir string, g *results.Group) {
 	a.sayf("\n%s\n  %s", reports.GroupTitle(g), e.Summary)
 	symptoms := reports.Symptoms(g)
 	if symptoms != "" {
-		a.sayf("  The group shows as %s.", symptoms)
+		a.sayf("  These runs were reported as %s.", symptoms)
 	}
 	if e.Dir != "" {
 		a.sayf("  Report: %s", filepath.Join(dir, e.Dir, folder.ReportFile))

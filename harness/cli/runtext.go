@@ -102,7 +102,7 @@ func (a *app) printRepeat(build, command string) {
 
 func (a *app) printKnownLine(line string) {
 	if line != "" {
-		a.sayf("  To set it aside, add to a --known file: %s", line)
+		a.sayf("  To mark it as a known bug, add to a --known file: %s", line)
 	}
 }
 

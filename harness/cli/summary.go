@@ -107,7 +107,7 @@ func (a *app) printUntested(row *sweep.Row) {
 		case row.Runs == 1:
 			a.sayf("%s, not judged: %s: %s", row.Scenario, name, skipped.Reason)
 		default:
-			a.sayf("%s, not judged: %s in %s. The first: %s", row.Scenario, name, plural.Of(skipped.Runs, "run"), skipped.Reason)
+			a.sayf("%s, not judged: %s in %s. The reason in the first: %s", row.Scenario, name, plural.Of(skipped.Runs, "run"), skipped.Reason)
 		}
 	}
 	if len(leftOut) > 0 {
@@ -131,6 +131,6 @@ func (a *app) printGroup(group *sweep.Group) {
 		if group.Runs > len(group.Seeds) {
 			seeds += " ..."
 		}
-		a.sayf("  %d seeds went this way: %s", group.Runs, seeds)
+		a.sayf("  %d seeds ended this way: %s", group.Runs, seeds)
 	}
 }

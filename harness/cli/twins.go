@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strconv"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/faultline/faultline/harness/finding"
@@ -86,7 +87,7 @@ func (a *app) twinsSources(cmd *cobra.Command, space scenario.Twins, o *sweepOpt
 		if len(protocols) == 1 && count.IsUint64() && count.Uint64() <= o.seeds {
 			o.seeds = count.Uint64()
 		}
-		a.sayf("There are %v such scenarios of %s.", count, name)
+		a.sayf("These Twins settings give %s scenarios of %s.", humanize.BigComma(count), name)
 		if !cmd.Flags().Changed("protocol") {
 			args = append(args, "--protocol", name)
 		}
