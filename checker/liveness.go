@@ -20,7 +20,9 @@ func checkLiveness(rec *record.Record) finding.Finding {
 	tracker := recovery.NewTracker(rec.Plan, rec.Guarantee)
 	i := 0
 	for ; i < len(rec.Trace) && rec.Trace[i].At <= rec.Healed; i++ {
-		tracker.Observe(&rec.Trace[i])
+		if rec.Trace[i].Kind.IsLive() {
+			tracker.Observe(&rec.Trace[i])
+		}
 	}
 	tracker.Heal(rec.Healed)
 	deadline, owed := tracker.Deadline()

@@ -22,9 +22,14 @@ type answer struct {
 	replacedAt uint64
 }
 
+// commandKey names a command. It has no padding, unlike command.ID, so a map hashes it in one step.
+type commandKey struct{ client, seq uint64 }
+
+func keyOf(client plan.ID, seq uint64) commandKey { return commandKey{uint64(client), seq} }
+
 // wrongReplies yields the first reply of each honest node that the log does not bear out.
 // A client's vote among the replies would hide it.
-func wrongReplies(rec *record.Record, answers map[command.ID]*answer) iter.Seq[finding.Finding] {
+func wrongReplies(rec *record.Record, answers map[commandKey]*answer) iter.Seq[finding.Finding] {
 	return func(yield func(finding.Finding) bool) {
 		// heights holds the height that each node's state is known to have reached.
 		heights := make([]uint64, len(rec.Plan.Nodes))
@@ -56,10 +61,10 @@ func replacesState(e *record.Event) bool {
 }
 
 // judgeReply returns nil for a right reply, and for one that the replayed log says nothing about.
-func judgeReply(rec *record.Record, place int, answers map[command.ID]*answer, height uint64) *finding.Finding {
+func judgeReply(rec *record.Record, place int, answers map[commandKey]*answer, height uint64) *finding.Finding {
 	e := &rec.Trace[place]
 	header := wire.NewReader(e.Data)
-	want := answers[command.ID{Client: e.Peer, Seq: header.Uint()}]
+	want := answers[keyOf(e.Peer, header.Uint())]
 	if want == nil || want.reply == nil || mayBypassLog(rec, want.op) {
 		return nil
 	}

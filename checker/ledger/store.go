@@ -12,7 +12,7 @@ import (
 // command as signed, which is for Validity to judge.
 type store struct {
 	applied map[plan.ID]uint64
-	answers map[command.ID]*answer
+	answers map[commandKey]*answer
 	lists   map[int64]*list
 	// hash is the sum of the lists' hashes.
 	hash uint64
@@ -26,7 +26,7 @@ type list struct {
 }
 
 func newStore(workload command.StateMachine) *store {
-	return &store{applied: map[plan.ID]uint64{}, answers: map[command.ID]*answer{}, lists: map[int64]*list{}, workload: workload}
+	return &store{applied: map[plan.ID]uint64{}, answers: map[commandKey]*answer{}, lists: map[int64]*list{}, workload: workload}
 }
 
 // execute reports whether it knew how to carry out every command.
@@ -46,7 +46,7 @@ func (s *store) execute(height uint64, batch command.Batch) bool {
 }
 
 func (s *store) noteAnswer(c *command.Command, height uint64, result record.Result) {
-	previous := s.answers[command.ID{Client: c.Client, Seq: s.applied[c.Client]}]
+	previous := s.answers[keyOf(c.Client, s.applied[c.Client])]
 	if previous != nil {
 		previous.replacedAt = height
 	}
@@ -54,7 +54,7 @@ func (s *store) noteAnswer(c *command.Command, height uint64, result record.Resu
 	if result.Outcome != record.Unknown {
 		a.reply = command.Reply{Seq: c.Seq, Result: result}.Encode()
 	}
-	s.answers[c.ID] = a
+	s.answers[keyOf(c.Client, c.Seq)] = a
 }
 
 // apply returns a result whose values last until the next call.

@@ -22,14 +22,14 @@ func checkAccountability(rec *record.Record) finding.Finding {
 	if fork.Verdict != finding.Violation {
 		return checker.NotApplicable("The log did not fork, so there are no culprits to name.")
 	}
-	r := newReader(rec)
+	r := newReader(rec, nil)
 	for i := range rec.Trace {
 		if betweenNodes(&rec.Trace[i]) {
-			r.read(i)
+			r.read(i, &rec.Trace[i])
 		}
 	}
 	bySender := make([][]*signed, r.members)
-	for _, shared := range r.slot(fork.Height).bodies {
+	for _, shared := range r.slotAt(fork.Height).bodies {
 		for _, s := range shared.statements {
 			bySender[s.sender] = append(bySender[s.sender], s)
 		}

@@ -1,8 +1,6 @@
 package scpcheck
 
 import (
-	"cmp"
-
 	"github.com/faultline/faultline/checker"
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/record"
@@ -11,42 +9,45 @@ import (
 
 // consistent demands that each statement of an honest node keeps the ballot
 // invariants and can follow all that the node said before, in any of its lives.
-var consistent = checker.Searching("scp-consistent", 0, checkConsistent)
+var consistent = consistentRule.checker("scp-consistent")
 
-func checkConsistent(rec *record.Record, stopsAt func(finding.Finding) bool) finding.Finding {
-	judged := 0
-	for s, earlier := range ownStatements(rec, honestMembers(rec), statement.Nominate) {
-		judged++
-		flaw := s.flaw()
-		if flaw != "" {
-			f := violation(rec, flaw, s.slot.index, []int{s.event}, "On slot %d %s broke an invariant (%s) with %v.",
-				s.slot.index, rec.Plan.Name(s.sender), flaw, s.Body)
-			if stopsAt(f) {
-				return f
-			}
+type consistencyCheck struct {
+	*search
+	rec *record.Record
+}
+
+// judge takes a statement, and those that its sender made before on the slot.
+func (c *consistencyCheck) judge(s *signed, earlier []*signed) {
+	if c.stopped {
+		return
+	}
+	c.judged++
+	flaw := s.flaw()
+	if flaw != "" {
+		c.report(violation(c.rec, flaw, s.slot.index, []int{s.event}, "On slot %d %s broke an invariant (%s) with %v.",
+			s.slot.index, c.rec.Plan.Name(s.sender), flaw, s.Body))
+		return
+	}
+	lastNomination := latest(earlier, true)
+	for _, before := range earlier {
+		// Nominees only grow, so the last nomination stands for those before it.
+		if before.Kind == statement.Nominate && before.sharedBody != lastNomination {
 			continue
 		}
-		lastNomination := latest(earlier, true)
-		for _, before := range earlier {
-			// Nominees only grow, so the last nomination stands for those before it.
-			if before.Kind == statement.Nominate && before.sharedBody != lastNomination {
-				continue
-			}
-			cause := s.contradicts(before.sharedBody)
-			if cause != "" {
-				f := violation(rec, cause, s.slot.index, []int{before.event, s.event}, "On slot %d %s contradicted itself (%s): it said %v, and later %v.",
-					s.slot.index, rec.Plan.Name(s.sender), cause, before.Body, s.Body)
-				if stopsAt(f) {
-					return f
-				}
-				break
-			}
+		cause := s.contradicts(before.sharedBody)
+		if cause != "" {
+			c.report(violation(c.rec, cause, s.slot.index, []int{before.event, s.event}, "On slot %d %s contradicted itself (%s): it said %v, and later %v.",
+				s.slot.index, c.rec.Plan.Name(s.sender), cause, before.Body, s.Body))
+			return
 		}
 	}
-	if judged == 0 {
+}
+
+func (c *consistencyCheck) conclude() finding.Finding {
+	if c.judged == 0 {
 		return checker.NotJudged("No honest node made a statement.")
 	}
-	return checker.Passed("%d statements of honest nodes keep the invariants and contradict no earlier one.", judged)
+	return checker.Passed("%d statements of honest nodes keep the invariants and contradict no earlier one.", c.judged)
 }
 
 // flaw names the invariant that a statement breaks by itself, if any.
@@ -105,9 +106,8 @@ func (s *sharedBody) follows(before *sharedBody) bool {
 	if s.Kind != before.Kind || s.Kind == statement.Externalize {
 		return s.Kind > before.Kind
 	}
-	p := compare(s.p(), before.p())
-	if p < 0 || compare(s.PPrime, before.PPrime) < 0 || s.Kind == statement.Confirm && (s.NH < before.NH || s.NC < before.NC) {
+	if compare(s.p(), before.p()) < 0 || compare(s.PPrime, before.PPrime) < 0 || s.Kind == statement.Confirm && (s.NH < before.NH || s.NC < before.NC) {
 		return false
 	}
-	return cmp.Or(compare(s.B, before.B), p, compare(s.PPrime, before.PPrime), cmp.Compare(s.NH, before.NH)) > 0
+	return s.outranks(before)
 }

@@ -88,8 +88,8 @@ func (n *follower) oweRebroadcast() {
 
 // oweForwarding is for a message whose route goes on.
 func (n *follower) oweForwarding(m *message) {
-	if len(m.Route) <= n.members && m.Request == nil && len(m.statements) > 0 && n.neighbours[n.id].Has(m.Route[1]) {
-		n.owe(owedMessage{cause: "routed answer", statement: m.statements[0]}, plan.SetOf(m.Route[1]))
+	if len(m.route) <= n.members && m.request == nil && len(m.statements) > 0 && n.neighbours[n.id].Has(m.route[1]) {
+		n.owe(owedMessage{cause: "routed answer", statement: m.statements[0]}, plan.SetOf(m.route[1]))
 	}
 }
 
@@ -115,7 +115,7 @@ func (n *follower) takeRequest(from plan.ID, r *statement.Request) {
 	if helps || r.Wanted.Has(n.id) {
 		n.oweEntries(from, r)
 	}
-	if helps && r.Slot == n.slot && r.Count > 0 && !n.statementIndex.slot(n.slot).large {
+	if helps && r.Slot == n.slot && r.Count > 0 && !n.slotAt(n.slot).large {
 		for _, t := range n.current {
 			for id := range t.senders.Intersect(r.Lacking).All() {
 				n.owe(owedMessage{cause: "answer", statement: t.newest[id]}, plan.SetOf(from))
@@ -162,6 +162,7 @@ func (n *follower) oweWitness(to plan.ID) {
 	if entry.Next(&own) && entry.Next(&witness) {
 		s := n.add(&witness, place, false)
 		if s != nil {
+			n.follow(s)
 			n.owe(owedMessage{cause: "answer", statement: s}, plan.SetOf(to))
 		}
 	}
@@ -184,7 +185,9 @@ func (n *follower) oweRelay(s *signed) {
 	}
 	to.Remove(s.sender)
 	to.Remove(from)
-	n.owe(owedMessage{cause: "relay", statement: s}, to)
+	if to.Len() > 0 {
+		n.owe(owedMessage{cause: "relay", statement: s}, to)
+	}
 }
 
 // checkWitnesses demands that a log entry holds the statements of the peers that accepted the commit.
@@ -216,11 +219,13 @@ func (n *follower) oweCatchUp() {
 }
 
 func (n *follower) judgeSends() *missedDuty {
-	for _, place := range n.step.sends {
-		l := n.judgeSend(n.rec.Trace[place].Peer, n.readMessage(place))
+	receivers := n.step.receivers
+	for _, sent := range n.step.sends {
+		l := n.judgeSend(receivers[:sent.receivers], sent.message)
 		if l != nil {
 			return l
 		}
+		receivers = receivers[sent.receivers:]
 	}
 	kept := 0
 	for i := range n.owed {
@@ -239,7 +244,8 @@ func (n *follower) judgeSends() *missedDuty {
 	return nil
 }
 
-func (n *follower) judgeSend(to plan.ID, sent *message) *missedDuty {
+func (n *follower) judgeSend(receivers []plan.ID, sent *message) *missedDuty {
+	n.follow(sent.statements...)
 	for _, s := range sent.statements {
 		if s.sender == n.id && !s.written {
 			return missed("sent before durable", "sent %v without writing it", s.Body)
@@ -253,18 +259,20 @@ func (n *follower) judgeSend(to plan.ID, sent *message) *missedDuty {
 		if m.isWrite && m.writes > n.synced {
 			return missed("sent before durable", "sent %v before it was synced", m.statement.Body)
 		}
-		m.to.Remove(to)
+		for _, id := range receivers {
+			m.to.Remove(id)
+		}
 	}
 	return nil
 }
 
 func (n *follower) settles(sent *message, m *owedMessage) bool {
-	r := sent.Request
+	r := sent.request
 	switch {
 	case m.statement != nil:
 		return slices.Contains(sent.statements, m.statement)
 	case m.count == 0:
-		return (len(m.trail) <= 1 || isReversed(sent.Route, m.trail)) && slices.ContainsFunc(sent.statements, func(s *signed) bool {
+		return (len(m.trail) <= 1 || isReversed(sent.route, m.trail)) && slices.ContainsFunc(sent.statements, func(s *signed) bool {
 			return s.sender == n.id && s.slot.index == m.slot && s.Kind == statement.Externalize
 		})
 	case r == nil || r.Slot < m.slot || r.Count < m.count || m.floods && len(r.Trail) == 0:

@@ -29,9 +29,14 @@ func (n *follower) checkDueSteps() (l *missedDuty) {
 func (n *follower) checkNomination() *missedDuty {
 	own := n.own[nominations]
 	var room [usualStatements]*sharedBody
+	var tried value
 	for _, s := range n.heldBodies(nominations, room[:0]) {
 		for _, set := range [][]value{s.Votes, s.Accepted} {
 			for _, x := range set {
+				if x == tried {
+					continue
+				}
+				tried = x
 				votes := func(peer *sharedBody) bool { return holds(peer.Votes, x) }
 				accepts := func(peer *sharedBody) bool { return holds(peer.Accepted, x) }
 				if !accepts(own) && n.canAccept(nominations, votes, accepts) && n.valid(x) && own.hasRoomFor(x) {

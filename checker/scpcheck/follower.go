@@ -22,7 +22,9 @@ type follower struct {
 	// largestEntry is the size of the largest entry seen in its log.
 	largestEntry int
 	life
-	spare []*tables
+	// before is the progress from before the step that is being judged.
+	before progress
+	spare  []*tables
 	// backers is scratch space.
 	backers plan.Set
 }
@@ -117,7 +119,11 @@ func (n *follower) ownStatementIn(place int) *signed {
 		return nil
 	}
 	s := n.add(&envelope, place, true)
-	if s == nil || s.trusts == nil {
+	if s == nil {
+		return nil
+	}
+	n.follow(s)
+	if s.trusts == nil {
 		return nil
 	}
 	s.written = true
@@ -196,7 +202,7 @@ func (n *follower) checkConfigured(text []byte) *missedDuty {
 	if named.UnmarshalText(text) != nil || named.Validate(p.Names(plan.FirstN(n.members))) != nil {
 		return nil
 	}
-	given := n.namedSet(p, named)
+	given := n.namedSet(named)
 	if given == nil || given.equals(n.configured) {
 		return nil
 	}

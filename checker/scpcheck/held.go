@@ -1,7 +1,6 @@
 package scpcheck
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/faultline/faultline/harness/plan"
@@ -70,16 +69,17 @@ type arrival struct {
 }
 
 func (n *follower) receive(from plan.ID, m *message) {
-	if len(m.Route) > 1 {
+	n.follow(m.statements...)
+	if len(m.route) > 1 {
 		n.oweForwarding(m)
 		return
 	}
-	if m.Request != nil && len(m.Request.Trail) > n.members {
+	if m.request != nil && len(m.request.Trail) > n.members {
 		return
 	}
-	n.arrival = arrival{from: from, head: m.Head, statements: len(m.statements)}
-	if m.Request != nil {
-		n.takeRequest(from, m.Request)
+	n.arrival = arrival{from: from, head: m.head, statements: len(m.statements)}
+	if m.request != nil {
+		n.takeRequest(from, m.request)
 	}
 	for _, s := range m.statements {
 		if s.sender == n.id || s.illFormed {
@@ -161,7 +161,7 @@ func (s *sharedBody) replaces(old *sharedBody) bool {
 	case s.Kind == statement.Nominate:
 		return subset(old.Votes, s.Votes) && subset(old.Accepted, s.Accepted)
 	}
-	return cmp.Or(compare(s.B, old.B), compare(s.p(), old.p()), compare(s.PPrime, old.PPrime), cmp.Compare(s.NH, old.NH)) > 0
+	return s.outranks(old)
 }
 
 // knowsBallots reports whether the table holds exactly the ballot statements on which the step acted.
@@ -201,16 +201,20 @@ func (n *follower) holdsQuorum(kind int, backs claim) bool {
 func (n *follower) completesQuorum(kind int, backs claim) bool {
 	n.poll(kind, backs)
 	n.backers.Add(n.id)
-	for size := 0; size != n.backers.Len() && n.inForce.metBy(n.backers); {
-		size = n.backers.Len()
+	for n.inForce.metBy(n.backers) {
+		size := n.backers.Len()
 		for id := range n.backers.All() {
 			s := n.current[kind].newest[id]
-			if id != n.id && s.Kind != statement.Externalize && !s.trusts.metBy(n.backers) {
+			// Most peers claim the set in force, which was just found to be met.
+			if id != n.id && s.trusts != n.inForce && s.Kind != statement.Externalize && !s.trusts.metBy(n.backers) {
 				n.backers.Remove(id)
 			}
 		}
+		if n.backers.Len() == size {
+			return true
+		}
 	}
-	return n.inForce.metBy(n.backers)
+	return false
 }
 
 func (n *follower) canAccept(kind int, votes, accepts claim) bool {

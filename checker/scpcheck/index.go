@@ -2,7 +2,6 @@ package scpcheck
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 
 	"github.com/faultline/faultline/harness/plan"
@@ -11,12 +10,19 @@ import (
 	"github.com/faultline/faultline/impl/sig"
 )
 
-// statementIndex holds each distinct, validly signed statement once, decoded.
+// statementIndex holds each distinct statement once, decoded.
 type statementIndex struct {
+	rec     *record.Record
 	members int
 	keys    *sig.Directory
 	slots   map[uint64]*slot
 	sets    map[string]*quorumSet
+	// planned holds each member's quorum set in the plan.
+	planned []*quorumSet
+	// nearby and lastSet answer most questions to those maps.
+	nearby       [8]*slot
+	lastSet      *quorumSet
+	lastEncoding []byte
 	// pool and words make one allocation serve many statements.
 	pool  []signed
 	words plan.Set
@@ -27,16 +33,14 @@ type slot struct {
 	bodies []*sharedBody
 	// bySender holds each member's own statements, in the order in which it first sent them.
 	bySender [][]*signed
-	// nominees holds the first values nominated, which most later bodies repeat.
-	nominees []value
-	// contested says that its ballot statements name more than one value, of which firstValue is the first.
-	contested  bool
-	firstValue value
-	// large says that its statements together may be more than an answer holds.
-	large bool
-	draws *draws
-	// signedBatches says of each value that was judged whether its commands are in order.
-	signedBatches map[value]bool
+	// values holds the first values named, which most later bodies repeat.
+	values []value
+	// intactOpinions holds, for each body of a ballot statement, the first that an intact node sent.
+	intactOpinions []*signed
+	// hashed is the last value that a decision was compared with, and hash its hash.
+	hashed value
+	hash   record.Hash
+	followedSlot
 }
 
 // sharedBody is a body, which many nodes may sign.
@@ -45,6 +49,7 @@ type sharedBody struct {
 	encoded    []byte
 	slot       *slot
 	statements []*signed
+	room       [usualStatements]*signed
 	// illFormed is whether a node must refuse the body.
 	illFormed bool
 	// validAfter is one more than a previous timestamp under which its ballots were found valid, or 0.
@@ -60,6 +65,10 @@ type signed struct {
 	heardBy plan.Set
 	// event is the first place in the trace that holds the statement.
 	event int
+	// forged says that its signature does not hold, and that an honest sender vouched for it.
+	forged bool
+	// followed says that followedSlot has taken it into account.
+	followed bool
 	// sent says that the sender has been seen to send it.
 	sent bool
 	// written says that it has been seen on its way to or from the sender's disk.
@@ -67,25 +76,30 @@ type signed struct {
 }
 
 func newStatementIndex(rec *record.Record) *statementIndex {
-	return &statementIndex{
-		members: rec.Plan.Members(), keys: sig.NewDirectory(rec.Plan, rec.Crypto),
+	l := &statementIndex{
+		rec: rec, members: rec.Plan.Members(), keys: sig.NewDirectory(rec.Plan, rec.Crypto),
 		slots: map[uint64]*slot{}, sets: map[string]*quorumSet{},
 	}
-}
-
-func (l *statementIndex) slot(index uint64) *slot {
-	s := l.slots[index]
-	if s == nil {
-		s = &slot{index: index, bodies: make([]*sharedBody, 0, usualStatements)}
-		l.slots[index] = s
+	for id := range plan.ID(l.members) {
+		l.planned = append(l.planned, l.namedSet(rec.Plan.QuorumOf(id)))
 	}
-	return s
+	return l
 }
 
-// add returns the index's copy of a statement, or nil if it is forged or
-// malformed. The signature of one that is vouched for is not checked.
-func (l *statementIndex) add(e *statement.Envelope, event int, trusted bool) *signed {
-	slot := l.slot(e.Slot)
+func (l *statementIndex) slotAt(index uint64) *slot {
+	near := &l.nearby[index%uint64(len(l.nearby))]
+	if *near == nil || (*near).index != index {
+		if l.slots[index] == nil {
+			l.slots[index] = &slot{index: index, bodies: make([]*sharedBody, 0, 2*usualStatements)}
+		}
+		*near = l.slots[index]
+	}
+	return *near
+}
+
+// add returns the index's copy of a statement, or nil if it is malformed, or forged and not vouched for.
+func (l *statementIndex) add(e *statement.Envelope, event int, vouched bool) *signed {
+	slot := l.slotAt(e.Slot)
 	var shared *sharedBody
 	for _, known := range slices.Backward(slot.bodies) {
 		if bytes.Equal(known.encoded, e.Body) {
@@ -100,7 +114,8 @@ func (l *statementIndex) add(e *statement.Envelope, event int, trusted bool) *si
 			}
 		}
 	}
-	if !trusted && !l.keys.Verify(e.Sender, statement.Tag, e.Signed, e.Signature) {
+	forged := !l.keys.Verify(e.Sender, statement.Tag, e.Signed, e.Signature)
+	if forged && !vouched {
 		return nil
 	}
 	if shared == nil {
@@ -115,32 +130,31 @@ func (l *statementIndex) add(e *statement.Envelope, event int, trusted bool) *si
 	s.raw = e.Raw
 	s.trusts = l.set(e.Quorum)
 	s.event = event
-	slot.large = slot.large || len(e.Raw) > largestStatement/(2*l.members)
+	s.forged = forged
 	shared.statements = append(shared.statements, s)
 	return s
 }
 
 // addBody returns nil for a malformed body.
 func (s *slot) addBody(encoded []byte) *sharedBody {
-	body, err := statement.DecodeBody(encoded, s.nominees...)
-	if err != nil {
+	shared := &sharedBody{encoded: encoded, slot: s}
+	if shared.Decode(encoded, s.values) != nil {
 		return nil
 	}
-	shared := &sharedBody{Body: body, encoded: encoded, slot: s, statements: make([]*signed, 0, usualStatements)}
+	shared.statements = shared.room[:0]
 	shared.illFormed = !shared.wellFormed()
 	s.bodies = append(s.bodies, shared)
-	for _, a := range [...]ballot{body.B, body.P, body.PPrime} {
-		if a.N != 0 {
-			s.firstValue = cmp.Or(s.firstValue, a.Value)
-			s.contested = s.contested || a.Value != s.firstValue
-		}
-	}
-	for _, x := range body.Votes {
-		if len(s.nominees) < usualStatements && !slices.Contains(s.nominees, x) {
-			s.nominees = append(s.nominees, x)
-		}
+	s.noteValue(shared.B.Value)
+	for _, x := range shared.Votes {
+		s.noteValue(x)
 	}
 	return shared
+}
+
+func (s *slot) noteValue(x value) {
+	if x != "" && len(s.values) < fewValues && !slices.Contains(s.values, x) {
+		s.values = append(s.values, x)
+	}
 }
 
 // noteSent records that a statement left its sender, and returns those that the sender made before on the slot.
@@ -176,6 +190,9 @@ func (l *statementIndex) newSigned() *signed {
 const usualStatements = 8
 
 func (l *statementIndex) set(encoded []byte) *quorumSet {
+	if bytes.Equal(encoded, l.lastEncoding) {
+		return l.lastSet
+	}
 	set, known := l.sets[string(encoded)]
 	if !known {
 		claimed, err := statement.DecodeQuorumSet(encoded)
@@ -184,11 +201,13 @@ func (l *statementIndex) set(encoded []byte) *quorumSet {
 		}
 		l.sets[string(encoded)] = set
 	}
+	l.lastSet = set
+	l.lastEncoding = encoded
 	return set
 }
 
-func (l *statementIndex) namedSet(p *plan.Plan, named plan.QuorumSet) *quorumSet {
-	return l.set(statement.NumberQuorumSet(p, named).Append(nil))
+func (l *statementIndex) namedSet(named plan.QuorumSet) *quorumSet {
+	return l.set(statement.NumberQuorumSet(l.rec.Plan, named).Append(nil))
 }
 
 // latest returns the last nomination, or the last ballot statement, or else an empty one.

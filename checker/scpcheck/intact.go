@@ -1,6 +1,8 @@
 package scpcheck
 
 import (
+	"slices"
+
 	"github.com/faultline/faultline/checker"
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/plan"
@@ -10,53 +12,66 @@ import (
 
 // intactness demands of the nodes promised progress that no two accept contradictory
 // claims, and that what one confirmed before the heal all confirm in the end.
-var intactness = checker.Searching("scp-intact", 0, checkIntact)
+var intactness = intactRule.checker("scp-intact")
 
-func checkIntact(rec *record.Record, stopsAt func(finding.Finding) bool) finding.Finding {
-	intact := rec.Guarantee.Progress
+type intactnessCheck struct {
+	*search
+	rec *record.Record
+	// intact is empty if the run cannot be judged.
+	intact plan.Set
+	// confirmations holds the statements from before the heal that confirm something.
+	confirmations []*signed
+}
+
+func newIntactnessCheck(rec *record.Record, s *search) *intactnessCheck {
+	c := &intactnessCheck{search: s, rec: rec}
 	// Outside the fault model the promised nodes may form several intact sets, which owe each other nothing.
-	if intact.Len() == 0 || rec.Guarantee.Broken != "" {
-		return checker.NotJudged("Under these faults the nodes are not sure to hold exactly one intact set.")
+	if rec.Guarantee.Broken == "" {
+		c.intact = rec.Guarantee.Progress
 	}
-	var confirmations []*signed
-	judged := 0
-	for s := range ownStatements(rec, intact, statement.Prepare) {
-		judged++
-		if s.statements[0] != s {
-			continue
-		}
-		for _, other := range s.slot.bodies {
-			first := other.statements[0]
-			if first.sent && (other.opposes(s.sharedBody) || s.opposes(other)) {
-				f := violation(rec, "contradictory accepts", s.slot.index, []int{first.event, s.event},
-					"On slot %d intact nodes accepted contradictory claims: %s said %v, and %s said %v.",
-					s.slot.index, rec.Plan.Name(first.sender), first.Body, rec.Plan.Name(s.sender), s.Body)
-				if stopsAt(f) {
-					return f
-				}
-			}
-		}
-		if s.Kind != statement.Confirm && s.NH != 0 && rec.Trace[s.event].At <= rec.Healed {
-			confirmations = append(confirmations, s)
+	return c
+}
+
+func (c *intactnessCheck) judge(s *signed) {
+	if c.stopped || s.Kind == statement.Nominate || !c.intact.Has(s.sender) {
+		return
+	}
+	c.judged++
+	if slices.ContainsFunc(s.slot.intactOpinions, func(other *signed) bool { return other.sharedBody == s.sharedBody }) {
+		return
+	}
+	s.slot.intactOpinions = append(s.slot.intactOpinions, s)
+	for _, other := range s.slot.intactOpinions {
+		if other.opposes(s.sharedBody) || s.opposes(other.sharedBody) {
+			c.report(violation(c.rec, "contradictory accepts", s.slot.index, []int{other.event, s.event},
+				"On slot %d intact nodes accepted contradictory claims: %s said %v, and %s said %v.",
+				s.slot.index, c.rec.Plan.Name(other.sender), other.Body, c.rec.Plan.Name(s.sender), s.Body))
 		}
 	}
-	if judged == 0 {
+	if s.Kind != statement.Confirm && s.NH != 0 && c.rec.Trace[s.event].At <= c.rec.Healed {
+		c.confirmations = append(c.confirmations, s)
+	}
+}
+
+func (c *intactnessCheck) conclude() finding.Finding {
+	rec := c.rec
+	switch {
+	case c.intact.Len() == 0:
+		return checker.NotJudged("These faults may leave no intact set of nodes, or more than one.")
+	case c.judged == 0:
 		return checker.NotJudged("No intact node made a statement about a ballot.")
-	}
 	// The liveness checker knows whether the end has come, or the machine was merely slow.
-	if rec.Ended >= rec.Healed+rec.Guarantee.Within && checker.Liveness.Check(rec).Verdict == finding.Violation {
-		s, laggard := unshared(rec, confirmations)
+	case rec.Ended >= rec.Healed+rec.Guarantee.Within && checker.Liveness.Check(rec).Verdict == finding.Violation:
+		s, laggard := unshared(rec, c.confirmations)
 		if s != nil {
 			f := violation(rec, "confirmation never spread", s.slot.index, []int{s.event},
 				"On slot %d %s said %v, but %s, which is intact too, never confirmed that.",
 				s.slot.index, rec.Plan.Name(s.sender), s.Body, rec.Plan.Name(laggard))
 			f.Nodes = append(f.Nodes, laggard)
-			if stopsAt(f) {
-				return f
-			}
+			c.report(f)
 		}
 	}
-	return checker.Passed("The %d intact nodes accepted no contradictory claims, and none was left behind on a confirmed one.", intact.Len())
+	return checker.Passed("The %d intact nodes accepted no contradictory claims, and none was left behind on a confirmed one.", c.intact.Len())
 }
 
 // opposes reports whether the statement accepts the abort of a ballot that the other accepts as committed.

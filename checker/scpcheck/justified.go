@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/faultline/faultline/checker"
 	"github.com/faultline/faultline/harness/finding"
@@ -16,7 +15,7 @@ import (
 // justified demands that whatever an honest node accepts, confirms or decides,
 // and each counter and value that its ballot takes, follows from the statements
 // that it had received, under the quorum set that it claims. That this set is in force is for obliged to judge.
-var justified = checker.Searching("scp-justified", 0, checkJustified)
+var justified = justifiedRule.checker("scp-justified")
 
 // unjustifiedStep is a step that nothing justifies.
 type unjustifiedStep struct{ cause, action string }
@@ -26,95 +25,90 @@ func unjustified(cause, format string, args ...any) *unjustifiedStep {
 }
 
 type justificationCheck struct {
-	*reader
+	*search
+	*statementIndex
 	// configured holds the quorum set that each member was given last.
 	configured []*quorumSet
-	// deciding holds, for each member, the sets that it claims in the log entries that it has written and not yet reported.
-	deciding  []map[uint64]*quorumSet
+	// deciding holds the sets that members claim in the log entries that they have written and not yet reported.
+	deciding  map[logEntry]*quorumSet
 	knowledge knowledge
-	judged    int
 }
 
-func checkJustified(rec *record.Record, stopsAt func(finding.Finding) bool) finding.Finding {
-	a := &justificationCheck{reader: newReader(rec)}
-	a.configured = make([]*quorumSet, a.members)
-	a.deciding = make([]map[uint64]*quorumSet, a.members)
-	honest := honestMembers(rec)
-	for id := range honest.All() {
-		a.configure(id, rec.Plan.QuorumOf(id))
-		a.deciding[id] = map[uint64]*quorumSet{}
-	}
-	for i := range rec.Trace {
-		if !honest.Has(rec.Trace[i].Actor) {
-			continue
-		}
-		l := a.follow(i)
-		if l != nil {
-			h := &a.knowledge
-			f := violation(rec, l.cause, h.slot.index, []int{i}, "On slot %d %s %s, which the statements it had received do not justify.",
-				h.slot.index, rec.Plan.Name(h.node), l.action)
-			f.Detail = h.describe(rec.Plan)
-			if stopsAt(f) {
-				return f
-			}
+type logEntry struct {
+	node plan.ID
+	slot uint64
+}
+
+func newJustificationCheck(index *statementIndex, s *search) *justificationCheck {
+	c := &justificationCheck{search: s, statementIndex: index, deciding: map[logEntry]*quorumSet{}}
+	c.configured = slices.Clone(index.planned)
+	return c
+}
+
+// markHeardBy notes what a node may have learnt from the message.
+func (m *message) markHeardBy(node plan.ID) {
+	for _, s := range m.statements {
+		if s.sender != node && s.trusts != nil && !s.illFormed && !s.forged {
+			s.heardBy.Add(node)
 		}
 	}
-	if a.judged == 0 {
-		return checker.NotJudged("No honest node made a statement or a decision.")
+}
+
+// judge takes a statement, and those that its sender made before on the slot.
+func (c *justificationCheck) judge(s *signed, earlier []*signed) {
+	if !c.stopped {
+		before := latest(earlier, s.Kind == statement.Nominate)
+		c.reportStep(s.event, c.knowledgeOf(s.sender, s.slot, s.trusts).judge(s.sharedBody, before))
 	}
-	return checker.Passed("%d statements and decisions of honest nodes follow from what those had received.", a.judged)
 }
 
-func (a *justificationCheck) configure(id plan.ID, named plan.QuorumSet) {
-	a.configured[id] = cmp.Or(a.namedSet(a.rec.Plan, named), a.configured[id])
-}
-
-func (a *justificationCheck) follow(event int) *unjustifiedStep {
-	e := &a.rec.Trace[event]
+// observe takes an honest node's event that is no message between nodes.
+func (c *justificationCheck) observe(place int, e *record.Event) {
 	switch {
-	case e.Kind == record.Receive && betweenNodes(e):
-		for _, s := range a.read(event) {
-			if s.sender != e.Actor && s.trusts != nil && !s.illFormed {
-				s.heardBy.Add(e.Actor)
-			}
-		}
-	case e.Kind == record.Send && betweenNodes(e):
-		for _, s := range a.read(event) {
-			if s.sender != e.Actor || s.sent {
-				continue
-			}
-			before := latest(a.noteSent(s, event), s.Kind == statement.Nominate)
-			l := a.knowledgeOf(e.Actor, s.slot, s.trusts).judge(s.sharedBody, before)
-			if l != nil {
-				return l
-			}
-		}
 	case e.Kind == record.Write && e.Num < statement.LogEnd:
 		proof := statement.Bundle(e.Data)
 		var own statement.Envelope
 		if proof.Next(&own) {
-			a.deciding[e.Actor][e.Num] = a.set(own.Quorum)
+			c.deciding[logEntry{e.Actor, e.Num}] = c.set(own.Quorum)
 		}
-	case e.Kind == record.Decide:
+	case e.Kind == record.Decide && !c.stopped:
 		entry, _ := record.DecodeEntry(*e) // Indexing the record has decoded it once.
-		claimed := a.deciding[e.Actor][e.Num]
-		delete(a.deciding[e.Actor], e.Num)
-		return a.knowledgeOf(e.Actor, a.slot(e.Num), claimed).judgeDecision(entry.ID)
+		claimed := c.deciding[logEntry{e.Actor, e.Num}]
+		delete(c.deciding, logEntry{e.Actor, e.Num})
+		c.reportStep(place, c.knowledgeOf(e.Actor, c.slotAt(e.Num), claimed).judgeDecision(entry.ID))
 	case e.Kind == record.Configure:
 		var named plan.QuorumSet
 		if named.UnmarshalText(e.Data) == nil {
-			a.configure(e.Actor, named)
+			c.configured[e.Actor] = cmp.Or(c.namedSet(named), c.configured[e.Actor])
 		}
 	}
-	return nil
 }
 
-func (a *justificationCheck) knowledgeOf(node plan.ID, s *slot, claimed *quorumSet) *knowledge {
-	a.judged++
-	a.knowledge.node = node
-	a.knowledge.slot = s
-	a.knowledge.own = cmp.Or(claimed, a.configured[node])
-	return &a.knowledge
+func (c *justificationCheck) knowledgeOf(node plan.ID, s *slot, claimed *quorumSet) *knowledge {
+	c.judged++
+	c.knowledge.node = node
+	c.knowledge.slot = s
+	c.knowledge.own = cmp.Or(claimed, c.configured[node])
+	return &c.knowledge
+}
+
+// reportStep reports the step, unless it is nil.
+func (c *justificationCheck) reportStep(place int, step *unjustifiedStep) {
+	if step == nil {
+		return
+	}
+	h := &c.knowledge
+	f := violation(c.rec, step.cause, h.slot.index, []int{place}, "On slot %d %s %s, which the statements it had received do not justify.",
+		h.slot.index, c.rec.Plan.Name(h.node), step.action)
+	f.Detail = h.describe(c.rec.Plan)
+	c.report(f)
+}
+
+func (c *justificationCheck) conclude() finding.Finding {
+	if c.judged == 0 {
+		return checker.NotJudged("No honest node made a statement or a decision.")
+	}
+	return checker.Passed("%d statements and decisions of honest nodes follow from what those had received.", c.judged)
 }
 
 // judge looks at what a statement adds to the one before it.
@@ -197,7 +191,7 @@ func (h *knowledge) judgeCounter(s, before *sharedBody) *unjustifiedStep {
 // judgeDecision covers the node that nobody trusts, which sends no EXTERNALIZE.
 func (h *knowledge) judgeDecision(id record.Hash) *unjustifiedStep {
 	var decided value
-	at := slices.IndexFunc(h.slot.bodies, func(s *sharedBody) bool { return s.committed() && s.B.Value.Hash() == id })
+	at := slices.IndexFunc(h.slot.bodies, func(s *sharedBody) bool { return s.committed() && h.slot.hashOf(s.B.Value) == id })
 	if at >= 0 {
 		decided = h.slot.bodies[at].B.Value
 	}
@@ -205,6 +199,14 @@ func (h *knowledge) judgeDecision(id record.Hash) *unjustifiedStep {
 		return unjustified("decision", "decided %v", id)
 	}
 	return nil
+}
+
+func (s *slot) hashOf(x value) record.Hash {
+	if x != s.hashed || x == "" {
+		s.hashed = x
+		s.hash = x.Hash()
+	}
+	return s.hash
 }
 
 func (h *knowledge) mayAcceptPrepared(a ballot) bool {
@@ -228,16 +230,4 @@ func (h *knowledge) mayCombine(composite value) bool {
 	}
 	// A node that trusts only itself needs to hear no candidate.
 	return h.quorum(func(*sharedBody) bool { return false })
-}
-
-func (h *knowledge) describe(p *plan.Plan) string {
-	var text strings.Builder
-	fmt.Fprintf(&text, "%s trusts %v. On slot %d it had received:\n", p.Name(h.node), h.own.describe(p), h.slot.index)
-	for _, shared := range h.slot.bodies {
-		h.gather(func(s *sharedBody) bool { return s == shared })
-		if len(h.backing) > 0 {
-			fmt.Fprintf(&text, "  from %s: %v\n", strings.Join(p.Names(h.nodes), ", "), shared.Body)
-		}
-	}
-	return text.String()
 }

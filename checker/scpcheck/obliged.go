@@ -12,7 +12,7 @@ import (
 
 // obliged demands that an honest node does what its inputs require of it, in the step that requires it.
 // It reads no clock, so a pause, a slow disk or a busy machine cannot trip it.
-var obliged = checker.Searching("scp-obliged", 0, checkObliged)
+var obliged = obligedRule.checker("scp-obliged")
 
 // missedDuty is something that a node had to do, and did not.
 type missedDuty struct{ cause, action string }
@@ -23,8 +23,13 @@ func missed(cause, format string, args ...any) *missedDuty {
 
 // step is one input of a node and its outputs, as places in the trace.
 type step struct {
-	input          int
-	effects, sends []int
+	input   int
+	effects []int
+	// received is the input's message, if that came from a node.
+	received *message
+	sends    []multicast
+	// receivers holds those of all the sends, one after another.
+	receivers []plan.ID
 	// open is false before the first input of a life.
 	open bool
 	// entries counts the slots that it closed.
@@ -32,45 +37,69 @@ type step struct {
 	wrote   bool
 }
 
-func checkObliged(rec *record.Record, stopsAt func(finding.Finding) bool) finding.Finding {
-	c := newCluster(rec)
-	followers := make([]*follower, len(rec.Plan.Nodes))
-	for id := range honestMembers(rec).All() {
-		followers[id] = newFollower(c, id)
+// multicast is a message that a step sent to so many receivers in a row.
+type multicast struct {
+	*message
+	receivers int
+}
+
+func (s *step) addSend(to plan.ID, m *message) {
+	if len(s.sends) == 0 || s.sends[len(s.sends)-1].message != m {
+		s.sends = append(s.sends, multicast{message: m})
 	}
-	for i := range rec.Trace {
-		e := &rec.Trace[i]
-		if int(e.Actor) >= len(followers) || followers[e.Actor] == nil {
-			continue
-		}
-		n := followers[e.Actor]
-		l := n.observe(i, e)
-		if l == nil {
-			continue
-		}
-		f := violation(rec, l.cause, n.slot, []int{n.judgedInput}, "On slot %d %s %s.", n.slot, rec.Plan.Name(n.id), l.action)
-		f.Detail = n.describe()
-		if stopsAt(f) {
-			return f
-		}
-		// What the node does next may follow from that step.
-		followers[e.Actor] = nil
-		stopsAt(checker.NodeSkipped())
+	s.sends[len(s.sends)-1].receivers++
+	s.receivers = append(s.receivers, to)
+}
+
+func (s *step) begin(input int, received *message) {
+	s.input = input
+	s.received = received
+	s.effects = s.effects[:0]
+	s.sends = s.sends[:0]
+	s.receivers = s.receivers[:0]
+	s.entries = 0
+	s.wrote = false
+}
+
+// observe takes an honest node's event, and its message if that passes between nodes.
+func (c *cluster) observe(place int, e *record.Event, m *message) {
+	n := c.followers[e.Actor]
+	if n == nil {
+		return
 	}
+	l := n.gather(place, e, m)
+	if l != nil {
+		n.reportMissed(l)
+	}
+}
+
+func (n *follower) reportMissed(l *missedDuty) {
+	f := violation(n.rec, l.cause, n.slot, []int{n.judgedInput}, "On slot %d %s %s.", n.slot, n.rec.Plan.Name(n.id), l.action)
+	f.Detail = n.describe()
+	n.report(f)
+	// What the node does next may follow from that step.
+	n.followers[n.id] = nil
+	n.report(checker.NodeSkipped())
+	if n.stopped {
+		clear(n.followers)
+	}
+}
+
+func (c *cluster) conclude() finding.Finding {
 	if c.judged == 0 {
 		return checker.NotJudged("No honest node finished a step.")
 	}
 	return checker.Passed("In %d steps honest nodes did all that their statements, timers and peers required.", c.judged)
 }
 
-// observe gathers a step's events, and judges the step once the node has gone on to another.
+// gather collects a step's events, and judges the step once the node has gone on to another.
 // A crash may cut the record of its last step short, so that one is never judged.
-func (n *follower) observe(place int, e *record.Event) (l *missedDuty) {
+func (n *follower) gather(place int, e *record.Event, m *message) (l *missedDuty) {
 	s := &n.step
 	switch e.Kind {
 	case record.Send:
-		if !e.Peer.IsClient() {
-			s.sends = append(s.sends, place)
+		if m != nil {
+			s.addSend(e.Peer, m)
 		}
 	case record.Write:
 		s.wrote = true
@@ -100,7 +129,8 @@ func (n *follower) observe(place int, e *record.Event) (l *missedDuty) {
 			if e.Kind != record.Boot {
 				l = n.finishStep()
 			}
-			*s = step{input: place, effects: s.effects[:0], sends: s.sends[:0], open: s.open || e.Kind == record.Boot}
+			s.begin(place, m)
+			s.open = s.open || e.Kind == record.Boot
 		}
 	}
 	return l
@@ -139,8 +169,8 @@ func (n *follower) takeInput(in *record.Event) {
 	case record.Boot:
 		n.boot()
 	case record.Receive:
-		if !in.Peer.IsClient() {
-			n.receive(n.rec.Plan.Identity(in.Peer), n.readMessage(n.step.input))
+		if n.step.received != nil {
+			n.receive(n.rec.Plan.Identity(in.Peer), n.step.received)
 		}
 	case record.Synced:
 		n.synced += int(in.Num)
@@ -151,7 +181,7 @@ func (n *follower) takeInput(in *record.Event) {
 
 // judgeEffects follows the step's writes and timers, and compares the node's state with that before them.
 func (n *follower) judgeEffects(in *record.Event) *missedDuty {
-	before := n.progress
+	n.before = n.progress
 	for _, place := range n.step.effects {
 		var l *missedDuty
 		e := &n.rec.Trace[place]
@@ -174,14 +204,14 @@ func (n *follower) judgeEffects(in *record.Event) *missedDuty {
 			return l
 		}
 	}
-	if before.slot != n.slot {
-		before = progress{slot: n.slot, own: noStatements}
+	if n.before.slot != n.slot {
+		n.before = progress{slot: n.slot, own: noStatements}
 	}
 	for _, check := range [...]func(*follower, *record.Event, *progress) *missedDuty{
 		(*follower).checkBallotTimer, (*follower).checkBallotValue, (*follower).checkRange, (*follower).checkVotes,
 		(*follower).checkFallback,
 	} {
-		l := check(n, in, &before)
+		l := check(n, in, &n.before)
 		if l != nil {
 			return l
 		}
@@ -204,68 +234,4 @@ func (n *follower) describe() string {
 		}
 	}
 	return text
-}
-
-// cluster is what the followers of one record share.
-type cluster struct {
-	*reader
-	honest     plan.Set
-	neighbours []plan.Set
-	// planned holds each member's quorum set in the plan.
-	planned []*quorumSet
-	// steady holds the honest members that never claim another.
-	steady plan.Set
-	// reached and reachedInPlan remember whom each set leads to, by way of the steady members and of all.
-	reached, reachedInPlan map[*quorumSet]plan.Set
-	fullMesh               bool
-	judged                 int
-	// floodVotes is how many votes make a nomination a flooded one.
-	floodVotes int
-}
-
-func newCluster(rec *record.Record) *cluster {
-	c := &cluster{
-		reader: newReader(rec), honest: honestMembers(rec), neighbours: rec.Plan.Neighbours(), fullMesh: true,
-		reached: map[*quorumSet]plan.Set{}, reachedInPlan: map[*quorumSet]plan.Set{},
-	}
-	c.floodVotes = max(16, 2*c.members)
-	for id := range plan.ID(c.members) {
-		c.floodVotes = min(c.floodVotes, settingsOf(rec.Plan, id).votes)
-		c.planned = append(c.planned, c.namedSet(rec.Plan, rec.Plan.QuorumOf(id)))
-		c.fullMesh = c.fullMesh && c.neighbours[id].Len() == c.members-1
-	}
-	c.steady = c.honest.Clone()
-	for _, e := range rec.Each(record.Configure) {
-		c.steady.Remove(e.Actor)
-	}
-	return c
-}
-
-// surelyTrusted returns the members that a node with that set listens to, whatever the others claim.
-func (c *cluster) surelyTrusted(q *quorumSet) plan.Set { return c.reach(q, c.steady, c.reached) }
-
-// listenersOf returns the neighbours whose quorum sets in the plan lead to the node.
-func (c *cluster) listenersOf(id plan.ID) (listeners plan.Set) {
-	all := plan.FirstN(c.members)
-	for peer := range c.neighbours[id].All() {
-		if c.reach(c.planned[peer], all, c.reachedInPlan).Has(id) {
-			listeners.Add(peer)
-		}
-	}
-	return listeners
-}
-
-func (c *cluster) reach(q *quorumSet, through plan.Set, known map[*quorumSet]plan.Set) plan.Set {
-	if known[q] == nil {
-		var reached plan.Set
-		for wider := q.named; !wider.Within(reached); {
-			fresh := wider.Without(reached)
-			reached = wider
-			for id := range fresh.Intersect(through).All() {
-				wider = wider.Union(c.planned[id].named)
-			}
-		}
-		known[q] = reached
-	}
-	return known[q]
 }

@@ -2,7 +2,6 @@ package scpcheck
 
 import (
 	"bytes"
-	"iter"
 
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
@@ -17,87 +16,68 @@ func betweenNodes(e *record.Event) bool {
 // reader enters the messages of a trace in an index.
 type reader struct {
 	*statementIndex
-	rec    *record.Record
+	// honest nodes answer for what they send in their own name, whether or not its signature holds.
+	honest plan.Set
 	recent []recentMessages
 }
 
 // recentMessages is a ring of one node's last messages. A broadcast is in the
 // trace many times, and is often still arriving when the next one leaves.
 type recentMessages struct {
-	ring   [4]message
-	newest uint
+	data     [8][]byte
+	messages [8]*message
+	newest   uint
 }
 
 type message struct {
-	statement.Message
-	data []byte
-	// statements holds the genuine ones.
+	head    uint64
+	route   []plan.ID
+	request *statement.Request
+	// statements holds those that the index took. Most messages have one, for which room is enough.
 	statements []*signed
+	room       [1]*signed
+	// fromSend says that it was read as it left. Between containers it may seem to arrive first.
+	fromSend bool
 }
 
-func newReader(rec *record.Record) *reader {
-	return &reader{statementIndex: newStatementIndex(rec), rec: rec, recent: make([]recentMessages, len(rec.Plan.Nodes))}
+func newReader(rec *record.Record, honest plan.Set) *reader {
+	return &reader{statementIndex: newStatementIndex(rec), honest: honest, recent: make([]recentMessages, len(rec.Plan.Nodes))}
 }
 
-// read returns the genuine statements of a message between nodes, valid until the next call.
-func (r *reader) read(event int) []*signed { return r.readMessage(event).statements }
-
-func (r *reader) readMessage(event int) *message {
-	e := &r.rec.Trace[event]
-	recent := &r.recent[e.Actor]
-	if e.Kind == record.Receive {
-		recent = &r.recent[e.Peer]
+// read returns the message of an event between nodes.
+func (r *reader) read(place int, e *record.Event) *message {
+	isSend := e.Kind == record.Send
+	recent := &r.recent[e.Peer]
+	if isSend {
+		recent = &r.recent[e.Actor]
 	}
-	const size = uint(len(recent.ring))
+	const size = uint(len(recent.data))
 	for age := range size {
-		known := &recent.ring[(recent.newest-age)%size]
-		if bytes.Equal(known.data, e.Data) {
+		at := (recent.newest - age) % size
+		known := recent.messages[at]
+		if bytes.Equal(recent.data[at], e.Data) && known != nil && (known.fromSend || !isSend) {
 			return known
 		}
 	}
+	m := r.decode(place, e)
 	recent.newest++
-	oldest := &recent.ring[recent.newest%size]
-	genuine := oldest.statements[:0]
-	m, _ := statement.Decode(e.Data) // A malformed message has no statements.
-	var envelope statement.Envelope
-	for m.Statements.Next(&envelope) {
-		s := r.add(&envelope, event, false)
-		if s != nil {
-			genuine = append(genuine, s)
-		}
-	}
-	*oldest = message{Message: m, data: e.Data, statements: genuine}
-	return oldest
+	recent.data[recent.newest%size] = e.Data
+	recent.messages[recent.newest%size] = m
+	return m
 }
 
-// ownStatements yields each statement of some honest nodes when its maker first
-// sends it, with those that it made before on the slot. It passes over the kinds below the least.
-func ownStatements(rec *record.Record, nodes plan.Set, least statement.Kind) iter.Seq2[*signed, []*signed] {
-	return func(yield func(*signed, []*signed) bool) {
-		l := newStatementIndex(rec)
-		last := new(record.Event)
-		var envelope statement.Envelope
-		for i, trace := 0, rec.Trace; i < len(trace); i++ {
-			e := &trace[i]
-			if e.Kind != record.Send || e.Peer.IsClient() || !nodes.Has(e.Actor) {
-				continue
-			}
-			// The rest of a broadcast holds nothing new.
-			if e.Actor == last.Actor && bytes.Equal(e.Data, last.Data) {
-				continue
-			}
-			last = e
-			m, _ := statement.Decode(e.Data) // A malformed message has no statements.
-			for m.Statements.Next(&envelope) {
-				if envelope.Sender != e.Actor || envelope.Kind() < least {
-					continue
-				}
-				// Only in a routed message does an honest node pass on, unread, what may be forged in its name.
-				s := l.add(&envelope, i, len(m.Route) == 0)
-				if s != nil && !s.sent && !yield(s, l.noteSent(s, i)) {
-					return
-				}
-			}
+func (r *reader) decode(place int, e *record.Event) *message {
+	decoded, _ := statement.Decode(e.Data) // A malformed message has no statements.
+	m := &message{head: decoded.Head, route: decoded.Route, request: decoded.Request, fromSend: e.Kind == record.Send}
+	m.statements = m.room[:0]
+	// Only in a routed message does an honest node pass on, unread, what may be forged in its name.
+	vouches := m.fromSend && len(m.route) == 0 && r.honest.Has(e.Actor)
+	var envelope statement.Envelope
+	for decoded.Statements.Next(&envelope) {
+		s := r.add(&envelope, place, vouches && envelope.Sender == e.Actor)
+		if s != nil {
+			m.statements = append(m.statements, s)
 		}
 	}
+	return m
 }

@@ -42,7 +42,7 @@ func (n *follower) startRound() {
 	}
 	n.roundsBegun++
 	n.earlierVotes = len(n.own[nominations].Votes)
-	draws := n.statementIndex.slot(n.slot).drawsAfter(n.previous)
+	draws := n.slotAt(n.slot).drawsAfter(n.previous)
 	for range mostDraws {
 		n.round++
 		if n.eligible.Within(n.leaders) {

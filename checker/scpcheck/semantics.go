@@ -3,6 +3,7 @@ package scpcheck
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/faultline/faultline/impl/scp/statement"
 )
@@ -15,7 +16,12 @@ type (
 	value   = statement.Value
 )
 
-func compare(a, b ballot) int { return cmp.Or(cmp.Compare(a.N, b.N), cmp.Compare(a.Value, b.Value)) }
+func compare(a, b ballot) int {
+	if a.N != b.N {
+		return cmp.Compare(a.N, b.N)
+	}
+	return strings.Compare(string(a.Value), string(b.Value))
+}
 
 // implies reports whether to prepare b is to prepare a.
 func implies(b, a ballot) bool { return a.N <= b.N && a.Value == b.Value }
@@ -39,6 +45,19 @@ func (s *sharedBody) wellFormed() bool {
 	}
 }
 
+// outranks orders two ballot statements of one kind by b, p, p' and h.
+func (s *sharedBody) outranks(other *sharedBody) bool {
+	switch {
+	case s.B != other.B:
+		return compare(s.B, other.B) > 0
+	case s.p() != other.p():
+		return compare(s.p(), other.p()) > 0
+	case s.PPrime != other.PPrime:
+		return compare(s.PPrime, other.PPrime) > 0
+	}
+	return s.NH > other.NH
+}
+
 func ascending(values []value) bool {
 	for i := range max(0, len(values)-1) {
 		if values[i] >= values[i+1] {
@@ -47,6 +66,9 @@ func ascending(values []value) bool {
 	}
 	return true
 }
+
+// fewValues are quicker to compare one by one than to bisect.
+const fewValues = 8
 
 // subset and holds need sets that are in order.
 func subset(some, all []value) bool {
@@ -62,8 +84,8 @@ func subset(some, all []value) bool {
 }
 
 func holds(ordered []value, x value) bool {
-	if len(ordered) == 1 {
-		return ordered[0] == x
+	if len(ordered) <= fewValues {
+		return slices.Contains(ordered, x)
 	}
 	_, found := slices.BinarySearch(ordered, x)
 	return found

@@ -16,7 +16,10 @@ func (n *follower) valid(x value) bool {
 	if x.Millis() <= last || x.Millis() > last+longestStepMillis {
 		return false
 	}
-	s := n.statementIndex.slot(n.slot)
+	s := n.slotAt(n.slot)
+	if x == s.lastSigned {
+		return true
+	}
 	signed, known := s.signedBatches[x]
 	if !known {
 		if s.signedBatches == nil {
@@ -24,6 +27,9 @@ func (n *follower) valid(x value) bool {
 		}
 		signed = n.isSignedBatch(x.Batch())
 		s.signedBatches[x] = signed
+	}
+	if signed {
+		s.lastSigned = x
 	}
 	return signed
 }

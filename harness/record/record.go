@@ -24,6 +24,7 @@ type Record struct {
 	Decisions []Decision
 
 	shortlist shortlist
+	derived   *derivations
 }
 
 // Header is what the harness knows of a run beside its plan and its trace.

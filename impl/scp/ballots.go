@@ -20,15 +20,19 @@ type ballots struct {
 	c, h ballot
 	// z is the value of the next ballot, once something confirmed or accepted fixes it.
 	z value
-	// own is the node's statement in the table, and sent the last one that left.
-	own        *statement.Body
-	sent       statement.Body
-	timerArmed bool
+	// own is the node's statement in table, and sent the last one that left.
+	table *table
+	own   *statement.Body
+	sent  statement.Body
+	// changed says that own was updated in this step.
+	changed, timerArmed bool
 }
 
 // updateOwnStatement puts the state in the table. While b is null that statement counts
 // for the node itself, but is not sent.
 func (s *ballots) updateOwnStatement() {
+	s.changed = true
+	s.table.groupsChanged()
 	switch s.phase {
 	case statement.Prepare:
 		*s.own = statement.Body{Kind: s.phase, B: s.b, P: s.p, PPrime: s.pPrime, NC: s.c.N, NH: s.h.N}
@@ -49,7 +53,7 @@ func (s *ballots) consistent() bool {
 		(s.phase == statement.Prepare || !s.c.IsNull() && s.p.Value == s.c.Value)
 }
 
-// restore undoes restate for a PREPARE or a CONFIRM. An EXTERNALIZE is never
+// restore undoes updateOwnStatement for a PREPARE or a CONFIRM. An EXTERNALIZE is never
 // restored, because the write that saves it also closes its slot.
 func (s *ballots) restore(saved *statement.Body) {
 	at := func(n counter) ballot {

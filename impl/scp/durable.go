@@ -25,18 +25,18 @@ func (n *replica) publishNew() {
 		n.publish(nominationKey, m.own)
 	}
 	s := &n.ballots
-	if !s.b.IsNull() && newer(s.own, &s.sent) {
+	if s.changed && !s.b.IsNull() && newer(s.own, &s.sent) {
 		s.sent = *s.own
 		n.publish(ballotKey, s.own)
 	}
+	s.changed = false
 }
 
-// publish writes a statement before it queues it, so it leaves only once it is durable.
+// publish writes a statement before the step sends it, so it leaves only once it is durable.
 func (n *replica) publish(key node.Key, body *statement.Body) {
-	signed := n.sign(body)
+	signed := n.announce(body)
 	n.out.Write(key, signed)
 	n.slot.tableFor(body.Kind).entries[n.env.Self].signed = signed
-	n.gossip.outbox = append(n.gossip.outbox, signed...)
 }
 
 // ownStatements returns what the node has published on the current slot.

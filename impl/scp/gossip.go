@@ -19,9 +19,11 @@ type gossip struct {
 	// remote holds the members whom some neighbour cannot hear directly. It is empty in a full mesh.
 	remote plan.Set
 	leases []lease
+	// targets is the memory of relayTargets.
+	targets plan.Set
 
 	// outbox holds the node's new statements, and due its request, until the step ends.
-	outbox statement.Bundle
+	outbox statement.Outbox
 	due    *pendingRequest
 
 	// ticks counts the firings of the stall timer, and stalls those in this slot.
@@ -66,12 +68,18 @@ func newGossip(net *network, self plan.ID) gossip {
 	return g
 }
 
+// announce signs a statement of the node's on the current slot, which leaves when the step ends.
+func (n *replica) announce(body *statement.Body) statement.Bundle {
+	n.encoding = body.Append(n.encoding[:0])
+	unsigned := statement.Envelope{Sender: n.env.Self, Slot: n.slot.index, Quorum: n.voter.quorum.encoded, Body: n.encoding}
+	return n.gossip.outbox.Sign(&unsigned, n.env.Keys)
+}
+
 // flush sends the step's statements, and then its request.
 func (n *replica) flush() {
 	g := &n.gossip
-	if len(g.outbox) > 0 {
-		n.out.Multicast(g.subscribers, statement.Message{Head: n.slot.index, Statements: g.outbox}.Encode())
-		g.outbox = g.outbox[:0]
+	if !g.outbox.IsEmpty() {
+		n.out.Multicast(g.subscribers, g.outbox.Take(n.slot.index))
 	}
 	if g.due != nil {
 		n.ask(g.due)
@@ -80,12 +88,16 @@ func (n *replica) flush() {
 }
 
 // relayTargets returns the neighbours who would not otherwise hear a statement of
-// origin's that came by way of from. It returns nil if there are none.
+// origin's that came by way of from. It returns nil if there are none. The set lasts until the next call.
 func (n *replica) relayTargets(origin, from plan.ID) plan.Set {
 	g := &n.gossip
-	var targets plan.Set
+	targets := g.targets[:0]
 	if g.remote.Has(origin) {
-		targets = g.neighbours.Without(n.net.neighbours[origin]).Without(n.net.neighbours[from])
+		targets = append(targets, g.neighbours...)
+		removeAll(targets, n.net.neighbours[origin])
+		removeAll(targets, n.net.neighbours[from])
+	} else if len(g.leases) == 0 {
+		return nil
 	}
 	for i := range g.leases {
 		l := &g.leases[i]
@@ -93,12 +105,19 @@ func (n *replica) relayTargets(origin, from plan.ID) plan.Set {
 			targets.Add(l.peer)
 		}
 	}
+	g.targets = targets
 	targets.Remove(origin)
 	targets.Remove(from)
 	if targets.Len() == 0 {
 		return nil
 	}
 	return targets
+}
+
+func removeAll(from, nodes plan.Set) {
+	for i := range min(len(from), len(nodes)) {
+		from[i] &^= nodes[i]
+	}
 }
 
 // noteRequest notes what a neighbour's own request says about whom it wants to hear.

@@ -152,10 +152,3 @@ func (n *replica) String() string {
 	}
 	return strings.Join(append(lines, n.store.String()), "\n")
 }
-
-// sign signs a statement of the node's on the current slot.
-func (n *replica) sign(body *statement.Body) statement.Bundle {
-	n.encoding = body.Append(n.encoding[:0])
-	unsigned := statement.Envelope{Sender: n.env.Self, Slot: n.slot.index, Quorum: n.voter.quorum.encoded, Body: n.encoding}
-	return unsigned.Sign(n.env.Keys)
-}

@@ -106,7 +106,9 @@ func (n *replica) passesThrough(e *statement.Envelope) bool {
 func (n *replica) slotOf(e *statement.Envelope, toRelay bool) *slot {
 	current := n.slot.index
 	switch {
-	case e.Slot >= current:
+	case e.Slot == current:
+		return n.slot
+	case e.Slot > current:
 		return n.slotAt(e.Slot)
 	case e.Slot == current-1 && toRelay && e.Kind() != statement.Nominate:
 		return n.previous
@@ -114,41 +116,43 @@ func (n *replica) slotOf(e *statement.Envelope, toRelay bool) *slot {
 	return nil
 }
 
-// keep stores a statement and returns its body, unless it must be dropped. The
-// cheap tests come first, so that a repeat costs no signature check.
+// keep stores a statement and returns its body, unless it must be dropped.
 func (n *replica) keep(s *slot, e *statement.Envelope) *statement.Body {
 	if len(e.Raw) > largestStatement {
 		return nil
 	}
 	table := s.tableFor(e.Kind())
-	group := table.find(e.Body)
-	var body *statement.Body
-	if group != nil {
-		body = &group.Body
-	} else {
-		decoded, err := statement.DecodeBody(e.Body, n.knownValid...)
-		if err != nil || !wellFormed(&decoded) {
+	held := table.entries[e.Sender].group
+	g := table.find(e.Body)
+	var set *quorumSet
+	if g != nil {
+		set = n.authenticate(e, &g.Body, held)
+		if set == nil || s == n.previous && !n.acceptableValues(s, &g.Body) {
 			return nil
 		}
-		body = &decoded
+	} else {
+		g = table.newGroup()
+		if g.Decode(e.Body, n.knownValid) == nil && wellFormed(&g.Body) {
+			set = n.authenticate(e, &g.Body, held)
+		}
+		if set == nil || !n.acceptableValues(s, &g.Body) {
+			table.release(g)
+			return nil
+		}
+		table.add(g, e.Body)
 	}
-	held := table.entries[e.Sender].group
-	if held != nil && !newer(body, &held.Body) {
-		return nil
-	}
-	if !n.env.Keys.Verify(e.Sender, statement.Tag, e.Signed, e.Signature) {
-		return nil
-	}
-	set := n.trust.claimed(n.net, e.Sender, e.Quorum)
-	if set == nil || (group == nil || s == n.previous) && !n.acceptableValues(s, body) {
-		return nil
-	}
-	if group == nil {
-		group = table.addGroup(body, e.Body)
-	}
-	table.put(e.Sender, entry{group: group, quorum: set, signed: e.Raw})
+	table.put(e.Sender, entry{group: g, quorum: set, signed: e.Raw})
 	n.trust.note(e.Sender, set)
-	return &group.Body
+	return &g.Body
+}
+
+// authenticate returns the quorum set of a genuine statement that replaces the one held, and otherwise nil.
+// The cheap test comes first, so that a repeat costs no signature check.
+func (n *replica) authenticate(e *statement.Envelope, body *statement.Body, held *group) *quorumSet {
+	if held != nil && !newer(body, &held.Body) || !n.env.Keys.Verify(e.Sender, statement.Tag, e.Signed, e.Signature) {
+		return nil
+	}
+	return n.trust.claimed(n.net, e.Sender, e.Quorum)
 }
 
 // acceptableValues judges a ballot statement's values. Nominated values are judged

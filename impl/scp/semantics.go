@@ -1,7 +1,6 @@
 package scp
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/faultline/faultline/impl/scp/statement"
@@ -58,22 +57,38 @@ func newer(s, old *statement.Body) bool {
 	case statement.Nominate:
 		return len(s.Votes)+len(s.Accepted) > len(old.Votes)+len(old.Accepted) &&
 			includes(s.Votes, old.Votes) && includes(s.Accepted, old.Accepted)
-	case statement.Prepare:
-		return cmp.Or(s.B.Compare(old.B), s.P.Compare(old.P), s.PPrime.Compare(old.PPrime), cmp.Compare(s.NH, old.NH)) > 0
-	case statement.Confirm:
-		return cmp.Or(s.B.Compare(old.B), cmp.Compare(s.NP, old.NP), cmp.Compare(s.NH, old.NH)) > 0
-	default:
+	case statement.Externalize:
 		return false
+	default:
+		return newerInPhase(s, old)
 	}
+}
+
+// newerInPhase compares two PREPAREs or two CONFIRMs. The fields that a kind lacks are zero in both.
+func newerInPhase(s, old *statement.Body) bool {
+	switch {
+	case s.B != old.B:
+		return s.B.Compare(old.B) > 0
+	case s.P != old.P:
+		return s.P.Compare(old.P) > 0
+	case s.PPrime != old.PPrime:
+		return s.PPrime.Compare(old.PPrime) > 0
+	case s.NP != old.NP:
+		return s.NP > old.NP
+	}
+	return s.NH > old.NH
 }
 
 func includes(set, subset []value) bool {
 	return !slices.ContainsFunc(subset, func(x value) bool { return !has(set, x) })
 }
 
+// fewValues are quicker to compare one by one than to bisect.
+const fewValues = 8
+
 func has(set []value, x value) bool {
-	if len(set) == 1 {
-		return set[0] == x
+	if len(set) <= fewValues {
+		return slices.Contains(set, x)
 	}
 	_, found := slices.BinarySearch(set, x)
 	return found
@@ -135,22 +150,35 @@ func counterOf(s *statement.Body) counter {
 	return s.B.N
 }
 
-// candidatesOf lists the ballots that a statement gives reason to prepare. Some may be null.
-func candidatesOf(s *statement.Body) [3]ballot {
-	switch s.Kind {
-	case statement.Prepare:
-		return [3]ballot{s.B, s.P, s.PPrime}
-	case statement.Confirm:
-		return [3]ballot{{N: infinity, Value: s.B.Value}, {N: s.NP, Value: s.B.Value}}
-	default:
-		return [3]ballot{{N: infinity, Value: s.B.Value}}
+// appendCandidates appends the ballots that a statement gives reason to prepare, unless they are there already.
+func appendCandidates(candidates []ballot, s *statement.Body) []ballot {
+	add := func(n counter, x value) {
+		if n != 0 && !slices.Contains(candidates, ballot{N: n, Value: x}) {
+			candidates = append(candidates, ballot{N: n, Value: x})
+		}
 	}
+	if s.Kind == statement.Prepare {
+		add(s.B.N, s.B.Value)
+		add(s.P.N, s.P.Value)
+		add(s.PPrime.N, s.PPrime.Value)
+	} else {
+		add(infinity, s.B.Value)
+		add(s.NP, s.B.Value)
+	}
+	return candidates
 }
 
-// appendBoundaries appends the counters at which a statement's support on committing can change.
+// appendBoundaries appends the counters at which a statement's support on committing can change, unless they are there already.
 func appendBoundaries(boundaries []counter, s *statement.Body) []counter {
 	if s.Kind == statement.Externalize {
-		return append(boundaries, s.B.N, s.NH, infinity)
+		return withCounter(withCounter(withCounter(boundaries, s.B.N), s.NH), infinity)
 	}
-	return append(boundaries, s.NC, s.NH)
+	return withCounter(withCounter(boundaries, s.NC), s.NH)
+}
+
+func withCounter(counters []counter, k counter) []counter {
+	if slices.Contains(counters, k) {
+		return counters
+	}
+	return append(counters, k)
 }

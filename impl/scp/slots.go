@@ -59,7 +59,7 @@ func (n *replica) openSlot(own *quorumSet) {
 		leaderDraw: leaderDraw{slot: n.slot.index, previous: n.lastHash},
 		own:        n.addOwnStatement(statement.Nominate),
 	}
-	n.ballots = ballots{phase: statement.Prepare, own: n.addOwnStatement(statement.Prepare)}
+	n.ballots = ballots{phase: statement.Prepare, table: &n.slot.ballots, own: n.addOwnStatement(statement.Prepare)}
 	n.ballots.sent = *n.ballots.own
 	n.gossip.stalls = 0
 	n.out.SetTimer(paceTimer, n.settings.SlotInterval)
@@ -102,7 +102,9 @@ func (n *replica) admitEarlyStatements(id plan.ID) {
 // addOwnStatement puts an empty statement of the node's own in a table.
 func (n *replica) addOwnStatement(kind statement.Kind) *statement.Body {
 	table := n.slot.tableFor(kind)
-	own := table.addGroup(&statement.Body{Kind: kind}, nil)
+	own := table.newGroup()
+	own.Kind = kind
+	table.add(own, nil)
 	table.put(n.env.Self, entry{group: own, quorum: n.voter.quorum})
 	return &own.Body
 }
@@ -115,11 +117,10 @@ func (n *replica) closeDecidedSlots() {
 		n.stopTimers()
 		x := n.ballots.c.Value
 		parent := n.lastHash
-		externalize := n.sign(n.ballots.own)
+		externalize := n.announce(n.ballots.own)
 		n.last = x
 		n.lastHash = x.Hash()
 		n.store.Commit(store.Decided{ID: n.lastHash, Parent: parent, Batch: x.Batch(), Proof: n.proof(externalize)}, n.out)
-		n.gossip.outbox = append(n.gossip.outbox, externalize...)
 		n.retireSlot()
 		n.openSlot(n.configured)
 	}

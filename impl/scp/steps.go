@@ -33,18 +33,11 @@ func (n *replica) advanceBallots() {
 // highestCandidate returns the highest ballot above floor that the table names
 // and that passes, or null.
 func (n *replica) highestCandidate(floor ballot, passes func(ballot) bool) ballot {
-	var best, refused ballot
-	for _, group := range n.slot.ballots.groups {
-		for _, a := range candidatesOf(&group.Body) {
-			if a.IsNull() || a == refused || a.Compare(floor) <= 0 {
-				continue
-			}
-			if passes(a) {
-				best = a
-				floor = a
-			} else {
-				refused = a
-			}
+	var best ballot
+	for _, a := range n.slot.ballots.candidates() {
+		if a.Compare(floor) > 0 && passes(a) {
+			best = a
+			floor = a
 		}
 	}
 	return best
@@ -117,12 +110,10 @@ func (n *replica) voteToCommit() {
 	if !s.c.IsNull() || s.acceptedAbort(s.h) {
 		return
 	}
-	for _, group := range n.slot.ballots.groups {
-		for _, a := range candidatesOf(&group.Body) {
-			eligible := !a.IsNull() && a.Compare(s.b) >= 0 && covers(s.h, a) && !s.acceptedAbort(a)
-			if eligible && (s.c.IsNull() || a.N < s.c.N) {
-				s.c = a
-			}
+	for _, a := range n.slot.ballots.candidates() {
+		eligible := a.Compare(s.b) >= 0 && covers(s.h, a) && !s.acceptedAbort(a)
+		if eligible && (s.c.IsNull() || a.N < s.c.N) {
+			s.c = a
 		}
 	}
 	if !s.c.IsNull() {
@@ -148,10 +139,12 @@ func (n *replica) findRange(x value, passes func(span) bool) span {
 			n.boundaries = appendBoundaries(n.boundaries, &group.Body)
 		}
 	}
-	slices.Sort(n.boundaries)
+	if len(n.boundaries) > 1 {
+		slices.Sort(n.boundaries)
+	}
 	var found span
-	for _, k := range slices.Backward(slices.Compact(n.boundaries)) {
-		wider := (span{lo: k, hi: max(k, found.hi)})
+	for _, k := range slices.Backward(n.boundaries) {
+		wider := span{lo: k, hi: max(k, found.hi)}
 		if passes(wider) {
 			found = wider
 		} else if found.hi != 0 {
@@ -236,7 +229,8 @@ func (n *replica) catchUpCounter() bool {
 	blockedAbove := func(k counter) bool {
 		return n.voter.isBlocking(n.voter.senders(table, func(said *statement.Body) bool { return counterOf(said) > k }))
 	}
-	if n.nextValue() == "" || !blockedAbove(n.ballots.b.N) {
+	isAhead := func(g *group) bool { return counterOf(&g.Body) > n.ballots.b.N }
+	if !slices.ContainsFunc(table.groups, isAhead) || n.nextValue() == "" || !blockedAbove(n.ballots.b.N) {
 		return false
 	}
 	lowest := infinity

@@ -15,6 +15,8 @@ type table struct {
 	groups  []*group
 	entries []entry
 	spare   []*group
+	// named is the result of candidates, or empty if a group has come, gone or changed since.
+	named []ballot
 }
 
 type group struct {
@@ -41,17 +43,37 @@ func (t *table) find(encoded []byte) *group {
 	return nil
 }
 
-// addGroup adds an empty group. The caller must then put a sender in it.
-func (t *table) addGroup(body *statement.Body, encoded []byte) *group {
+// candidates lists the ballots that the statements give reason to prepare, each once.
+func (t *table) candidates() []ballot {
+	if len(t.named) == 0 {
+		for _, g := range t.groups {
+			t.named = appendCandidates(t.named, &g.Body)
+		}
+	}
+	return t.named
+}
+
+// groupsChanged must follow each change to what the groups say.
+func (t *table) groupsChanged() {
+	clear(t.named)
+	t.named = t.named[:0]
+}
+
+// newGroup returns an empty group, which the caller must add or release.
+func (t *table) newGroup() *group {
 	if len(t.spare) == 0 {
-		t.spare = append(t.spare, &group{senders: make(plan.Set, (len(t.entries)+63)/64)})
+		return &group{senders: make(plan.Set, (len(t.entries)+63)/64)}
 	}
 	g := t.spare[len(t.spare)-1]
 	t.spare = t.spare[:len(t.spare)-1]
-	t.groups = append(t.groups, g)
-	g.Body = *body
-	g.encoded = encoded
 	return g
+}
+
+// add adds a new group. The caller must then put a sender in it.
+func (t *table) add(g *group, encoded []byte) {
+	g.encoded = encoded
+	t.groups = append(t.groups, g)
+	t.groupsChanged()
 }
 
 // put replaces a sender's statement with one of another group.
@@ -78,8 +100,19 @@ func (t *table) remove(sender plan.ID) {
 // release keeps a group for another use, but not its statement, which may be large.
 func (t *table) release(g *group) {
 	clear(g.senders)
-	*g = group{senders: g.senders}
+	g.Body = statement.Body{Votes: emptied(g.Votes), Accepted: emptied(g.Accepted)}
+	g.encoded = nil
 	t.spare = append(t.spare, g)
+	t.groupsChanged()
+}
+
+// emptied keeps the room of a short list.
+func emptied(values []value) []value {
+	if cap(values) > fewValues {
+		return nil
+	}
+	clear(values)
+	return values[:0]
 }
 
 func (t *table) clear() {

@@ -87,15 +87,16 @@ func (s Setup) stepHonest(honest node.Node, in node.Event, out *node.Effects) {
 func (s Setup) Intercept(in node.Event, out *node.Effects, rewrite func(send record.Event)) {
 	start := len(out.List)
 	s.Pass(in, out)
-	effects := slices.Clone(out.List[start:])
-	out.List = out.List[:start]
-	for _, effect := range effects {
+	// The new effects are added behind the old ones, which then make way.
+	end := len(out.List)
+	for _, effect := range out.List[start:end] {
 		if effect.Kind == record.Send {
 			rewrite(effect)
 		} else {
 			out.List = append(out.List, effect)
 		}
 	}
+	out.List = append(out.List[:start], out.List[end:]...)
 }
 
 // Wrap builds a node with one layer for each of the plan's attacks on it, be

@@ -150,7 +150,7 @@ func (a *attacker) sendVersion(to plan.ID, slot uint64, out *node.Effects) bool 
 func (a *attacker) forgeVersion(version int) [][]byte {
 	m, _ := statement.Decode(a.latest) // It was decoded when it was noted.
 	truth := m.Statements
-	m.Statements = nil
+	m.Statements = make([]byte, 0, len(truth))
 	var followUps [][]byte
 	for e := range truth.All() {
 		if e.Sender == a.Self {

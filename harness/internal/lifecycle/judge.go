@@ -57,7 +57,7 @@ func (h *Harness) Judge(rec *record.Record, options CheckOptions) (finding.Run, 
 	for _, f := range attackPanics(rec) {
 		run.Add(f)
 	}
-	h.Judging.Add(&run, slices.Concat(outgrown(rec), h.Judging.check(checkers(proto, workload, options), proto, rec, &run))...)
+	h.Judging.Add(&run, slices.Concat(outgrown(rec), h.Judging.check(checkers(proto, workload, options), proto, rec.Sharing(), &run))...)
 	if run.Verdict == finding.Pass || len(run.Settings) == 0 {
 		run.Settings = nil
 	}

@@ -2,6 +2,7 @@ package statement
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/faultline/faultline/impl/command"
@@ -53,15 +54,21 @@ func (s *Body) Append(b []byte) []byte {
 	return appendCounter(b, s.NH)
 }
 
-// DecodeBody reads what Append wrote. A value that is among the known ones shares
-// their memory, which saves a copy and makes comparing them quick.
-func DecodeBody(b []byte, known ...Value) (Body, error) {
+// DecodeBody reads what Append wrote.
+func DecodeBody(b []byte) (s Body, err error) {
+	err = s.Decode(b, nil)
+	return s, err
+}
+
+// Decode is DecodeBody into an empty body, whose lists it uses if they have room. A value that is
+// among the known ones shares their memory, which saves a copy and makes comparing them quick.
+func (s *Body) Decode(b []byte, known []Value) error {
 	r := wire.NewReader(b)
-	s := Body{Kind: Kind(r.UintUpTo(uint64(Externalize)))}
+	s.Kind = Kind(r.UintUpTo(uint64(Externalize)))
 	switch s.Kind {
 	case Nominate:
-		s.Votes = readValues(&r, known)
-		s.Accepted = readValues(&r, known)
+		s.Votes = readValues(&r, s.Votes, known, nil)
+		s.Accepted = readValues(&r, s.Accepted, known, s.Votes[:min(len(s.Votes), fewValues)])
 	case Prepare:
 		s.B = readBallot(&r, "", known)
 		s.P = readBallot(&r, s.B.Value, known)
@@ -77,7 +84,7 @@ func DecodeBody(b []byte, known ...Value) (Body, error) {
 		s.B = readBallot(&r, "", known)
 		s.NH = readCounter(&r)
 	}
-	return s, r.Finish()
+	return r.Finish()
 }
 
 // ExternalizedBatch returns the commands in the body of an EXTERNALIZE, in place,
@@ -105,24 +112,31 @@ func appendValues(b []byte, values []Value) []byte {
 	return b
 }
 
-func readValue(r *wire.Reader, known []Value) Value {
+func readValue(r *wire.Reader, known ...[]Value) Value {
 	b := r.Bytes()
-	for _, v := range known {
-		if v == Value(b) {
-			return v
+	for _, values := range known {
+		for _, v := range values {
+			if v == Value(b) {
+				return v
+			}
 		}
 	}
 	return Value(b)
 }
 
-// mostValues bounds the decoder's memory, since an empty value takes one byte to
-// send and sixteen to hold. It lies beyond what a node accepts.
-const mostValues = 2048
+const (
+	// mostValues bounds the decoder's memory, since an empty value takes one byte to
+	// send and sixteen to hold. It lies beyond what a node accepts.
+	mostValues = 2048
+	// fewValues is how many votes an accepted value is compared with, to share their memory.
+	fewValues = 4
+)
 
-func readValues(r *wire.Reader, known []Value) []Value {
-	values := makeList[Value](r, mostValues)
+func readValues(r *wire.Reader, room, known, votes []Value) []Value {
+	n := readLength(r, mostValues)
+	values := slices.Grow(room, n)[:n]
 	for i := range values {
-		values[i] = readValue(r, known)
+		values[i] = readValue(r, known, votes)
 	}
 	return values
 }

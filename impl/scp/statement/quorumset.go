@@ -97,14 +97,21 @@ func readIDs(r *wire.Reader) []plan.ID {
 	return ids
 }
 
+// readLength reads the length of a list, and fails if that is above the longest.
+func readLength(r *wire.Reader, longest int) int {
+	n := r.Count()
+	if n > longest {
+		r.Fail()
+		return 0
+	}
+	return n
+}
+
 // makeList reads the length of a list and makes room for it. The empty list is nil.
 func makeList[T any](r *wire.Reader, longest int) []T {
-	n := r.Count()
-	switch {
-	case n > longest:
-		r.Fail()
-	case n > 0:
-		return make([]T, n)
+	n := readLength(r, longest)
+	if n == 0 {
+		return nil
 	}
-	return nil
+	return make([]T, n)
 }

@@ -29,7 +29,9 @@ type Statement struct {
 
 // Sign returns the statement as a bundle of one. The keys need not be the sender's.
 func (s Statement) Sign(keys *sig.Keyring) Bundle {
-	return Envelope{Sender: s.Sender, Slot: s.Slot, Quorum: s.Quorum.Append(nil), Body: s.Append(nil)}.Sign(keys)
+	const usualQuorum, usualBody = 32, 256
+	quorum := s.Quorum.Append(make([]byte, 0, usualQuorum))
+	return Envelope{Sender: s.Sender, Slot: s.Slot, Quorum: quorum, Body: s.Append(make([]byte, 0, usualBody))}.Sign(keys)
 }
 
 func (s Statement) String() string { return fmt.Sprintf("%v slot %d %v", s.Sender, s.Slot, s.Body) }
@@ -47,13 +49,7 @@ type Envelope struct {
 }
 
 // Sign encodes and signs the first four fields.
-func (e Envelope) Sign(keys *sig.Keyring) Bundle {
-	const framingAndSignature = 96
-	b := make([]byte, 0, len(e.Quorum)+len(e.Body)+framingAndSignature)
-	b = wire.AppendUint(wire.AppendUint(b, uint64(e.Sender)), e.Slot)
-	b = wire.AppendBytes(wire.AppendBytes(b, e.Quorum), e.Body)
-	return wire.AppendBytes(b, keys.Sign(Tag, b))
-}
+func (e Envelope) Sign(keys *sig.Keyring) Bundle { return new(Outbox).Sign(&e, keys) }
 
 // Detach moves the envelope to memory of its own, so that it does not keep its message alive.
 func (e *Envelope) Detach() {

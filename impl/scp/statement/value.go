@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
+	"unsafe"
 
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/command"
@@ -33,11 +35,14 @@ func (v Value) Millis() uint64 {
 	return binary.BigEndian.Uint64([]byte(v[:timeSize]))
 }
 
-// Batch returns a copy of the commands.
-func (v Value) Batch() command.Batch { return command.Batch(v[min(len(v), timeSize):]) }
+// bytes shares the value's memory, which spares each check and each hash a copy.
+func (v Value) bytes() []byte { return unsafe.Slice(unsafe.StringData(string(v)), len(v)) }
+
+// Batch returns the commands, which must not be changed.
+func (v Value) Batch() command.Batch { return v.bytes()[min(len(v), timeSize):] }
 
 // Hash is the ID of the log entry that the value becomes.
-func (v Value) Hash() record.Hash { return sha256.Sum256([]byte(v)) }
+func (v Value) Hash() record.Hash { return sha256.Sum256(v.bytes()) }
 
 // String gives the timestamp, as in "t150", and a hash too if there are commands.
 func (v Value) String() string {
@@ -74,10 +79,7 @@ func (b Ballot) Compare(other Ballot) int {
 	if b.N != other.N {
 		return cmp.Compare(b.N, other.N)
 	}
-	if b.Value == other.Value {
-		return 0
-	}
-	return cmp.Compare(b.Value, other.Value)
+	return strings.Compare(string(b.Value), string(other.Value))
 }
 
 func (b Ballot) String() string {
