@@ -13,7 +13,7 @@ const (
 	// mostRoundsBeforeFallback is how long a node with more possible leaders than that waits.
 	mostRoundsBeforeFallback = 16
 	// floodBytes of values make a nomination a flooded one.
-	floodBytes = largestStatement * 3 / 8
+	floodBytes = mostVotedBytes / 2
 )
 
 func (n *follower) fallback() value { return statement.NewValue(n.previous.Millis()+1, nil) }

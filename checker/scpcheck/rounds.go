@@ -34,6 +34,8 @@ const (
 	mostDraws = 1000
 	// mostAdoptions is how many values it takes from new statements in one round.
 	mostAdoptions = 8
+	// largestOffer is the longest nomination of a leader's whose values a node is required to vote for.
+	largestOffer = 4 << 10
 )
 
 func (n *follower) startRound() {
@@ -178,7 +180,7 @@ func (n *follower) isOfferedMore(leaders plan.Set) bool {
 	t := &n.current[nominations]
 	isNew := func(x value) bool { return !holds(n.own[nominations].Votes, x) && n.valid(x) }
 	for id := range leaders.All() {
-		if !t.senders.Has(id) || len(t.newest[id].encoded) > largestStatement/1024 {
+		if !t.senders.Has(id) || len(t.newest[id].encoded) > largestOffer {
 			continue
 		}
 		offered := t.newest[id].Accepted
@@ -219,7 +221,7 @@ func (n *follower) checkVotes(in *record.Event, before *progress) *missedDuty {
 // checkNoNewVote is for a step that left the node's nomination as it was.
 func (n *follower) checkNoNewVote(in *record.Event) *missedDuty {
 	own := n.own[nominations]
-	hasRoom := len(own.Votes) < n.settings.votes && len(own.encoded) < largestStatement/2
+	hasRoom := len(own.Votes) < n.settings.votes && len(own.encoded)+largestOffer <= mostVotedBytes
 	offer := n.arrival.offer
 	switch {
 	case n.own[ballots] != &emptyBody || !hasRoom:
@@ -238,7 +240,7 @@ func (n *follower) holdsWithheldValue() bool {
 	t := &n.current[nominations]
 	bodies := n.heldBodies(nominations, nil)
 	for id := range n.leaders.Intersect(t.senders).All() {
-		if len(t.newest[id].encoded) > largestStatement/1024 {
+		if len(t.newest[id].encoded) > largestOffer {
 			continue
 		}
 		for _, x := range t.newest[id].Votes {

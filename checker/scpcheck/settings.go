@@ -10,7 +10,8 @@ import (
 // The limits that no plan can change.
 const (
 	largestStatement = 4 << 20
-	mostNominated    = 1024
+	mostNominated    = 2048
+	mostVotedBytes   = 640 << 10
 )
 
 // settings is what the plan says of one node.

@@ -189,15 +189,67 @@ func TestALiarCannotMakeANodeRepeatAHugeStatement(t *testing.T) {
 	}
 }
 
-// Two liars block the node, so it accepts each valid value that both claim to have accepted.
-func TestLiarsCannotSwellANodesOwnNomination(t *testing.T) {
+// besiegeWithClients returns a node that takes large values, and the largest batch that is valid.
+func besiegeWithClients(t *testing.T) (*siege, command.Batch) {
 	p := nodetest.Plan(4)
 	for id := plan.ID(len(p.Clients)); id < plan.MaxClients; id++ {
 		p.Clients = append(p.Clients, plan.Client{Name: (plan.FirstClient + id).String()})
 	}
 	s := besiege(t, loneNodeOf(t, p))
 	one := command.Sign(s.Keys.Keyring(plan.FirstClient), command.ID{Client: plan.FirstClient, Seq: 1}, plan.Op{}).Raw
-	batch := bytes.Repeat(one, mostCommandsPerClient*plan.MaxClients)
+	return s, bytes.Repeat(one, mostCommandsPerClient*plan.MaxClients)
+}
+
+// nominationIn returns the last nomination that the node wrote in the trace, or else the former one.
+func (s *siege) nominationIn(former statement.Body) statement.Body {
+	for _, e := range slices.Backward(s.Trace) {
+		if e.Kind == record.Write && e.Num == statement.NominationKey {
+			_, own := readOwn(e.Data)
+			return own
+		}
+	}
+	return former
+}
+
+// A lying leader uses up the node's votes. It has had the same success with the other honest
+// nodes, with other values, so up to twice as many more come to be accepted.
+func TestANodeHasRoomToAcceptAllThatALiarCanGetVotesFor(t *testing.T) {
+	for _, large := range []bool{false, true} {
+		s, batch := besiegeWithClients(t)
+		if !large {
+			batch = nil
+		}
+		var offered []value
+		var own statement.Body
+		for votes := -1; len(own.Votes) > votes; {
+			votes = len(own.Votes)
+			s.Advance(10*time.Second, plan.SetOf(0), func() {})
+			own = s.nominationIn(own)
+			for range mostAdoptionsPerRound {
+				offered = append(offered, statement.NewValue(uint64(20_000+len(offered)), batch))
+				s.say(liar, 1, nominating(offered...))
+				own = s.nominationIn(own)
+			}
+		}
+		accepted := slices.Clone(own.Votes)
+		for i, x := range own.Votes {
+			for _, millis := range []int{30_000, 40_000} {
+				accepted = with(accepted, statement.NewValue(uint64(millis+i), x.Batch()))
+			}
+		}
+		for _, peer := range []plan.ID{1, 2} {
+			s.say(peer, 1, statement.Body{Accepted: accepted})
+		}
+		own = s.nominationIn(own)
+		if len(accepted) < 3*mostAdoptionsPerRound/2 || !slices.Equal(own.Accepted, accepted) {
+			t.Errorf("the node accepted %d of %d values with %d bytes of commands", len(own.Accepted), len(accepted), len(batch))
+		}
+	}
+}
+
+// Two liars block the node, so it accepts each valid value that both claim to have accepted.
+func TestLiarsCannotSwellANodesOwnNomination(t *testing.T) {
+	s, batch := besiegeWithClients(t)
 	swollen := statement.Body{Kind: statement.Nominate}
 	for i := range largestStatement * 3 / 4 / len(batch) {
 		swollen.Accepted = append(swollen.Accepted, statement.NewValue(uint64(1+i), batch))
@@ -246,12 +298,7 @@ func TestANodeWithoutVotesLeftStillVotesForTheFallback(t *testing.T) {
 	}
 	s.say(liar, 1, nominating(offered...))
 	s.Advance(time.Minute, plan.SetOf(0), func() {})
-	var own statement.Body
-	for _, e := range s.Trace {
-		if e.Kind == record.Write && e.Num == statement.NominationKey {
-			_, own = readOwn(e.Data)
-		}
-	}
+	own := s.nominationIn(statement.Body{})
 	fallback := statement.NewValue(1, nil)
 	if len(own.Votes) != 17 || !has(own.Votes, fallback) {
 		t.Errorf("the node votes for %v, want 16 values and %v", own.Votes, fallback)

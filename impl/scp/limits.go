@@ -21,12 +21,14 @@ const (
 	mostCommandsPerClient = 4
 
 	// mostNominated bounds each set of a NOMINATE.
-	mostNominated = 1024
+	mostNominated = 2048
 	// mostNominatedBytes bounds the values of the node's own, so that its peers take it, quorum set and all.
 	mostNominatedBytes = largestStatement - 64<<10
-	// mostVotes and mostVotedBytes leave room for values that the node must accept.
-	mostVotes      = mostNominated / 2
-	mostVotedBytes = largestStatement * 3 / 4
+	// mostVotes and mostVotedBytes leave room for all that the node may have to accept: without room it could stall the
+	// slot for good. Under one safe threshold, over half the honest nodes voted for each accepted value, so there are
+	// less than twice as many as one node votes for. With its own votes that is three times, in each of the two sets.
+	mostVotes      = mostNominated / 4
+	mostVotedBytes = 640 << 10
 	// mostAdoptionsPerRound keeps a lying leader from using up those votes at once.
 	mostAdoptionsPerRound = 8
 	// leastVotes is the lowest that a plan may set a node's votes.

@@ -148,9 +148,12 @@ func (n *replica) mayAdopt() bool {
 	return len(n.nomination.candidates) == 0 && len(n.nomination.own.Votes) < n.settings.votes
 }
 
-// adopt votes for x unless it is "" or too large, and reports whether it did.
+// adopt votes for x unless it is "" or too large, and reports whether it did. The first vote may be
+// for any value that could be accepted, so that a workload of large commands makes progress.
 func (n *replica) adopt(x value) bool {
-	if x == "" || nomineeBytes(n.nomination.own)+len(x) > mostVotedBytes {
+	m := &n.nomination
+	fits := nomineeBytes(m.own)+len(x) <= mostVotedBytes || len(m.own.Votes) == 0 && m.hasRoomToAccept(x)
+	if x == "" || !fits {
 		return false
 	}
 	n.vote(x)

@@ -127,7 +127,7 @@ func readValue(r *wire.Reader, known ...[]Value) Value {
 const (
 	// mostValues bounds the decoder's memory, since an empty value takes one byte to
 	// send and sixteen to hold. It lies beyond what a node accepts.
-	mostValues = 2048
+	mostValues = 4096
 	// fewValues is how many votes an accepted value is compared with, to share their memory.
 	fewValues = 4
 )
