@@ -8,7 +8,6 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"unsafe"
 
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/command"
@@ -35,14 +34,11 @@ func (v Value) Millis() uint64 {
 	return binary.BigEndian.Uint64([]byte(v[:timeSize]))
 }
 
-// bytes shares the value's memory, which spares each check and each hash a copy.
-func (v Value) bytes() []byte { return unsafe.Slice(unsafe.StringData(string(v)), len(v)) }
-
-// Batch returns the commands, which must not be changed.
-func (v Value) Batch() command.Batch { return v.bytes()[min(len(v), timeSize):] }
+// Batch returns a copy of the commands.
+func (v Value) Batch() command.Batch { return command.Batch(v[min(len(v), timeSize):]) }
 
 // Hash is the ID of the log entry that the value becomes.
-func (v Value) Hash() record.Hash { return sha256.Sum256(v.bytes()) }
+func (v Value) Hash() record.Hash { return sha256.Sum256([]byte(v)) }
 
 // String gives the timestamp, as in "t150", and a hash too if there are commands.
 func (v Value) String() string {
