@@ -29,6 +29,9 @@ func (r row) cells() []string {
 }
 
 func amount(value float64, unit string) string {
+	if unit == "s" && value >= 1 {
+		return threeDigits(value) + " s"
+	}
 	scaled, prefix := humanize.ComputeSI(value)
 	return threeDigits(scaled) + " " + prefix + unit
 }
