@@ -15,6 +15,7 @@ import (
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/internal/folder"
 	"github.com/faultline/faultline/harness/internal/pipeline"
+	"github.com/faultline/faultline/harness/internal/runindex"
 	"github.com/faultline/faultline/harness/internal/saved"
 	"github.com/faultline/faultline/internal/plaintext"
 	"github.com/faultline/faultline/internal/spill"
@@ -118,7 +119,7 @@ func (c *checkCommand) checkRun(dir string) (checked, error) {
 		c.sayf("%s keeps its report of a violation, which this check did not find.", dir)
 	}
 	if again.Outdated {
-		err = pipeline.SaveReport(c.harness, again.Record, &again.Run)
+		err = errors.Join(pipeline.SaveReport(c.harness, again.Record, &again.Run), runindex.Renew(dir))
 	}
 	outcome := checked{run: again.Run}
 	for _, f := range again.Run.AllFindings() {

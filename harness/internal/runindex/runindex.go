@@ -20,12 +20,33 @@ const (
 )
 
 // Save writes the index of an output folder, and returns its path.
-func Save(out string) (string, error) {
+func Save(out string) (string, error) { return save(out, loadCache(out)) }
+
+// Renew brings the index beside a run folder up to date with it, however old the run is. It makes no index where there is none.
+func Renew(dir string) error {
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return err
+	}
+	dir, err = filepath.Abs(dir)
+	if err != nil {
+		return err
+	}
+	out, name := filepath.Split(dir)
+	cached := loadCache(out)
+	if cached == nil {
+		return nil
+	}
+	delete(cached, name)
+	_, err = save(out, cached)
+	return err
+}
+
+func save(out string, cached map[string]entry) (string, error) {
 	folders, err := os.ReadDir(out)
 	if err != nil {
 		return "", err
 	}
-	cached := loadCache(out)
 	current := make(map[string]entry, len(folders))
 	rows := make([]reports.IndexRow, 0, len(folders))
 	var listed listing

@@ -97,3 +97,15 @@ func TestOldPassesNeitherHideAFailureNorCountUnseen(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(out, folder.IndexCacheFile), []byte(folder.IndexCacheSignature+"\njunk"), 0o666))
 	wantIndex(t, out, maxPasses-1, "1 error")
 }
+
+func TestAnOldPassThatBecomesAViolationIsListed(t *testing.T) {
+	out := t.TempDir()
+	oldest := addRun(t, out, 0, finding.Pass)
+	for seed := range uint64(maxPasses) {
+		addRun(t, out, 1+seed, finding.Pass)
+	}
+	wantIndex(t, out, maxPasses, "1 older run that had passed")
+	must(t, folder.SaveResult(&finding.Run{Dir: oldest, Verdict: finding.Violation}))
+	must(t, Renew(oldest))
+	wantIndex(t, out, maxPasses, "1 violation", "./0000/report.html")
+}
