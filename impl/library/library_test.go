@@ -212,3 +212,11 @@ func TestARunSaysWhetherItRepeats(t *testing.T) {
 		t.Errorf("with the overlay %v, the run is %+v", bubble.Repeats(), run)
 	}
 }
+
+func TestAClockJumpCountsOnlyWhereNodesCanSeeIt(t *testing.T) {
+	run := faulttest.Try(t, "torn", "--seed", "1", "--set", "duration=3s", "--faults", "clock-jump", "--out", t.TempDir()).Runs[0]
+	counted := run.Faults["clock-jump"] > 0
+	if counted != bubble.Repeats() {
+		t.Errorf("with the overlay %v, the faults that took effect are %v", bubble.Repeats(), run.Faults)
+	}
+}

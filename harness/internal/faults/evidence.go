@@ -43,7 +43,7 @@ func (x *Executor) Outcomes(trace []record.Event, ended time.Duration) []record.
 // countEvent counts an event that carries the fault's number, if it shows an effect.
 // An Action does not, since the node may have ignored it.
 func (f *fault) countEvent(e *record.Event) {
-	if f.corrupts && e.Kind != record.Tally {
+	if f.unnoticed || f.corrupts && e.Kind != record.Tally {
 		return
 	}
 	switch e.Kind {

@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"slices"
 	"time"
 
 	"github.com/faultline/faultline/harness/plan"
@@ -42,6 +43,7 @@ func (n *Nemesis) Start(p *plan.Plan) *Executor {
 			Active:      nemesis.Active{Fault: &p.Faults[i], Plan: p},
 			id:          plan.FaultID(i + 1),
 			kind:        n.kinds[p.Faults[i].Kind],
+			unnoticed:   slices.Contains(n.Unnoticed, p.Faults[i].Kind),
 			keepsWrites: !n.Capabilities.Has(plan.Disk),
 		}
 		x.faults = append(x.faults, f)

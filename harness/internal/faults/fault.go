@@ -45,6 +45,8 @@ type fault struct {
 	undo    []nemesis.Action
 	// keepsWrites says that the system's disk cannot lose a write, whatever the step's Keep says.
 	keepsWrites bool
+	// unnoticed says that the nodes cannot notice it, so nothing is its evidence.
+	unnoticed bool
 	// corrupts says that only damage to a file is its evidence.
 	corrupts bool
 	acted    bool

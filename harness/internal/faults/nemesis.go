@@ -38,6 +38,8 @@ type System struct {
 	KillAtHeal    bool
 	// FavoursTactics gives a tactic to half of the swarm seeds, and not to a third.
 	FavoursTactics bool
+	// Unnoticed are the faults that this build cannot make the nodes notice. "all" leaves them out, and one in a plan has no effect.
+	Unnoticed []plan.FaultKind
 	// Codec is nil for a system that does not describe its messages.
 	Codec *messages.Codec
 }
@@ -210,5 +212,7 @@ func (n *Nemesis) needsCorrupt(name plan.FaultKind) bool {
 
 // Assumed lists the Tolerated kinds that "all" stands for.
 func (n *Nemesis) Assumed() []plan.FaultKind {
-	return slices.DeleteFunc(n.Tolerated(), func(name plan.FaultKind) bool { return !n.Capabilities.Has(n.kinds[name].Assumes) })
+	return slices.DeleteFunc(n.Tolerated(), func(name plan.FaultKind) bool {
+		return !n.Capabilities.Has(n.kinds[name].Assumes) || slices.Contains(n.Unnoticed, name)
+	})
 }

@@ -53,7 +53,7 @@ func newEntry(p protocol.Protocol) (Entry, error) {
 	entry := Entry{Protocol: p, kind: k, codec: codec}
 	entry.nemesis, err = faults.New(faults.System{
 		Name: p.Name, Capabilities: entry.Capabilities(), Points: p.Points, Roles: p.Roles,
-		Faults: p.Faults, Operator: p.Operator, Attacks: p.Attacks, Tactics: p.Tactics, Codec: codec,
+		Faults: p.Faults, Operator: p.Operator, Attacks: p.Attacks, Tactics: p.Tactics, Codec: codec, Unnoticed: entry.unnoticedFaults(),
 		Rank: p.Byzantine.Rank, CrashOnly: p.CrashOnly, KillAtHeal: p.Byzantine.KillAtHeal, FavoursTactics: entry.CrashOnlyLibrary(),
 	})
 	entry.addMessageAttacks()

@@ -57,9 +57,13 @@ func (p *Entry) OverlayNote() string {
 	if !p.lacksOverlay() {
 		return ""
 	}
-	note := fmt.Sprintf("A run of %s may not repeat, and cannot be replayed, since this program was built without %s.", p.Name, shell.OverlayFlag)
-	if p.Library != nil {
-		note += " Its nodes do not see a clock-jump either, so that fault tests nothing."
+	return fmt.Sprintf("A run of %s may not repeat, and cannot be replayed, since this program was built without %s.", p.Name, shell.OverlayFlag)
+}
+
+// unnoticedFaults holds the clock jump for a library, since package synctest cannot move the wall clock alone.
+func (p *Entry) unnoticedFaults() []plan.FaultKind {
+	if p.Library == nil || !p.lacksOverlay() {
+		return nil
 	}
-	return note
+	return []plan.FaultKind{nemesis.ClockJump}
 }
