@@ -82,22 +82,23 @@ func (BLS) VerifyAggregate(keys []PublicKey, tag Tag, message, aggregate []byte)
 // A node signs a vote, adds it to others and then verifies their sum and the QC, all on one
 // message. These spare it hashing and decoding the same points again. Nobody changes the points.
 var (
-	messagePoints   = memo[signing, *bls.G1]{half: 1 << 8}
-	signaturePoints = memo[[bls.G1SizeCompressed]byte, *bls.G1]{half: 1 << 8}
+	messagePoints   = memo[*bls.G1]{half: 1 << 8}
+	signaturePoints = memo[*bls.G1]{half: 1 << 8}
 )
 
 func hashToCurve(tag Tag, message []byte) *bls.G1 {
-	return messagePoints.get(signingOf("", tag, message, nil), func() *bls.G1 {
+	hash := func() *bls.G1 {
 		point := new(bls.G1)
 		point.Hash(message, []byte("FAULTLINE_BLS12381G1_XMD:SHA-256_SSWU_RO_"+tag))
 		return point
-	})
+	}
+	return messagePoints.get(hash, []byte(tag), message)
 }
 
 // encodeSignature takes a point that was computed from points of G1, and so needs no check.
 func encodeSignature(point *bls.G1) []byte {
 	encoded := point.BytesCompressed()
-	signaturePoints.get([bls.G1SizeCompressed]byte(encoded), func() *bls.G1 { return point })
+	signaturePoints.get(func() *bls.G1 { return point }, encoded)
 	return encoded
 }
 
@@ -108,13 +109,14 @@ func signaturePoint(encoded []byte) *bls.G1 {
 	if len(encoded) != bls.G1SizeCompressed || encoded[0]&compressedForm == 0 {
 		return nil
 	}
-	return signaturePoints.get([bls.G1SizeCompressed]byte(encoded), func() *bls.G1 {
+	decode := func() *bls.G1 {
 		point := new(bls.G1)
 		if point.SetBytes(encoded) != nil {
 			return nil
 		}
 		return point
-	})
+	}
+	return signaturePoints.get(decode, encoded)
 }
 
 // keyPoints remembers decoded keys, since the subgroup check costs a good part

@@ -35,15 +35,31 @@ type Directory struct {
 	clients []PublicKey
 	// registrations is lazy, because a protocol without aggregates should not pay for BLS.
 	registrations func() []Registration
-	// realCrypto says that the schemes are real, so that every claim is worth remembering.
-	realCrypto    bool
-	verifiedCache verifiedCache
+	// pairs says that each verification under Multi costs a pairing.
+	pairs bool
+	// sums and proofs remember costly verifications, which in a simulation every node repeats.
+	sums, proofs memo[bool]
+}
+
+func schemes(p *plan.Plan, crypto plan.Crypto) (Scheme, MultiScheme) {
+	listed := p.Settings[CertificatesKey] == ListCertificates
+	switch {
+	case listed && crypto == plan.RealCrypto:
+		return memoEd25519{}, List{memoEd25519{}, ListEntrySize}
+	case listed:
+		return Model{}, List{Model{}, ModelListEntrySize}
+	case crypto == plan.RealCrypto:
+		return memoEd25519{}, BLS{}
+	}
+	return Model{}, Model{}
 }
 
 // NewDirectory derives the keys of a plan.
 func NewDirectory(p *plan.Plan, crypto plan.Crypto) *Directory {
-	d := &Directory{plan: p, realCrypto: crypto == plan.RealCrypto}
+	d := &Directory{plan: p, sums: memo[bool]{half: 1 << 11}, proofs: memo[bool]{half: plan.MaxNodes}}
 	d.Single, d.Multi = schemes(p, crypto)
+	_, d.pairs = d.Multi.(BLS)
+	d.members = make([]PublicKey, 0, p.Members())
 	for _, member := range p.Nodes[:p.Members()] {
 		d.members = append(d.members, d.Single.Key(member.Name).Public())
 	}

@@ -5,24 +5,10 @@ import (
 
 	"github.com/cloudflare/circl/sign/ed25519"
 
-	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/internal/wire"
 )
 
 const ed25519SignatureSize = ed25519.SignatureSize
-
-func schemes(p *plan.Plan, crypto plan.Crypto) (Scheme, MultiScheme) {
-	listed := p.Settings[CertificatesKey] == ListCertificates
-	switch {
-	case listed && crypto == plan.RealCrypto:
-		return memoEd25519{}, List{memoEd25519{}, ListEntrySize}
-	case listed:
-		return Model{}, List{Model{}, ModelListEntrySize}
-	case crypto == plan.RealCrypto:
-		return Ed25519{}, BLS{}
-	}
-	return Model{}, Model{}
-}
 
 // Ed25519 is circl's Ed25519.
 type Ed25519 struct{}
@@ -48,4 +34,42 @@ func (Ed25519) Verify(key PublicKey, tag Tag, message, signature []byte) bool {
 
 func tagged(tag Tag, message []byte) []byte {
 	return append(wire.AppendBytes(make([]byte, 0, 1+len(tag)+len(message)), []byte(tag)), message...)
+}
+
+// memoEd25519 is Ed25519 that computes each result once in a process. A signature comes
+// again in many lists, at every node and in every checker, and the runs of a sweep share
+// their keys. All three functions are pure, so remembering changes no result. Making a
+// signature does not vouch for it: the first to ask has it verified.
+type memoEd25519 struct{}
+
+var (
+	derivedKeys        = memo[PrivateKey]{half: 1 << 14}
+	madeSignatures     = memo[[ed25519SignatureSize]byte]{half: 1 << 15}
+	verifiedSignatures = memo[bool]{half: 1 << 15}
+)
+
+type memoEd25519Key struct {
+	secret PrivateKey
+	public PublicKey
+}
+
+func (memoEd25519) Key(name string) PrivateKey {
+	derive := func() PrivateKey {
+		secret := Ed25519{}.Key(name)
+		return &memoEd25519Key{secret, secret.Public()}
+	}
+	return derivedKeys.get(derive, []byte(name))
+}
+
+func (k *memoEd25519Key) Public() PublicKey { return k.public }
+
+func (k *memoEd25519Key) Sign(tag Tag, message []byte) []byte {
+	sign := func() [ed25519SignatureSize]byte { return [ed25519SignatureSize]byte(k.secret.Sign(tag, message)) }
+	signature := madeSignatures.get(sign, []byte(k.public), []byte(tag), message)
+	return signature[:]
+}
+
+func (memoEd25519) Verify(key PublicKey, tag Tag, message, signature []byte) bool {
+	verify := func() bool { return Ed25519{}.Verify(key, tag, message, signature) }
+	return verifiedSignatures.get(verify, []byte(key), []byte(tag), message, signature)
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/internal/wire"
 )
 
 // Keyring is one actor's view of the keys: it signs as that actor alone, and
@@ -32,11 +33,7 @@ func (k *Keyring) Sign(tag Tag, message []byte) []byte {
 // Verify is Directory.Verify.
 func (k *Keyring) Verify(signer plan.ID, tag Tag, message, signature []byte) bool {
 	k.spent += k.costs.Verify
-	verify := func() bool { return k.directory.Verify(signer, tag, message, signature) }
-	if !k.directory.realCrypto {
-		return verify()
-	}
-	return k.directory.verifiedCache.holds(claim{plainClaim, plan.SetOf(signer), tag, message, signature}, verify)
+	return k.directory.Verify(signer, tag, message, signature)
 }
 
 // Share makes a signature that aggregates.
@@ -56,13 +53,19 @@ func (k *Keyring) Add(a, b []byte) ([]byte, bool) {
 
 // VerifyAggregate is Directory.VerifyAggregate.
 func (k *Keyring) VerifyAggregate(signers plan.Set, tag Tag, message, aggregate []byte) bool {
+	// Without a pairing, fewer signers are verified about as quickly as their sum is looked up.
+	const manySigners = 32
 	count := signers.Len()
 	k.spent += k.costs.Aggregate(count)
 	verify := func() bool { return k.directory.verifyAggregate(&k.scratch, signers, tag, message, aggregate) }
-	if count < manySigners && !k.directory.realCrypto {
+	if count < manySigners && !k.directory.pairs {
 		return verify()
 	}
-	return k.directory.verifiedCache.holds(claim{sumClaim, signers, tag, message, aggregate}, verify)
+	bitmap := make([]byte, 0, 64)
+	for _, word := range signers {
+		bitmap = wire.AppendUint(bitmap, word)
+	}
+	return k.directory.sums.get(verify, bitmap, []byte(tag), message, aggregate)
 }
 
 // PublicKey is Directory.PublicKey.
@@ -76,10 +79,10 @@ func (k *Keyring) Possessed(member plan.ID, r Registration) bool {
 	multi := k.directory.Multi
 	message := PossessionBytes(member, r.Key)
 	verify := func() bool { return multi.ValidKey(r.Key) && multi.Verify(r.Key, PossessionTag, message, r.Proof) }
-	if !k.directory.realCrypto {
+	if !k.directory.pairs {
 		return verify()
 	}
-	return k.directory.verifiedCache.holds(claim{possessionClaim, nil, PossessionTag, message, r.Proof}, verify)
+	return k.directory.proofs.get(verify, message, r.Proof)
 }
 
 // TakeSpent returns the CPU time charged since the last call.

@@ -46,7 +46,7 @@ func (l List) Verify(key PublicKey, tag Tag, message, signature []byte) bool {
 
 // ValidKey implements MultiScheme. No key can cancel another in a list, so a bad one harms only its owner.
 func (List) ValidKey(key PublicKey) bool {
-	return len(key) >= labelSize && strings.Trim(string(key), "\x00") != ""
+	return len(key) >= labelSize && strings.TrimLeft(string(key), "\x00") != ""
 }
 
 // Add implements MultiScheme.
@@ -70,7 +70,8 @@ func (l List) VerifyAggregate(keys []PublicKey, tag Tag, message, aggregate []by
 	if len(keys) == 0 || len(aggregate) != len(keys)*l.entrySize {
 		return false
 	}
-	sorted := slices.Clone(keys)
+	const usualSigners = 8
+	sorted := append(make([]PublicKey, 0, usualSigners), keys...)
 	slices.Sort(sorted)
 	for i, key := range sorted {
 		if !l.Verify(key, tag, message, aggregate[i*l.entrySize:][:l.entrySize]) {

@@ -1,66 +1,29 @@
 package sig
 
 import (
-	"crypto/sha256"
-	"slices"
 	"sync"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/faultline/faultline/internal/wire"
 )
 
-// memoEd25519 is Ed25519 that computes each answer once in a process. A signature comes
-// again in many lists, at every node and in every checker, and the runs of a sweep share
-// their keys. All three functions are pure, so remembering changes no answer.
-type memoEd25519 struct{}
-
-var (
-	derivedKeys = memo[string, PrivateKey]{half: 1 << 14}
-	madeSigs    = memo[signing, []byte]{half: 1 << 14}
-	checkedSigs = memo[signing, bool]{half: 1 << 14}
-)
-
-// signing is all that making or checking a signature depends on.
-type signing struct {
-	key    PublicKey
-	digest [sha256.Size]byte
-}
-
-func signingOf(key PublicKey, tag Tag, message, signature []byte) signing {
-	c := claim{tag: tag, message: message, signature: signature}
-	return signing{key, c.digest()}
-}
-
-type memoKey struct {
-	secret PrivateKey
-	public PublicKey
-}
-
-func (memoEd25519) Key(name string) PrivateKey {
-	return derivedKeys.get(name, func() PrivateKey {
-		secret := Ed25519{}.Key(name)
-		return &memoKey{secret, secret.Public()}
-	})
-}
-
-func (k *memoKey) Public() PublicKey { return k.public }
-
-func (k *memoKey) Sign(tag Tag, message []byte) []byte {
-	sign := func() []byte { return k.secret.Sign(tag, message) }
-	return slices.Clone(madeSigs.get(signingOf(k.public, tag, message, nil), sign))
-}
-
-func (memoEd25519) Verify(key PublicKey, tag Tag, message, signature []byte) bool {
-	verify := func() bool { return Ed25519{}.Verify(key, tag, message, signature) }
-	return checkedSigs.get(signingOf(key, tag, message, signature), verify)
-}
-
-// memo holds the latest answers of a pure function. When the newer half is full, the older is dropped.
-type memo[K comparable, V any] struct {
+// memo holds the latest results of a pure function. When the newer half is full, the older is dropped.
+// It files them under a 128-bit hash, which bounds its memory however long a message a peer signs.
+type memo[V any] struct {
 	// half is the size of each.
 	half         int
 	mutex        sync.Mutex
-	newer, older map[K]V
+	newer, older map[xxh3.Uint128]V
 }
 
-func (m *memo[K, V]) get(key K, compute func() V) V {
+// get calls compute unless it holds the result for these arguments, which must be all that the result depends on.
+func (m *memo[V]) get(compute func() V, arguments ...[]byte) V {
+	joined := make([]byte, 0, 256)
+	for _, argument := range arguments {
+		joined = wire.AppendBytes(joined, argument)
+	}
+	key := xxh3.Hash128(joined)
 	m.mutex.Lock()
 	value, known := m.newer[key]
 	if known {
@@ -76,7 +39,7 @@ func (m *memo[K, V]) get(key K, compute func() V) V {
 	defer m.mutex.Unlock()
 	if m.newer == nil || len(m.newer) == m.half {
 		m.older = m.newer
-		m.newer = map[K]V{}
+		m.newer = map[xxh3.Uint128]V{}
 	}
 	m.newer[key] = value
 	return value

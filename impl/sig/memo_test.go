@@ -59,3 +59,19 @@ func TestARealSignatureThatHeldVouchesForNoOther(t *testing.T) {
 		}
 	}
 }
+
+func TestALongMessageThatHeldVouchesForNoOther(t *testing.T) {
+	keys := sig.NewDirectory(&plan.Plan{Nodes: []plan.Node{{Name: "n1"}}}, plan.RealCrypto).Keyring(0)
+	for _, size := range []int{1, 200, 5000} {
+		signed := make([]byte, size)
+		changed := make([]byte, size)
+		changed[size-1] = 1
+		signature := keys.Sign(tag, signed)
+		if !keys.Verify(0, tag, signed, signature) || !keys.Verify(0, tag, changed, keys.Sign(tag, changed)) {
+			t.Errorf("a genuine signature of %d bytes fails", size)
+		}
+		if keys.Verify(0, tag, changed, signature) {
+			t.Errorf("a signature of %d bytes holds with the last one changed", size)
+		}
+	}
+}
