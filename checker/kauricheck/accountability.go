@@ -72,8 +72,7 @@ func firstFork(rec *record.Record) *record.Decision {
 			return d
 		}
 	}
-	for i := range rec.Trace {
-		e := &rec.Trace[i]
+	for _, e := range rec.Each(record.Point) {
 		if isHalt(e) && rec.Honest(e.Actor) {
 			return &record.Decision{Entry: record.Entry{Height: e.Num}, At: e.At}
 		}
@@ -145,7 +144,7 @@ func (a *blockIndex) findProof(signed []endorsement) (proof, bool) {
 		if e.block.Above(locker.block.Rank) && b.breaksLock(lock) {
 			return proof{first: locker, second: e, why: fmt.Sprintf("the first locked it on %v, which the second ignores", lock)}, true
 		}
-		raised := a.lockOf(b)
+		raised := b.lock()
 		if raised.Above(lock.Rank) {
 			lock = raised
 			locker = e

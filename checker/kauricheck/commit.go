@@ -90,7 +90,7 @@ func (r *replica) applyCommitRule(b2 *block) bool {
 	if b2.content == nil {
 		return false
 	}
-	b1 := r.named(b2.content.Justify.Block)
+	b1 := b2.justify
 	if b1.content == nil {
 		return false
 	}
@@ -98,7 +98,7 @@ func (r *replica) applyCommitRule(b2 *block) bool {
 	if !b2.justified || !b1.justified || b2.content.View > b1.content.View+1 || b1.content.View > b0.View+1 {
 		return true
 	}
-	top := r.named(b0)
+	top := b1.justify
 	done := top
 	for ; done.height > 0 && !done.committers.Has(r.id); done = done.parent {
 		if done.content == nil {

@@ -74,7 +74,7 @@ func (r *replica) beginStep(e *record.Event) {
 // noteReceived takes the message that begins a step.
 func (r *replica) noteReceived(m *messageFacts, from plan.ID) {
 	l := &r.life
-	l.step.got = r.summarize(m, r.plan.Identity(from))
+	r.summarize(&l.step.got, m, r.plan.Identity(from))
 	l.newest = r.ever.highQC
 	for _, qc := range m.qcs {
 		r.mayHoldQC(qc.Block.Rank)
@@ -191,7 +191,7 @@ func (r *replica) commitIfDue(b2 *block, used bool) *brokenRule {
 	if !used || b2 == nil || b2.content == nil {
 		return nil
 	}
-	b1 := r.named(b2.content.Justify.Block)
+	b1 := b2.justify
 	if b1.content == nil {
 		return nil
 	}

@@ -26,7 +26,8 @@ type block struct {
 	place
 	// content is nil until a message holds the block.
 	content *message.Block
-	parent  *block
+	// parent and justify are the blocks that the content names.
+	parent, justify *block
 	// signed says that some copy bore its leader's signature, and certified that a valid QC names it.
 	signed, certified bool
 	// qc is the latest valid QC that names it, which needs no second verification.
@@ -57,6 +58,7 @@ type messageFacts struct {
 
 func newBlockIndex(rec *record.Record) *blockIndex {
 	genesis := &block{content: &message.Block{}, signed: true, certified: true, justified: true, sound: true}
+	genesis.justify = genesis
 	// A guess from the number of decisions saves growing the map.
 	blocks := make(map[place]*block, len(rec.Decisions)/rec.Plan.Members())
 	blocks[genesis.place] = genesis
@@ -98,6 +100,7 @@ func (a *blockIndex) addBlock(content *message.Block) bool {
 	if b.content == nil {
 		b.content = content
 		b.parent = a.at(place{height: max(content.Height, 1) - 1, hash: content.Parent})
+		b.justify = a.named(content.Justify.Block)
 	}
 	b.signed = b.signed || signed
 	b.justified = a.certify(&content.Justify)
@@ -147,11 +150,10 @@ func (b *block) ancestor(height uint64) *block {
 	return b
 }
 
-// lockOf returns J(J(b)), on which a vote for b locks, or genesis if that is unknown.
-func (a *blockIndex) lockOf(b *block) message.Ref {
-	justified := a.named(b.content.Justify.Block)
-	if justified.content != nil {
-		return justified.content.Justify.Block
+// lock returns J(J(b)), on which a vote for b locks, or genesis if that is unknown.
+func (b *block) lock() message.Ref {
+	if b.justify.content != nil {
+		return b.justify.content.Justify.Block
 	}
 	return message.Ref{}
 }

@@ -51,7 +51,9 @@ func checkReconfiguration(rec *record.Record) finding.Finding {
 	for i := range rec.Trace {
 		e := &rec.Trace[i]
 		excuses := (e.Kind == record.Decide || e.Kind == record.Lag) && guaranteed.Has(e.Actor)
-		if !excuses && !a.noteTimeout(e, e.At > rec.Healed) {
+		healed := e.At > rec.Healed
+		mayCount := e.Kind == record.Send || e.Kind == record.Receive && healed && guaranteed.Has(e.Peer)
+		if !excuses && (!mayCount || !a.noteTimeout(e, healed)) {
 			continue
 		}
 		// The view after the newest timeout may have begun already.
@@ -70,11 +72,8 @@ func checkReconfiguration(rec *record.Record) finding.Finding {
 	return checker.Passed("Once healed, at most %s in a row failed; the bound is %d.", plural.Of(most, "view"), bound)
 }
 
-// noteTimeout reports whether the event is a timeout that counts.
+// noteTimeout reports whether the message that the event sends or receives is a timeout that counts.
 func (a *attempts) noteTimeout(e *record.Event, healed bool) bool {
-	if e.Kind != record.Send && (e.Kind != record.Receive || !healed || !a.guaranteed.Has(e.Peer)) {
-		return false
-	}
 	view, isTimeout := message.TimeoutView(e.Data)
 	switch {
 	case !isTimeout || !betweenReplicas(e) || !a.guaranteed.Has(e.Actor):

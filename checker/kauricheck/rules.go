@@ -216,7 +216,8 @@ func (r *replica) exchange(e *record.Event, repeated bool) *brokenRule {
 		r.noteReceived(facts, e.Peer)
 	default:
 		facts := r.read(e.Data)
-		*sent = append(*sent, r.summarize(facts, e.Peer))
+		*sent = append(*sent, messageSummary{})
+		r.summarize(&(*sent)[len(*sent)-1], facts, e.Peer)
 		return r.send(facts)
 	}
 	return nil

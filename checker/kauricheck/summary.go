@@ -28,27 +28,35 @@ type messageSummary struct {
 // provenView is the view that the message's certificates open.
 func (m *messageSummary) provenView() uint64 { return max(m.qc.View, m.tcView+1) }
 
-func (r *replica) summarize(m *messageFacts, peer plan.ID) messageSummary {
-	s := messageSummary{kind: m.Kind, peer: peer, honest: r.honest.Has(peer), verified: m.verified}
-	var shown message.Certificates
+func (m *messageSummary) show(qc *message.QC, tc *message.TC) {
+	m.qc = qc.Block
+	m.tcView = tc.View
+}
+
+// summarize fills in an empty summary.
+func (r *replica) summarize(s *messageSummary, m *messageFacts, peer plan.ID) {
+	s.kind = m.Kind
+	s.peer = peer
+	s.honest = r.honest.Has(peer)
+	s.verified = m.verified
 	switch m.Kind {
 	case message.ProposalKind:
 		b := m.Proposal.Block
 		s.rank = b.Rank
 		s.block = r.named(b.Ref)
-		shown = message.Certificates{HighQC: b.Justify, TC: m.Proposal.TC}
+		s.show(&b.Justify, &m.Proposal.TC)
 	case message.VotesKind:
 		s.rank = m.Votes.Block.Rank
 		s.block = r.named(m.Votes.Block)
 		s.signers = m.Votes.Signers.Len()
 	case message.TimeoutKind:
 		s.rank.View = m.Timeout.View
-		shown = m.Timeout.Certificates
+		s.show(&m.Timeout.HighQC, &m.Timeout.TC)
 	case message.NewViewKind:
 		s.rank.View = m.NewView.View
-		shown = m.NewView.Certificates
+		s.show(&m.NewView.HighQC, &m.NewView.TC)
 	case message.UpdateKind:
-		shown = m.Update.Certificates
+		s.show(&m.Update.HighQC, &m.Update.TC)
 	case message.FetchKind:
 		s.rank.Height = m.Fetch.From
 		s.block = r.at(place{height: m.Fetch.Height, hash: m.Fetch.Hash})
@@ -61,7 +69,4 @@ func (r *replica) summarize(m *messageFacts, peer plan.ID) messageSummary {
 			s.gap = s.gap || m.Blocks[i].Parent != m.Blocks[i-1].Hash
 		}
 	}
-	s.qc = shown.HighQC.Block
-	s.tcView = shown.TC.View
-	return s
 }

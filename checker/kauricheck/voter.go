@@ -177,7 +177,7 @@ func (r *replica) noteOwnVote(rank message.Rank) *brokenRule {
 		l.voted = slices.Delete(l.voted, 0, mostRemembered/2)
 	}
 	l.voted = append(l.voted, b)
-	return r.commitIfDue(r.named(b.content.Justify.Block), true)
+	return r.commitIfDue(b.justify, true)
 }
 
 // voteIfDue finds a proposal that the replica still has, and had no reason to refuse.

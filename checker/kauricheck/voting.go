@@ -35,7 +35,7 @@ func (r *replica) vote(ref message.Ref) *brokenRule {
 	if top == nil || ref.Above(top.content.Rank) {
 		r.top = since[*block]{b, r.now}
 	}
-	lock := r.lockOf(b)
+	lock := b.lock()
 	if lock.Above(r.lock.value.Rank) {
 		r.lock = since[message.Ref]{lock, r.now}
 	}

@@ -21,6 +21,7 @@ func (c *Config) readShape(settings *plan.SettingsReader, machine plan.Machine) 
 	c.Fanout = read("fanout", min(others, max(2, FanoutFor(c.Members, 2))), others)
 	c.Stretch = read("stretch", 2, MaxStretch)
 	signatures := readSignatureSize(settings)
+	c.listsSignatures = signatures.PerSigner > 0
 	if c.Fanout == Auto || c.Stretch == Auto {
 		model := Model{
 			Members: c.Members, Machine: machine, Signatures: signatures,
@@ -34,7 +35,7 @@ func (c *Config) readShape(settings *plan.SettingsReader, machine plan.Machine) 
 	c.star = newLayout(c.Members, others)
 }
 
-// readSignatureSize reads the kind of certificate. Only its size matters here, since the keyring joins the signatures.
+// readSignatureSize reads the kind of certificate. Only its size matters, since the keyring joins the signatures.
 func readSignatureSize(settings *plan.SettingsReader) SignatureSize {
 	kind := settings.Text(sig.CertificatesKey, sig.BLSCertificates)
 	if kind == sig.ListCertificates {

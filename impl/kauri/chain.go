@@ -4,9 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/faultline/faultline/impl/command"
-
 	"github.com/faultline/faultline/harness/record"
+	"github.com/faultline/faultline/impl/command"
 	"github.com/faultline/faultline/impl/kauri/message"
 	"github.com/faultline/faultline/impl/store"
 )

@@ -84,8 +84,29 @@ func (c *collection) certificate(v *verifier) (message.Aggregate, bool) {
 	if c.count < v.config.Quorum {
 		return message.Aggregate{}, false
 	}
+	if v.config.listsSignatures && c.count > v.config.Quorum {
+		// Every replica pays for each signature of a list.
+		enough := c.withoutSurplus(v.config.Quorum)
+		total := enough.sum(v)
+		if enough.count >= v.config.Quorum {
+			return total, true
+		}
+	}
 	total := c.sum(v)
 	return total, c.count >= v.config.Quorum
+}
+
+// withoutSurplus returns a copy without the unverified parts that a quorum does not need.
+func (c *collection) withoutSurplus(quorum int) collection {
+	enough := collection{statement: c.statement, count: c.count}
+	for _, p := range c.parts {
+		if !p.trusted && enough.count-p.Signers.Len() >= quorum {
+			enough.count -= p.Signers.Len()
+		} else {
+			enough.parts = append(enough.parts, p)
+		}
+	}
+	return enough
 }
 
 func (c *collection) add(keys *sig.Keyring) (total message.Aggregate, wellFormed bool) {

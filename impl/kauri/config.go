@@ -52,6 +52,8 @@ type Config struct {
 	ViewTimeout, MaxTimeout time.Duration
 
 	tree, star *layout
+	// listsSignatures says that a certificate grows with each signer.
+	listsSignatures bool
 }
 
 // Configure reads a plan's settings, and refuses a plan that Kauri cannot run.

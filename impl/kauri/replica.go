@@ -35,8 +35,10 @@ func Prepare(p *plan.Plan) (node.Maker, error) {
 	return func(env node.Env) node.Node {
 		once.Do(func() { admitted = admit(env.Keys) })
 		signer := &message.Signer{Cluster: config.Cluster, Self: env.Self, Keys: env.Keys}
-		v := verifier{config: config, signer: signer, admitted: admitted}
-		return &replica{config: config, env: env, signer: signer, verifier: v}
+		v := verifier{config: config, signer: signer, admitted: admitted, known: make([]message.QC, 0, usualKnownQCs)}
+		others := plan.FirstN(config.Members)
+		others.Remove(env.Self)
+		return &replica{config: config, env: env, signer: signer, verifier: v, others: others}
 	}, nil
 }
 
@@ -45,6 +47,8 @@ type replica struct {
 	env      node.Env
 	signer   *message.Signer
 	verifier verifier
+	// others holds all members but this one.
+	others plan.Set
 
 	// out and received belong to the running step.
 	out      *node.Effects

@@ -36,9 +36,7 @@ func (r *replica) timeOut() {
 		r.pacemaker.share = r.signer.TimeOut(r.view)
 	}
 	timeout := message.Timeout{View: r.view, Share: r.pacemaker.share, Certificates: r.certificates()}
-	others := plan.FirstN(r.config.Members)
-	others.Remove(r.env.Self)
-	r.out.Multicast(others, timeout.Encode())
+	r.out.Multicast(r.others, timeout.Encode())
 	r.out.SetTimer(viewTimer, r.config.ViewTimeout)
 	r.countTimeout(r.env.Self, timeout.Share)
 }

@@ -26,6 +26,9 @@ func admit(keys *sig.Keyring) plan.Set {
 	return admitted
 }
 
+// usualKnownQCs is all that a verifier remembers at the default stretch.
+const usualKnownQCs = 16
+
 // verifier checks replicas' signatures.
 type verifier struct {
 	config   *Config

@@ -46,6 +46,9 @@ type Cluster struct {
 	id [8]byte
 	// plainProposals saves a pairing for each block. Nobody adds proposals up.
 	plainProposals bool
+	// proposalsAreVotes saves a signature for each block where certificates are lists: the leader's
+	// entry in the QC is then the signature that the replicas have already verified on its proposal.
+	proposalsAreVotes bool
 }
 
 // ClusterOf returns the cluster of a plan's members.
@@ -55,7 +58,9 @@ func ClusterOf(p *plan.Plan) Cluster {
 		names = wire.AppendBytes(names, []byte(member.Name))
 	}
 	hash := sha256.Sum256(names)
-	return Cluster{id: [8]byte(hash[:]), plainProposals: p.Settings[ProposalsKey] == PlainProposals}
+	plain := p.Settings[ProposalsKey] == PlainProposals
+	listed := p.Settings[sig.CertificatesKey] == sig.ListCertificates
+	return Cluster{id: [8]byte(hash[:]), plainProposals: plain, proposalsAreVotes: listed && !plain}
 }
 
 // Signer signs whatever it is given, as the member Self whose keys it holds, and verifies anyone's signatures.
@@ -80,11 +85,19 @@ func (s *Signer) isPlain(said *Statement) bool {
 	return s.Cluster.plainProposals && said.Tag == proposalTag
 }
 
+// shareTag is the tag under which a share signs the statement.
+func (s *Signer) shareTag(said *Statement) sig.Tag {
+	if s.Cluster.proposalsAreVotes && said.Tag == proposalTag {
+		return voteTag
+	}
+	return said.Tag
+}
+
 func (s *Signer) sign(said Statement) []byte {
 	if s.isPlain(&said) {
 		return s.Keys.Sign(said.Tag, s.encode(&said))
 	}
-	return s.Keys.Share(said.Tag, s.encode(&said))
+	return s.Keys.Share(s.shareTag(&said), s.encode(&said))
 }
 
 // Propose returns a leader's signature on the block.
@@ -104,5 +117,5 @@ func (s *Signer) Verify(a Aggregate, said Statement) bool {
 		signers := a.Signers.IDs()
 		return len(signers) == 1 && s.Keys.Verify(signers[0], said.Tag, s.encode(&said), a.Signature)
 	}
-	return s.Keys.VerifyAggregate(a.Signers, said.Tag, s.encode(&said), a.Signature)
+	return s.Keys.VerifyAggregate(a.Signers, s.shareTag(&said), s.encode(&said), a.Signature)
 }
