@@ -20,12 +20,11 @@ func setUpKauriTwins(p *plan.Plan, leaders []string, chance *rand.Rand) time.Dur
 	d.text("leaders", strings.Join(leaders, " "))
 	d.text("round", kauri.RoundByView)
 	d.number("blocks_per_view", 1)
-	shape, err := kauri.Configure(p)
+	levels, err := kauriLevels(p)
 	if err != nil {
 		return p.Hop() // Complete reports it.
 	}
 	hop := p.Hop()
-	levels := time.Duration(shape.Levels())
 	// After the last round a star outlasts its timer, so the recovery wastes no view.
 	// A tree has just the time to certify its block, so the recovery reaches the stars.
 	pace := 3 * hop
@@ -44,6 +43,20 @@ func setUpKauriTwins(p *plan.Plan, leaders []string, chance *rand.Rand) time.Dur
 	failed := timeout + hop
 	last := interval + 2*levels*hop
 	return (((rounds-1)*failed + last) / rounds).Round(hop / 4)
+}
+
+// kauriLevels returns the height of the plan's tree, as a factor for timers. It leaves out
+// the timers that the plan sets, which need not fit the defaults that Twins replaces.
+func kauriLevels(p *plan.Plan) (time.Duration, error) {
+	untimed := *p
+	untimed.Settings = maps.Clone(p.Settings)
+	delete(untimed.Settings, "view_timeout")
+	delete(untimed.Settings, "max_timeout")
+	c, err := kauri.Configure(&untimed)
+	if err != nil {
+		return 0, err
+	}
+	return time.Duration(c.Levels()), nil
 }
 
 // setUpSCPTwins makes a round one slot. Its leaders come from the protocol's own
