@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -62,7 +61,10 @@ type SettingsReader struct {
 }
 
 // Reader starts reading the settings.
-func (s Settings) Reader() *SettingsReader { return &SettingsReader{settings: s} }
+func (s Settings) Reader() *SettingsReader {
+	const usualKeys = 20
+	return &SettingsReader{settings: s, known: make([]string, 0, usualKeys)}
+}
 
 // Text returns the setting, or fallback where it is absent.
 func (r *SettingsReader) Text(key, fallback string) string {
@@ -124,10 +126,14 @@ func (r *SettingsReader) Reject(key, want string) {
 
 // Finish returns the first bad value, or the first key that nothing read.
 func (r *SettingsReader) Finish() error {
-	for _, key := range slices.Sorted(maps.Keys(r.settings)) {
-		if r.err == nil && !slices.Contains(r.known, key) {
-			return suggest.Unknown("setting", key, r.known)
+	var unknown []string
+	for key := range r.settings {
+		if !slices.Contains(r.known, key) {
+			unknown = append(unknown, key)
 		}
+	}
+	if r.err == nil && len(unknown) > 0 {
+		return suggest.Unknown("setting", slices.Min(unknown), r.known)
 	}
 	return r.err
 }

@@ -6,6 +6,7 @@ package wire
 import (
 	"encoding/binary"
 	"errors"
+	"math"
 )
 
 // ErrMalformed reports bytes that are cut short, padded or out of range.
@@ -33,7 +34,10 @@ type Reader struct {
 func NewReader(b []byte) Reader { return Reader{input: b} }
 
 // Fail marks the input as malformed.
-func (r *Reader) Fail() { r.next, r.failed = len(r.input), true }
+func (r *Reader) Fail() {
+	r.next = len(r.input)
+	r.failed = true
+}
 
 // Failed reports whether a read has failed.
 func (r *Reader) Failed() bool { return r.failed }
@@ -85,6 +89,11 @@ func (r *Reader) Uint() (v uint64) {
 
 // UintUpTo reads a varint that must not exceed limit.
 func (r *Reader) UintUpTo(limit uint64) uint64 {
+	// A small number needs no further call.
+	if uint(r.next) < uint(len(r.input)) && uint64(r.input[r.next]) <= min(limit, 0x7f) {
+		r.next++
+		return uint64(r.input[r.next-1])
+	}
 	v := r.Uint()
 	if v > limit {
 		r.Fail()
@@ -140,7 +149,7 @@ func (r *Reader) Bytes() []byte {
 			return input[start:end:end]
 		}
 	}
-	return r.Fixed(r.Count())
+	return r.Fixed(int(min(r.Uint(), math.MaxInt)))
 }
 
 // Hash reads 32 bytes.

@@ -3,6 +3,8 @@ package faults
 import (
 	"time"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
@@ -12,13 +14,20 @@ import (
 
 // Outcomes tells what became of each fault, with the evidence that the trace holds for it.
 func (x *Executor) Outcomes(trace []record.Event, ended time.Duration) []record.Fault {
-	x.countForgeries(trace)
+	forged := map[forgery]*fault{}
 	for i := range trace {
 		e := &trace[i]
-		// A node can name any number in its evidence.
-		if e.Fault != 0 && int(e.Fault) <= len(x.faults) {
+		switch {
+		case e.Fault == 0 || int(e.Fault) > len(x.faults):
+			// A node can name any number in its evidence.
+		case e.Kind == record.Send:
+			forged[forgery{e.Actor, e.Peer, xxh3.Hash128(e.Data)}] = x.faults[e.Fault-1]
+		default:
 			x.faults[e.Fault-1].countEvent(e)
 		}
+	}
+	if len(forged) > 0 {
+		x.countForgeries(trace, forged)
 	}
 	outcomes := make([]record.Fault, len(x.faults))
 	for i, f := range x.faults {
@@ -62,31 +71,25 @@ func (f *fault) countEvent(e *record.Event) {
 	}
 }
 
-// countForgeries counts a forged message only if it was delivered.
-func (x *Executor) countForgeries(trace []record.Event) {
-	type delivery struct {
-		from, to plan.ID
-		data     string
-	}
-	forged := map[delivery]*fault{}
+// forgery is a message that an attack sent.
+type forgery struct {
+	from, to plan.ID
+	data     xxh3.Uint128
+}
+
+// countForgeries counts a forged message only if it was delivered. It needs all the
+// forgeries first, since containers' clocks may put a delivery before its send.
+func (x *Executor) countForgeries(trace []record.Event, forged map[forgery]*fault) {
 	var forgers plan.Set
-	// Containers' clocks may put a delivery before its send, hence two passes.
-	for i := range trace {
-		e := &trace[i]
-		if e.Kind == record.Send && e.Fault != 0 {
-			forged[delivery{e.Actor, e.Peer, string(e.Data)}] = x.faults[e.Fault-1]
-			forgers.Add(e.Actor)
-		}
-	}
-	if len(forged) == 0 {
-		return
+	for message := range forged {
+		forgers.Add(message.from)
 	}
 	for i := range trace {
 		e := &trace[i]
 		if e.Kind != record.Receive || !forgers.Has(e.Peer) {
 			continue
 		}
-		f := forged[delivery{e.Peer, x.plan.Identity(e.Actor), string(e.Data)}]
+		f := forged[forgery{e.Peer, x.plan.Identity(e.Actor), xxh3.Hash128(e.Data)}]
 		switch {
 		case f == nil:
 		case f.Kind == byzantine.Equivocate:

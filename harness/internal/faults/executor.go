@@ -17,7 +17,7 @@ type Executor struct {
 	plan   *plan.Plan
 	faults []*fault
 	state  clusterState
-	roles  map[string]*role
+	roles  []role
 	// ownPoints are the protocol's.
 	ownPoints []string
 	// height is the greatest that a node has decided, the corrupt aside.
@@ -33,10 +33,10 @@ type Executor struct {
 
 // Start returns the executor of a valid plan.
 func (n *Nemesis) Start(p *plan.Plan) *Executor {
-	x := &Executor{plan: p, state: newClusterState(p), roles: map[string]*role{}, ownPoints: n.Points}
+	x := &Executor{plan: p, state: newClusterState(p), ownPoints: n.Points}
 	x.corrupt, _ = n.Faulty(p)
 	for _, name := range n.Roles {
-		x.roles[name] = new(role)
+		x.roles = append(x.roles, role{name: name})
 	}
 	for i := range p.Faults {
 		f := &fault{

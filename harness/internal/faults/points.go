@@ -13,7 +13,7 @@ import (
 var GeneralPoints = []string{nemesis.PointNewHeight, nemesis.PointAnswer}
 
 func (x *Executor) observePoint(e *record.Event) {
-	r := x.roles[string(e.Data)]
+	r := x.role(string(e.Data))
 	if r != nil {
 		r.claim(e.Actor, e.Num)
 	}

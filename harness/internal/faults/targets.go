@@ -10,8 +10,19 @@ import (
 
 // role follows the nodes that reached a point with the greatest value so far.
 type role struct {
+	name    string
 	value   uint64
 	holders plan.Set
+}
+
+// role returns nil for a name that is no role. Every point asks, and a protocol has only a few.
+func (x *Executor) role(name string) *role {
+	for i := range x.roles {
+		if x.roles[i].name == name {
+			return &x.roles[i]
+		}
+	}
+	return nil
 }
 
 func (r *role) claim(id plan.ID, value uint64) {
@@ -75,8 +86,8 @@ func (x *Executor) resolveTargets(f *fault) (targets plan.Set) {
 			return f.Everyone()
 		case name == nemesis.RoleTrigger && f.trigger.Len() > 0:
 			targets = targets.Union(f.trigger)
-		case name != nemesis.RoleTrigger && x.roles[name].holders.Shared(x.running()) > 0:
-			targets = targets.Union(x.roles[name].holders.Intersect(x.running()))
+		case name != nemesis.RoleTrigger && x.role(name).holders.Shared(x.running()) > 0:
+			targets = targets.Union(x.role(name).holders.Intersect(x.running()))
 		default:
 			// Nobody holds the role, and the fault is to take effect all the same.
 			targets = targets.Union(x.anyRunning(f, f.Everyone()))

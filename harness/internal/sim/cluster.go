@@ -29,8 +29,8 @@ type cluster struct {
 	ruleChanges int
 	// linkRules holds those shares one after another.
 	linkRules []*runtime.LinkRule
-	lastRound messageRound
-	lastLabel labelled
+	lastRound lastMessage[messageRound]
+	lastLabel lastMessage[runtime.Label]
 	held      runtime.HeldMessages[task]
 	// evidence counts what each fault did.
 	evidence map[effect]uint64

@@ -24,8 +24,14 @@ type runningStep struct {
 
 func (s *runningStep) enter(trace []record.Event, id plan.ID, in *record.Event) {
 	s.before = trace
-	s.input = *in
+	// Field by field is quicker, as in the process's own copy.
+	s.input.At = in.At
 	s.input.Actor = id
+	s.input.Kind = in.Kind
+	s.input.Peer = in.Peer
+	s.input.Fault = in.Fault
+	s.input.Num = in.Num
+	s.input.Data = in.Data
 	s.stepsAtThisInstant++
 	s.counter.Add(1)
 }

@@ -57,6 +57,17 @@ func (c *cluster) send(from *machine, identity plan.ID, data []byte, after time.
 	}
 }
 
+// sendForgery notes that the attack has acted if the message sets out for a running machine.
+// That only tells the heal not to wait for it: the evidence is the message's delivery.
+func (c *cluster) sendForgery(from *machine, send record.Event, after time.Duration) {
+	events := len(c.trace)
+	c.send(from, send.Peer, send.Data, after)
+	dropped := len(c.trace) > events
+	if !dropped && c.machine(send.Peer).process != nil {
+		c.acted[send.Fault] = true
+	}
+}
+
 func (c *cluster) depart(from, to *machine, data []byte) {
 	if c.plan.Machine.Uplink > 0 && !from.id.IsClient() {
 		c.queueTransfer(from, to, data)
@@ -111,28 +122,6 @@ func (c *cluster) refreshRules(l *link, from, to plan.ID) {
 		}
 	}
 	l.rules = c.linkRules[start:]
-}
-
-// messageRound is a message and its protocol round, if it has one.
-type messageRound struct {
-	data     []byte
-	round    uint64
-	hasRound bool
-}
-
-// round remembers the last message, since many links and rules ask about each in turn.
-func (c *cluster) round(data []byte) (uint64, bool) {
-	last := &c.lastRound
-	if len(data) == 0 || len(data) != len(last.data) || &data[0] != &last.data[0] {
-		last.data = data
-		last.round, last.hasRound = c.factory.Round(data)
-	}
-	return last.round, last.hasRound
-}
-
-func (c *cluster) inRounds(data []byte, rounds runtime.Rounds) bool {
-	round, has := c.round(data)
-	return has && rounds.Has(round)
 }
 
 func (c *cluster) applyRule(f *delivery, rule *runtime.LinkRule, l *link, data []byte) {

@@ -4,19 +4,45 @@ import (
 	"github.com/faultline/faultline/harness/runtime"
 )
 
-// labelled is a message and its label.
-type labelled struct {
+// lastMessage remembers what was read from the last message, since many links and rules ask about each in turn.
+type lastMessage[T comparable] struct {
 	data  []byte
-	label runtime.Label
+	value T
 }
 
-// label remembers the last message, since many links and rules ask about each in turn.
-func (c *cluster) label(data []byte) runtime.Label {
-	last := &c.lastLabel
-	if len(data) == 0 || len(data) != len(last.data) || &data[0] != &last.data[0] {
-		*last = labelled{data, c.factory.Label(data)}
+// replace reports whether the message is another one, whose value the caller must then set.
+func (l *lastMessage[T]) replace(data []byte) bool {
+	if len(data) > 0 && len(data) == len(l.data) && &data[0] == &l.data[0] {
+		return false
 	}
-	return last.label
+	l.data = data
+	return true
+}
+
+// messageRound is a message's protocol round, if it has one.
+type messageRound struct {
+	number uint64
+	exists bool
+}
+
+func (c *cluster) round(data []byte) (uint64, bool) {
+	round := &c.lastRound.value
+	if c.lastRound.replace(data) {
+		round.number, round.exists = c.factory.Round(data)
+	}
+	return round.number, round.exists
+}
+
+func (c *cluster) inRounds(data []byte, rounds runtime.Rounds) bool {
+	round, has := c.round(data)
+	return has && rounds.Has(round)
+}
+
+func (c *cluster) label(data []byte) runtime.Label {
+	if c.lastLabel.replace(data) {
+		c.lastLabel.value = c.factory.Label(data)
+	}
+	return c.lastLabel.value
 }
 
 // hold keeps a message and its copies back.

@@ -51,6 +51,9 @@ func (r *Runtime) Traits(p *plan.Plan) runtime.Traits {
 	return runtime.Traits{Name: runtime.Sim, SeesForgeries: true, Crypto: p.Crypto, Delay: delay, Recovery: delay + runtime.HeldAtHeal(p)}
 }
 
+// keysOfAShortRun spares a disk from growing several times in a run of a few blocks.
+const keysOfAShortRun = 24
+
 // Start implements runtime.Runtime.
 func (r *Runtime) Start(_ context.Context, p *plan.Plan, absent plan.Set) (runtime.Cluster, error) {
 	factory, err := r.program(p, p.Crypto)
@@ -73,8 +76,10 @@ func (r *Runtime) Start(_ context.Context, p *plan.Plan, absent plan.Set) (runti
 	for i := range c.machines {
 		m := &c.machines[i]
 		m.id = plan.ID(i)
-		m.disk = process.MemoryDisk{}
-		if i >= len(p.Nodes) {
+		if i < len(p.Nodes) {
+			m.disk = make(process.MemoryDisk, keysOfAShortRun)
+		} else {
+			m.disk = process.MemoryDisk{}
 			m.id = plan.FirstClient + plan.ID(i-len(p.Nodes))
 		}
 		m.instances = p.Instances(m.id)

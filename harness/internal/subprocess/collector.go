@@ -1,29 +1,16 @@
 package subprocess
 
-import (
-	"runtime/debug"
-	"runtime/metrics"
-	"time"
-)
+import "runtime/debug"
 
-// gcPercent lets a small heap grow fivefold, since nearly all that a run allocates dies
-// with it. A large one may only grow by half, or its garbage would take gigabytes.
-func gcPercent(liveBytes uint64) int {
-	const garbageBytes = 64 << 20
-	return int(min(400, max(50, 100*garbageBytes/max(liveBytes, 1))))
-}
+// ballast is never touched, so it takes no memory. The collector counts it as live all the same.
+var ballast []byte //nolint:unused // Only the collector reads it.
 
-// paceCollector keeps the collector's percentage in step with the heap, for ever. A cleanup
-// would need no timer, but on one thread it often runs a whole collection late.
+// paceCollector lets the heap grow by about 50 MiB and two fifths of its size between two
+// collections. Nearly all that a run allocates dies with it, so a small heap should be collected
+// seldom, while the garbage of a large one must not take gigabytes. A goal that hardly
+// moves also keeps Go from returning pages that the next run would fault in again.
 func paceCollector() {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	percent := 0
-	for ; ; time.Sleep(50 * time.Millisecond) {
-		metrics.Read(live)
-		wanted := gcPercent(live[0].Value.Uint64())
-		if wanted != percent {
-			percent = wanted
-			debug.SetGCPercent(percent)
-		}
-	}
+	const ballastBytes, growthPercent = 128 << 20, 40
+	ballast = make([]byte, ballastBytes)
+	debug.SetGCPercent(growthPercent)
 }

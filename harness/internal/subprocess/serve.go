@@ -42,7 +42,7 @@ type Handler[Job, Result any] struct {
 // mid-run, so that no worker outlives a parent that was killed.
 func Serve[Setup, Job, Result any](open func(Setup) Handler[Job, Result]) error {
 	runtime.MemProfileRate = 0 // Nobody reads the samples.
-	go paceCollector()
+	paceCollector()
 	debug.SetMaxStack(maxStack)
 	// The parent waits for these to close, so a program that a node starts must not inherit them.
 	syscall.CloseOnExec(replyFile)
