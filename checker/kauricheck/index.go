@@ -1,6 +1,8 @@
 package kauricheck
 
 import (
+	"bytes"
+
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/impl/kauri/message"
@@ -30,6 +32,8 @@ type block struct {
 	parent, justify *block
 	// signed says that some copy bore its leader's signature, and certified that a valid QC names it.
 	signed, certified bool
+	// signature is the latest of its leader's that held, which needs no second verification.
+	signature []byte
 	// qc is the latest valid QC that names it, which needs no second verification.
 	qc message.QC
 	// justified says that its justify QC is valid.
@@ -96,13 +100,16 @@ func (a *blockIndex) read(data []byte) *messageFacts {
 // addBlock keeps a block, and reports whether this copy bears its leader's signature.
 func (a *blockIndex) addBlock(content *message.Block) bool {
 	b := a.named(content.Ref)
-	signed := a.signedByLeader(content)
+	signed := b.signature != nil && bytes.Equal(content.Signature, b.signature) || a.signedByLeader(content)
 	if b.content == nil {
 		b.content = content
 		b.parent = a.at(place{height: max(content.Height, 1) - 1, hash: content.Parent})
 		b.justify = a.named(content.Justify.Block)
 	}
-	b.signed = b.signed || signed
+	if signed {
+		b.signed = true
+		b.signature = content.Signature
+	}
 	b.justified = a.certify(&content.Justify)
 	return signed
 }

@@ -16,8 +16,10 @@ type signatures struct {
 	verifier message.Signer
 	// lastTC is the latest valid TC, which most messages of the next view repeat.
 	lastTC message.TC
-	// voters holds each member's own signer, where signatures are real.
-	voters []message.Signer
+	// signers holds each member's own, where signatures are real. Signing is deterministic and costs far
+	// less than verifying, so a member's signature is first compared with what its key gives. That
+	// matters for those which no replica has verified, because they were lost or came after the quorum.
+	signers []message.Signer
 }
 
 func newSignatures(rec *record.Record) signatures {
@@ -29,7 +31,7 @@ func newSignatures(rec *record.Record) signatures {
 	s := signatures{cluster: clusterOf(rec.Plan), verifier: signer(0)}
 	if rec.Crypto == plan.RealCrypto {
 		for id := range plan.ID(s.members) {
-			s.voters = append(s.voters, signer(id))
+			s.signers = append(s.signers, signer(id))
 		}
 	}
 	return s
@@ -39,16 +41,14 @@ func (s *signatures) validVotes(votes message.QC) bool {
 	return s.isGenuineVote(votes) || s.verifier.Verify(votes.Aggregate, message.Voted(votes.Block))
 }
 
-// isGenuineVote reports whether the votes are a single one, and exactly what its signer's key gives. Signatures
-// are deterministic, and making a real one costs far less than verifying it. That matters for the
-// votes that are lost or come after the quorum, which no replica has verified.
+// isGenuineVote reports whether the votes are a single one, and exactly what its signer's key gives.
 func (s *signatures) isGenuineVote(votes message.QC) bool {
 	if votes.Signers.Len() != 1 {
 		return false
 	}
 	for id := range votes.Signers.All() {
-		if int(id) < len(s.voters) {
-			return bytes.Equal(votes.Signature, s.voters[id].Vote(votes.Block).Signature)
+		if int(id) < len(s.signers) {
+			return bytes.Equal(votes.Signature, s.signers[id].Vote(votes.Block).Signature)
 		}
 	}
 	return false
@@ -67,7 +67,12 @@ func (s *signatures) validTC(tc *message.TC) bool {
 }
 
 func (s *signatures) signedByLeader(b *message.Block) bool {
-	return b.View > 0 && s.verifier.Verify(message.Single(s.leader(b.View), b.Signature), message.Proposed(b.Ref))
+	if b.View == 0 {
+		return false
+	}
+	leader := s.leader(b.View)
+	genuine := s.signers != nil && bytes.Equal(b.Signature, s.signers[leader].Propose(b.Ref))
+	return genuine || s.verifier.Verify(message.Single(leader, b.Signature), message.Proposed(b.Ref))
 }
 
 func (s *signatures) signedByClients(batch command.Batch) bool {

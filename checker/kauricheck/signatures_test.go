@@ -9,7 +9,7 @@ import (
 	"github.com/faultline/faultline/impl/sig"
 )
 
-func TestARealVoteCountsOnlyForItsOwnSignerAndBlock(t *testing.T) {
+func TestARealSignatureCountsOnlyForItsOwnSignerAndBlock(t *testing.T) {
 	for _, certificates := range []plan.Setting{sig.BLSCertificates, sig.ListCertificates} {
 		p := starOfFour()
 		p.Settings[sig.CertificatesKey] = certificates
@@ -36,6 +36,11 @@ func TestARealVoteCountsOnlyForItsOwnSignerAndBlock(t *testing.T) {
 			if held {
 				t.Errorf("%s: the vote holds with %s", certificates, what)
 			}
+		}
+		second := message.Block{Ref: message.Ref{Rank: message.Rank{View: 2, Height: 1}}}
+		third := message.Block{Ref: message.Ref{Rank: message.Rank{View: 3, Height: 1}}}
+		if !s.signedByLeader(second.Seal(voter.Propose)) || s.signedByLeader(third.Seal(voter.Propose)) {
+			t.Errorf("%s: n2's proposals must hold in its own view and in no other", certificates)
 		}
 		if holds(block, voter.Propose(block), 1) != (certificates == sig.ListCertificates) {
 			t.Errorf("%s: a proposal must be a vote exactly where certificates are lists", certificates)
