@@ -52,8 +52,9 @@ func checkActivity(rec *record.Record) finding.Finding {
 			return idle("no "+kind, fmt.Sprintf("Every %v had an unknown outcome, in %d tries, so the run does not test that operation. The clients' log lines give the errors.", kind, tries))
 		}
 	}
-	if f := stuckLog(rec); f != nil {
-		return *f
+	stuck := stuckLog(rec)
+	if stuck != nil {
+		return *stuck
 	}
 	for i, fault := range rec.Faults {
 		if len(fault.Evidence) == 0 {

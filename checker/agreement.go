@@ -3,6 +3,7 @@ package checker
 import (
 	"bytes"
 	"fmt"
+	"iter"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -17,30 +18,34 @@ import (
 var Agreement = Checker{Name: "agreement", Needs: plan.Log, Check: checkAgreement, Violations: forks}
 
 func checkAgreement(rec *record.Record) finding.Finding {
-	first, second, decisions, heights := lowestFork(rec)
+	var lowest, second *record.Decision
+	decisions := 0
+	heights := 0
+	for first, d := range withFirstOfHeight(rec) {
+		decisions++
+		if first == d {
+			heights++
+		} else if differ(first, d) && (lowest == nil || d.Height < lowest.Height) {
+			lowest = first
+			second = d
+		}
+	}
 	switch {
 	case decisions == 0:
 		return NotJudged("No honest node decided anything.")
 	case decisions == heights:
 		return NotJudged("No height was decided by more than one honest node.")
-	case first == nil:
+	case lowest == nil:
 		return Passed("%d decisions of honest nodes agree over %s.", decisions, plural.Of(heights, "height"))
 	}
-	return fork(rec, first, second)
+	return fork(rec, lowest, second)
 }
 
 // forks lists each place at which a node leaves the first decisions, though it had agreed with its last one.
 func forks(rec *record.Record) (all []finding.Finding) {
-	earliest := map[uint64]*record.Decision{}
 	astray := make([]bool, len(rec.Plan.Nodes))
-	for i := range rec.Decisions {
-		d := &rec.Decisions[i]
-		if !rec.Honest(d.Node) {
-			continue
-		}
-		first := earliest[d.Height]
-		if first == nil {
-			earliest[d.Height] = d
+	for first, d := range withFirstOfHeight(rec) {
+		if first == d {
 			continue
 		}
 		if differ(first, d) && !astray[d.Node] {
@@ -49,6 +54,25 @@ func forks(rec *record.Record) (all []finding.Finding) {
 		astray[d.Node] = differ(first, d)
 	}
 	return all
+}
+
+// withFirstOfHeight yields, for each honest decision, the first honest one of its height and then itself.
+func withFirstOfHeight(rec *record.Record) iter.Seq2[*record.Decision, *record.Decision] {
+	return func(yield func(first, d *record.Decision) bool) {
+		earliest := make(map[uint64]*record.Decision, len(rec.Decisions)/len(rec.Plan.Nodes))
+		for i := range rec.Decisions {
+			d := &rec.Decisions[i]
+			if !rec.Honest(d.Node) {
+				continue
+			}
+			if earliest[d.Height] == nil {
+				earliest[d.Height] = d
+			}
+			if !yield(earliest[d.Height], d) {
+				return
+			}
+		}
+	}
 }
 
 func differ(a, b *record.Decision) bool { return a.ID != b.ID || !bytes.Equal(a.Batch, b.Batch) }
@@ -69,27 +93,6 @@ func label(d *record.Decision) string {
 		return fmt.Sprintf("%#.60q", d.Batch)
 	}
 	return d.ID.String()
-}
-
-// lowestFork compares each honest decision with the first one of its height.
-func lowestFork(rec *record.Record) (first, second *record.Decision, decisions, heights int) {
-	earliest := make(map[uint64]*record.Decision, len(rec.Decisions)/len(rec.Plan.Nodes))
-	for i := range rec.Decisions {
-		d := &rec.Decisions[i]
-		if !rec.Honest(d.Node) {
-			continue
-		}
-		decisions++
-		other := earliest[d.Height]
-		if other == nil {
-			earliest[d.Height] = d
-			continue
-		}
-		if differ(other, d) && (first == nil || d.Height < first.Height) {
-			first, second = other, d
-		}
-	}
-	return first, second, decisions, len(earliest)
 }
 
 // decided is a decision in the form that makes a readable diff.

@@ -50,14 +50,29 @@ func checkChain(rec *record.Record, stopsAt func(finding.Finding) bool) finding.
 	return Passed("Each of %d decisions extends the one before it.", judged)
 }
 
+// gapInLog finds an honest server whose polled log skips a height, though it should not.
+func gapInLog(rec *record.Record, stopsAt func(finding.Finding) bool) *finding.Finding {
+	for i, e := range rec.Each(record.Point) {
+		if string(e.Data) == record.GapPoint && rec.Honest(e.Actor) {
+			f := finding.Finding{
+				Verdict: finding.Violation, Cause: "gap", Nodes: []plan.ID{e.Actor}, Height: e.Num, At: e.At, Events: []int{i},
+				Summary: fmt.Sprintf("%s's log lacks the entry of height %d, though it holds earlier and later ones.", rec.Plan.Name(e.Actor), e.Num),
+			}
+			if stopsAt(f) {
+				return &f
+			}
+		}
+	}
+	return nil
+}
+
 // shrunkenLog finds a server whose polled log got shorter while it ran.
 func shrunkenLog(rec *record.Record, stopsAt func(finding.Finding) bool) *finding.Finding {
 	latest := make([]int, len(rec.Plan.Nodes))
-	for i := range rec.Trace {
-		e := &rec.Trace[i]
+	for i, e := range rec.Each(record.Decide, record.Point) {
 		if e.Kind == record.Decide {
 			latest[e.Actor] = i
-		} else if e.Kind == record.Point && string(e.Data) == record.ShrankPoint {
+		} else if string(e.Data) == record.ShrankPoint {
 			held := rec.Trace[latest[e.Actor]].Num
 			f := finding.Finding{
 				Verdict: finding.Violation, Cause: "shrank", Nodes: []plan.ID{e.Actor}, Height: held, At: e.At, Events: []int{latest[e.Actor], i},

@@ -44,7 +44,7 @@ func crashes(rec *record.Record, fatalLines []*regexp.Regexp) iter.Seq[finding.F
 			case e.Kind == record.Point && string(e.Data) == record.DiskFailedPoint:
 				diskFailed.Add(e.Actor)
 			case e.Kind == record.Down:
-				diskFailed = diskFailed.Without(plan.SetOf(e.Actor))
+				diskFailed.Remove(e.Actor)
 			case e.Kind == record.Log && rec.Honest(e.Actor) && !diskFailed.Has(e.Actor):
 				matched := slices.IndexFunc(fatalLines, func(pattern *regexp.Regexp) bool { return pattern.Match(e.Data) })
 				more = matched < 0 || yield(loggedFatalLine(rec, i, fatalLines[matched]))

@@ -56,7 +56,8 @@ func firstViolation(rec *record.Record, crashed bool, stopsAt func(finding.Findi
 			continue
 		}
 		judged++
-		if cause, summary := judge(s); cause != "" {
+		cause, summary := judge(s)
+		if cause != "" {
 			f := &finding.Finding{
 				Verdict: finding.Violation, Cause: cause, Summary: rec.Plan.Name(d.Node) + " " + summary,
 				Nodes: []plan.ID{d.Node}, Height: d.Height, At: d.At, Events: []int{d.Event},

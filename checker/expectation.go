@@ -21,7 +21,6 @@ func checkExpectations(rec *record.Record) finding.Finding {
 	}
 	worst := finding.Finding{Verdict: finding.Pass}
 	steps := judgeSteps(rec)
-	judged := len(steps)
 	// A step that cannot be judged must not hide a later one that failed.
 	for _, f := range steps {
 		if f.Verdict.Severity() > worst.Verdict.Severity() {
@@ -29,12 +28,12 @@ func checkExpectations(rec *record.Record) finding.Finding {
 		}
 	}
 	switch {
-	case judged == 0:
+	case len(steps) == 0:
 		return NotJudged("No step that expects progress or a halt began.")
 	case worst.Verdict != finding.Pass:
 		return worst
 	}
-	return Passed("%s expected progress or a halt, and got it.", plural.Of(judged, "step"))
+	return Passed("%s expected progress or a halt, and got it.", plural.Of(len(steps), "step"))
 }
 
 func unmetSteps(rec *record.Record) []finding.Finding {
@@ -91,7 +90,8 @@ func judgeStep(rec *record.Record, i int, growth []*record.Decision) finding.Fin
 func logGrowth(rec *record.Record) (growth []*record.Decision) {
 	if rec.Guarantee.Log == record.NoLog || rec.Guarantee.Polled {
 		for i := range rec.History {
-			if op := &rec.History[i]; wrote(*op) {
+			op := &rec.History[i]
+			if wrote(*op) {
 				growth = append(growth, &record.Decision{Node: op.Client, At: op.End, Event: op.Return})
 			}
 		}
@@ -100,7 +100,8 @@ func logGrowth(rec *record.Record) (growth []*record.Decision) {
 	}
 	var top uint64
 	for i := range rec.Decisions {
-		if d := &rec.Decisions[i]; rec.Honest(d.Node) && d.Height > top {
+		d := &rec.Decisions[i]
+		if rec.Honest(d.Node) && d.Height > top {
 			growth = append(growth, d)
 			top = d.Height
 		}

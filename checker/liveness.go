@@ -126,9 +126,8 @@ func stall(rec *record.Record, tracker *recovery.Tracker) finding.Finding {
 
 func finalStates(rec *record.Record, heights []uint64) string {
 	dumps := make([]string, len(heights))
-	for i := range rec.Trace {
-		e := &rec.Trace[i]
-		if e.Kind == record.Dump && !e.Actor.IsClient() {
+	for _, e := range rec.Each(record.Dump) {
+		if !e.Actor.IsClient() {
 			dumps[e.Actor] = strings.TrimSpace(string(e.Data))
 		}
 	}

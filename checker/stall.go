@@ -48,12 +48,10 @@ func answeredInTime(rec *record.Record, client plan.ID, deadline time.Duration) 
 
 // lastComplaint gives the reason for which one of the clients was stuck when the run ended, where the runtime knows it.
 func lastComplaint(rec *record.Record, clients []plan.ID) string {
-	for i := range rec.Trace {
-		e := &rec.Trace[i]
-		if e.Kind != record.Dump || !slices.Contains(clients, e.Actor) || !rec.Guarantee.Polled {
-			continue
+	for _, e := range rec.Each(record.Dump) {
+		if rec.Guarantee.Polled && slices.Contains(clients, e.Actor) {
+			return fmt.Sprintf(" In the end %s.", strings.TrimPrefix(string(e.Data), "client: "))
 		}
-		return fmt.Sprintf(" In the end %s.", strings.TrimPrefix(string(e.Data), "client: "))
 	}
 	return ""
 }

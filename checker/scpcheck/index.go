@@ -19,7 +19,8 @@ type statementIndex struct {
 	sets    map[string]*quorumSet
 	// planned holds each member's quorum set in the plan.
 	planned []*quorumSet
-	// nearby and lastSet answer most questions to those maps.
+	// lastAdded, nearby and lastSet spare most searches.
+	lastAdded    []*signed
 	nearby       [8]*slot
 	lastSet      *quorumSet
 	lastEncoding []byte
@@ -46,8 +47,9 @@ type slot struct {
 // sharedBody is a body, which many nodes may sign.
 type sharedBody struct {
 	statement.Body
-	encoded    []byte
-	slot       *slot
+	encoded []byte
+	slot    *slot
+	// statements begins in room, which saves an allocation.
 	statements []*signed
 	room       [usualStatements]*signed
 	// illFormed is whether a node must refuse the body.
@@ -63,7 +65,7 @@ type signed struct {
 	// trusts is nil if the quorum set that the statement claims is not sane.
 	trusts  *quorumSet
 	heardBy plan.Set
-	// event is the first place in the trace that holds the statement.
+	// event is the place of its first Send by its sender, and until then the first that holds it.
 	event int
 	// forged says that its signature does not hold, and that an honest sender vouched for it.
 	forged bool
@@ -80,6 +82,7 @@ func newStatementIndex(rec *record.Record) *statementIndex {
 		rec: rec, members: rec.Plan.Members(), keys: sig.NewDirectory(rec.Plan, rec.Crypto),
 		slots: map[uint64]*slot{}, sets: map[string]*quorumSet{},
 	}
+	l.lastAdded = make([]*signed, l.members)
 	for id := range plan.ID(l.members) {
 		l.planned = append(l.planned, l.namedSet(rec.Plan.QuorumOf(id)))
 	}
@@ -99,6 +102,15 @@ func (l *statementIndex) slotAt(index uint64) *slot {
 
 // add returns the index's copy of a statement, or nil if it is malformed, or forged and not vouched for.
 func (l *statementIndex) add(e *statement.Envelope, event int, vouched bool) *signed {
+	// A node sends most statements right after it has written them.
+	last := &l.lastAdded[int(e.Sender)%l.members]
+	if *last == nil || !bytes.Equal((*last).raw, e.Raw) {
+		*last = l.findOrAdd(e, event, vouched)
+	}
+	return *last
+}
+
+func (l *statementIndex) findOrAdd(e *statement.Envelope, event int, vouched bool) *signed {
 	slot := l.slotAt(e.Slot)
 	var shared *sharedBody
 	for _, known := range slices.Backward(slot.bodies) {

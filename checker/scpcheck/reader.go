@@ -67,7 +67,8 @@ func (r *reader) read(place int, e *record.Event) *message {
 }
 
 func (r *reader) decode(place int, e *record.Event) *message {
-	decoded, _ := statement.Decode(e.Data) // A malformed message has no statements.
+	var decoded statement.Message
+	_ = decoded.Decode(e.Data) // A malformed message has no statements.
 	m := &message{head: decoded.Head, route: decoded.Route, request: decoded.Request, fromSend: e.Kind == record.Send}
 	m.statements = m.room[:0]
 	// Only in a routed message does an honest node pass on, unread, what may be forged in its name.

@@ -269,3 +269,11 @@ func TestAccountability(t *testing.T) {
 		t.Errorf("accused %v without proof", f.Nodes)
 	}
 }
+
+// The rules share one pass, in which each must go on after another has stopped.
+func TestOneRulesViolationHidesNoOthers(t *testing.T) {
+	rec := build(t, "n1 says "+confirm, "n1 says PREPARE b=(2,t5)", "n2 says CONFIRM b=(1,t6) p=1 c=1 h=1").Sharing()
+	expect(t, justified, rec, "unjustified accept commit")
+	expect(t, consistent, rec, "ballot state went back")
+	expect(t, intactness, rec, "contradictory accepts")
+}

@@ -131,7 +131,8 @@ func (r *Record) LastAnswer(until time.Duration) (last time.Duration) {
 func (r *Record) Commits() uint64 {
 	var top uint64
 	for i := range r.Decisions {
-		if d := &r.Decisions[i]; r.Honest(d.Node) {
+		d := &r.Decisions[i]
+		if r.Honest(d.Node) {
 			top = max(top, d.Height)
 		}
 	}

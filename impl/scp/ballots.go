@@ -20,12 +20,13 @@ type ballots struct {
 	c, h ballot
 	// z is the value of the next ballot, once something confirmed or accepted fixes it.
 	z value
-	// own is the node's statement in table, and sent the last one that left.
+	// own is the node's statement in the table, and sent the last one that left.
 	table *table
 	own   *statement.Body
 	sent  statement.Body
 	// changed says that own was updated in this step.
-	changed, timerArmed bool
+	changed    bool
+	timerArmed bool
 }
 
 // updateOwnStatement puts the state in the table. While b is null that statement counts

@@ -49,7 +49,7 @@ func (l *leaderDraw) winners(eligible []eligibleNode) plan.Set {
 	best := uint64(1)
 	for _, c := range eligible {
 		priority := l.drawNode(priorityDraw, c.id)
-		if priority < best || l.drawNode(neighbourDraw, c.id) > c.weight {
+		if priority < best || c.weight < fullWeight && l.drawNode(neighbourDraw, c.id) > c.weight {
 			continue
 		}
 		if priority > best {

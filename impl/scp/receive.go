@@ -6,8 +6,8 @@ import (
 )
 
 func (n *replica) onMessage(from plan.ID, data []byte) {
-	m, err := statement.Decode(data)
-	if err != nil {
+	var m statement.Message
+	if m.Decode(data) != nil {
 		return
 	}
 	n.gossip.heardAt[from] = n.gossip.ticks

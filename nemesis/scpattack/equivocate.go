@@ -47,7 +47,8 @@ const (
 // splitNomination answers the first nomination of a slot, if the honest node inside has not:
 // it backs that value to one half and its rival to the other, whoever leads.
 func (a *attacker) splitNomination(data []byte, out *node.Effects) {
-	m, _ := statement.Decode(data) // A malformed message has no statements.
+	var m statement.Message
+	_ = m.Decode(data) // A malformed message has no statements.
 	var first statement.Envelope
 	if !m.Statements.Next(&first) || first.Kind() != statement.Nominate || first.Slot != a.firstSlot+1 {
 		return

@@ -202,7 +202,7 @@ func (s *steering) claimFor(slot *heardSlot, to plan.ID) claim {
 		}
 	}
 	switch {
-	case c.approach == amplify && other.stage >= min(c.reach, acceptsCommit):
+	case (c.approach == amplify || c.approach == oppose && !own.IsNull()) && other.stage >= min(c.reach, acceptsCommit):
 		return claim{other.Ballot, max(other.stage, c.reach)}
 	case own.IsNull() && c.approach == contradict && c.early:
 		return claim{statement.Ballot{N: 1 + c.ahead, Value: s.values[c.side]}, c.reach}
@@ -213,8 +213,6 @@ func (s *steering) claimFor(slot *heardSlot, to plan.ID) claim {
 	case c.approach == contradict:
 		x := cmp.Or(s.invalid, other.Value, rival(own.Value))
 		return claim{statement.Ballot{N: plus(own.N, c.ahead), Value: x}, c.reach}
-	case c.approach == oppose && other.stage >= min(c.reach, acceptsCommit):
-		return claim{other.Ballot, max(other.stage, c.reach)}
 	}
 	return claim{own, c.meanwhile}
 }

@@ -51,8 +51,9 @@ func BenchmarkSCPCheckers(b *testing.B) {
 		}
 		b.Run(strconv.Itoa(nodes), func(b *testing.B) {
 			for b.Loop() {
+				sharing := rec.Sharing()
 				for _, c := range scpcheck.Checkers() {
-					c.Run(rec)
+					c.Run(sharing)
 				}
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*delivered), "ns/message")

@@ -57,10 +57,16 @@ func (m Message) Encode() []byte {
 }
 
 // Decode reads a message, whose statements go on sharing b and are not yet looked at.
-func Decode(b []byte) (Message, error) {
+func Decode(b []byte) (m Message, err error) {
+	err = m.Decode(b)
+	return m, err
+}
+
+// Decode is the function Decode into an empty message, which spares the hottest callers a copy.
+func (m *Message) Decode(b []byte) error {
 	r := wire.NewReader(b)
 	parts := r.UintUpTo(hasRoute | hasRequest)
-	m := Message{Head: r.Uint()}
+	m.Head = r.Uint()
 	if parts&hasRoute != 0 {
 		m.Route = readIDs(&r)
 		if len(m.Route) == 0 {
@@ -74,10 +80,11 @@ func Decode(b []byte) (Message, error) {
 		}
 	}
 	if r.Failed() {
-		return Message{}, wire.ErrMalformed
+		*m = Message{}
+		return wire.ErrMalformed
 	}
 	m.Statements = r.Rest()
-	return m, nil
+	return nil
 }
 
 // Slot returns the slot of a message's first statement, or else of its request.
