@@ -82,8 +82,8 @@ func (BLS) VerifyAggregate(keys []PublicKey, tag Tag, message, aggregate []byte)
 // A node signs a vote, adds it to others and then verifies their sum and the QC, all on one
 // message. These spare it hashing and decoding the same points again. Nobody changes the points.
 var (
-	messagePoints   = memo[*bls.G1]{half: 1 << 8}
-	signaturePoints = memo[*bls.G1]{half: 1 << 8}
+	messagePoints   = memo[*bls.G1]{size: 1 << 9}
+	signaturePoints = memo[*bls.G1]{size: 1 << 9}
 )
 
 func hashToCurve(tag Tag, message []byte) *bls.G1 {

@@ -17,7 +17,7 @@ func BenchmarkCosts(b *testing.B) {
 	single := sig.Ed25519{}
 	plainKey := single.Key("n1")
 	key := multi.Key("n1")
-	var messages, shares [1 << 10][]byte
+	var messages, shares [1 << 11][]byte
 	for i := range messages {
 		messages[i] = fmt.Appendf(nil, "%48d", i)
 		shares[i] = key.Sign(tag, messages[i])

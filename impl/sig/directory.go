@@ -56,7 +56,7 @@ func schemes(p *plan.Plan, crypto plan.Crypto) (Scheme, MultiScheme) {
 
 // NewDirectory derives the keys of a plan.
 func NewDirectory(p *plan.Plan, crypto plan.Crypto) *Directory {
-	d := &Directory{plan: p, sums: memo[bool]{half: 1 << 11}, proofs: memo[bool]{half: plan.MaxNodes}}
+	d := &Directory{plan: p, sums: memo[bool]{size: 1 << 12}, proofs: memo[bool]{size: 1 << 12}}
 	d.Single, d.Multi = schemes(p, crypto)
 	_, d.pairs = d.Multi.(BLS)
 	d.members = make([]PublicKey, 0, p.Members())

@@ -43,9 +43,9 @@ func tagged(tag Tag, message []byte) []byte {
 type memoEd25519 struct{}
 
 var (
-	derivedKeys        = memo[PrivateKey]{half: 1 << 14}
-	madeSignatures     = memo[[ed25519SignatureSize]byte]{half: 1 << 15}
-	verifiedSignatures = memo[bool]{half: 1 << 15}
+	derivedKeys        = memo[PrivateKey]{size: 1 << 12}
+	madeSignatures     = memo[[ed25519SignatureSize]byte]{size: 1 << 16}
+	verifiedSignatures = memo[bool]{size: 1 << 16}
 )
 
 type memoEd25519Key struct {

@@ -8,13 +8,18 @@ import (
 	"github.com/faultline/faultline/internal/wire"
 )
 
-// memo holds the latest results of a pure function. When the newer half is full, the older is dropped.
-// It files them under a 128-bit hash, which bounds its memory however long a message a peer signs.
+// memo holds recent results of a pure function, under a 128-bit hash of their arguments. The hash
+// also picks the slot, where a result replaces any other, so a peer cannot make a memo grow.
 type memo[V any] struct {
-	// half is the size of each.
-	half         int
-	mutex        sync.Mutex
-	newer, older map[xxh3.Uint128]V
+	size  uint64
+	mutex sync.Mutex
+	// slots is made on first use.
+	slots []memoSlot[V]
+}
+
+type memoSlot[V any] struct {
+	key   xxh3.Uint128
+	value V
 }
 
 // get calls compute unless it holds the result for these arguments, which must be all that the result depends on.
@@ -25,22 +30,18 @@ func (m *memo[V]) get(compute func() V, arguments ...[]byte) V {
 	}
 	key := xxh3.Hash128(joined)
 	m.mutex.Lock()
-	value, known := m.newer[key]
-	if known {
-		m.mutex.Unlock()
-		return value
+	if m.slots == nil {
+		m.slots = make([]memoSlot[V], m.size)
 	}
-	value, known = m.older[key]
+	slot := &m.slots[key.Lo%m.size]
+	held := *slot
 	m.mutex.Unlock()
-	if !known {
-		value = compute()
+	if held.key == key {
+		return held.value
 	}
+	value := compute()
 	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	if m.newer == nil || len(m.newer) == m.half {
-		m.older = m.newer
-		m.newer = map[xxh3.Uint128]V{}
-	}
-	m.newer[key] = value
+	*slot = memoSlot[V]{key, value}
+	m.mutex.Unlock()
 	return value
 }

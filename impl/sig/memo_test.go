@@ -1,6 +1,8 @@
 package sig_test
 
 import (
+	"bytes"
+	"strconv"
 	"testing"
 
 	"github.com/faultline/faultline/harness/plan"
@@ -72,6 +74,20 @@ func TestALongMessageThatHeldVouchesForNoOther(t *testing.T) {
 		}
 		if keys.Verify(0, tag, changed, signature) {
 			t.Errorf("a signature of %d bytes holds with the last one changed", size)
+		}
+	}
+}
+
+func TestSignaturesThatShareASlotStayApart(t *testing.T) {
+	// Among so many, some fall into the same slot of a memo.
+	const count = 1000
+	keys := sig.NewDirectory(&plan.Plan{Nodes: []plan.Node{{Name: "n1"}}}, plan.RealCrypto).Keyring(0)
+	unremembered := sig.Ed25519{}.Key("n1")
+	for i := range count {
+		signed := []byte(strconv.Itoa(i))
+		signature := keys.Sign(tag, signed)
+		if !bytes.Equal(signature, unremembered.Sign(tag, signed)) || !keys.Verify(0, tag, signed, signature) || keys.Verify(0, "other", signed, signature) {
+			t.Fatalf("signature %d was taken for another", i)
 		}
 	}
 }
