@@ -11,6 +11,7 @@ var ballast []byte //nolint:unused // Only the collector reads it.
 // moves also keeps Go from returning pages that the next run would fault in again.
 func paceCollector() {
 	const ballastBytes, growthPercent = 128 << 20, 40
-	ballast = make([]byte, ballastBytes)
+	// The ballast counts towards GOMEMLIMIT, which it must not use up.
+	ballast = make([]byte, min(ballastBytes, debug.SetMemoryLimit(-1)/16))
 	debug.SetGCPercent(growthPercent)
 }
