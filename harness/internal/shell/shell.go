@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"strings"
+	"sync"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -36,6 +37,11 @@ func Program() string {
 	if words := os.Getenv(Variable); words != "" {
 		return words
 	}
+	return startedAs()
+}
+
+// startedAs is remembered, since each run of a sweep asks and the answer takes a search of PATH.
+var startedAs = sync.OnceValue(func() string {
 	// What "go run" builds is gone, or out of date, by the time that anyone reads the command.
 	info, ok := debug.ReadBuildInfo()
 	if ok && strings.Contains(os.Args[0], string(filepath.Separator)+"go-build") {
@@ -46,4 +52,4 @@ func Program() string {
 		name = os.Args[0]
 	}
 	return shellescape.Quote(name)
-}
+})
