@@ -19,7 +19,7 @@ const (
 )
 
 // costs are the times of BenchmarkCosts in impl/sig, rounded: circl's BLS12-381
-// and Ed25519 on one core of an AMD EPYC.
+// and Ed25519 on one core of an AMD EPYC. Add and BLS's PerSigner are about twice those times.
 func (c Certificates) costs() plan.CPUCosts {
 	const us = plan.Duration(time.Microsecond)
 	if c == List {
