@@ -42,8 +42,22 @@ func TestARealSignatureCountsOnlyForItsOwnSignerAndBlock(t *testing.T) {
 		if !s.signedByLeader(second.Seal(voter.Propose)) || s.signedByLeader(third.Seal(voter.Propose)) {
 			t.Errorf("%s: n2's proposals must hold in its own view and in no other", certificates)
 		}
-		if holds(block, voter.Propose(block), 1) != (certificates == sig.ListCertificates) {
-			t.Errorf("%s: a proposal must be a vote exactly where certificates are lists", certificates)
+	}
+}
+
+// A saved run's signatures must keep their meaning, so only its plan can make a proposal a vote.
+func TestAProposalIsAVoteOnlyIfThePlanSaysSo(t *testing.T) {
+	block := message.Ref{Rank: message.Rank{View: 1, Height: 1}}
+	for _, certificates := range []plan.Setting{sig.BLSCertificates, sig.ListCertificates} {
+		for _, proposals := range []plan.Setting{"", message.ShareProposals, message.PlainProposals, message.VoteProposals} {
+			p := starOfFour()
+			p.Settings[sig.CertificatesKey] = certificates
+			p.Settings[message.ProposalsKey] = proposals
+			s := newSignatures(&record.Record{Plan: p, Header: record.Header{Crypto: plan.RealCrypto}})
+			isVote := s.validVotes(message.QC{Block: block, Aggregate: message.Single(0, s.signers[0].Propose(block))})
+			if isVote != (proposals == message.VoteProposals) {
+				t.Errorf("with certificates %q and proposals %q, a proposal holds as a vote: %v", certificates, proposals, isVote)
+			}
 		}
 	}
 }

@@ -87,9 +87,10 @@ func Configure(p *plan.Plan) (*Config, error) {
 	if unit != roundByBlock && unit != RoundByView {
 		settings.Reject(roundKey, roundByBlock+" or "+RoundByView)
 	}
-	proposals := settings.Text(message.ProposalsKey, message.ShareProposals)
-	if proposals != message.ShareProposals && proposals != message.PlainProposals {
-		settings.Reject(message.ProposalsKey, message.ShareProposals+" or "+message.PlainProposals)
+	switch settings.Text(message.ProposalsKey, message.ShareProposals) {
+	case message.ShareProposals, message.PlainProposals, message.VoteProposals:
+	default:
+		settings.Reject(message.ProposalsKey, message.ShareProposals+", "+message.PlainProposals+" or "+message.VoteProposals)
 	}
 	c.readTimers(settings, p.Hop())
 	return c, settings.Finish()

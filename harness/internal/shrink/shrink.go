@@ -153,7 +153,7 @@ func (s *shrinking) lastResorts() []func() {
 	}}
 }
 
-// repeat runs the passes until none finds anything, and reports whether any actual.
+// repeat runs the passes until none finds anything, and reports whether any did.
 func (s *shrinking) repeat(passes []func()) bool {
 	first := s.best
 	for before := (*plan.Plan)(nil); before != s.best && s.ctx.Err() == nil; {

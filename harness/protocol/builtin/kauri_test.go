@@ -120,6 +120,15 @@ func TestKauriTwinsTakeATimerBelowTheUsualDefault(t *testing.T) {
 	}
 }
 
+func TestKauriTwinsWithListsSignEachBlockOnce(t *testing.T) {
+	twins := &scenario.Twins{Twins: 1, Partitions: 2, Rounds: 7}
+	s := &scenario.Scenario{Protocol: "kauri", Nodes: new(4), Twins: twins, Settings: plan.Settings{"certificates": "list"}}
+	rec, _ := mustPass(t, testbed.Plan(s, 1))
+	if rec.Plan.Settings["proposals"] != "vote" {
+		t.Errorf("the settings are %v", rec.Plan.Settings)
+	}
+}
+
 func TestKauriRivalBranchesForkWithOneLiarTooMany(t *testing.T) {
 	for seed := range uint64(50) {
 		_, run := testbed.Run(planOf("kauri", seed, func(s *scenario.Scenario) {

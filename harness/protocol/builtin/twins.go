@@ -8,6 +8,8 @@ import (
 
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/impl/kauri"
+	"github.com/faultline/faultline/impl/kauri/message"
+	"github.com/faultline/faultline/impl/sig"
 )
 
 // setUpKauriTwins gives each leader one block. Half of the scenarios use a tree, in
@@ -20,6 +22,9 @@ func setUpKauriTwins(p *plan.Plan, leaders []string, chance *rand.Rand) time.Dur
 	d.text("leaders", strings.Join(leaders, " "))
 	d.text("round", kauri.RoundByView)
 	d.number("blocks_per_view", 1)
+	if p.Settings[sig.CertificatesKey] == sig.ListCertificates {
+		d.text(message.ProposalsKey, message.VoteProposals)
+	}
 	levels, err := kauriLevels(p)
 	if err != nil {
 		return p.Hop() // Complete reports it.

@@ -33,11 +33,12 @@ func TimedOut(view uint64) Statement {
 	return Statement{Tag: timeoutTag, About: Ref{Rank: Rank{View: view}}}
 }
 
-// The setting that says how leaders sign their blocks: as votes are signed, or with a plain signature.
+// The setting that says how leaders sign their blocks: as votes are signed, with a plain signature, or with their vote itself.
 const (
 	ProposalsKey   = "proposals"
 	ShareProposals = "share"
 	PlainProposals = "plain"
+	VoteProposals  = "vote"
 )
 
 // Cluster says how its members sign.
@@ -58,9 +59,8 @@ func ClusterOf(p *plan.Plan) Cluster {
 		names = wire.AppendBytes(names, []byte(member.Name))
 	}
 	hash := sha256.Sum256(names)
-	plain := p.Settings[ProposalsKey] == PlainProposals
-	listed := p.Settings[sig.CertificatesKey] == sig.ListCertificates
-	return Cluster{id: [8]byte(hash[:]), plainProposals: plain, proposalsAreVotes: listed && !plain}
+	proposals := p.Settings[ProposalsKey]
+	return Cluster{id: [8]byte(hash[:]), plainProposals: proposals == PlainProposals, proposalsAreVotes: proposals == VoteProposals}
 }
 
 // Signer signs whatever it is given, as the member Self whose keys it holds, and verifies anyone's signatures.
