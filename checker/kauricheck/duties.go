@@ -17,6 +17,8 @@ import (
 type ever struct {
 	highQC, vote message.Rank
 	committed    uint64
+	// certified lists, in order, the views of the QCs that it was sent. It may have ignored the highest.
+	certified []uint64
 }
 
 // life is what a replica has certainly seen and done since it last started.
@@ -94,6 +96,10 @@ func (r *replica) mayHoldQC(rank message.Rank) {
 	r.life.mayRestart = r.life.mayRestart || rank.Above(r.life.high) && rank.View >= r.life.view
 	if rank.Above(r.ever.highQC) {
 		r.ever.highQC = rank
+	}
+	at, listed := slices.BinarySearch(r.ever.certified, rank.View)
+	if !listed {
+		r.ever.certified = slices.Insert(r.ever.certified, at, rank.View)
 	}
 }
 

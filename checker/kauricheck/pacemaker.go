@@ -1,6 +1,7 @@
 package kauricheck
 
 import (
+	"slices"
 	"time"
 
 	"github.com/faultline/faultline/harness/plan"
@@ -70,7 +71,7 @@ func (r *replica) timeOut() *brokenRule {
 	switch {
 	case l.step.kind == record.Wake && !l.step.entered && l.firedDue >= l.earliest:
 	case l.timeouts.Len() > r.faults || l.censored:
-	case r.limitsBlocks(l.view) && r.ever.highQC.View == l.view:
+	case r.limitsBlocks(l.view) && slices.Contains(r.ever.certified, l.view):
 	default:
 		return neglected("needless timeout", "gave view %d up before its timer was due, with the timeouts of only %d others", l.view, l.timeouts.Len())
 	}
