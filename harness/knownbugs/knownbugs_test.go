@@ -54,14 +54,14 @@ func TestOnlyTheSymptomInsideTheFaultModelCounts(t *testing.T) {
 	const stall = `{"checker": "liveness", "verdict": "violation", "cause": "stall", `
 	others := []string{"", stall + `"detail": "one view"}`, stall + `"detail": "split", "assumption": "two liars"}`}
 	b := testbed.Must(load(catalogOf(t, stallEntry), nil))[0]
-	s, err := printing(t, "1", append(others, stall+`"detail": "split"}`, "")...).search(t.Context(), b)
+	s, err := printing(t, "1", append(others, stall+`"detail": "split"}`, "")...).search(t.Context(), b, limit{})
 	if err != nil || s.hit == nil || s.seeds != 4 {
 		t.Errorf("got %+v, %v; want a hit on the fourth seed", s, err)
 	}
 	if err := new(options).printRow(t.Context(), b, printing(t, "1", others...)); err == nil {
 		t.Error("a bug that no start found is no failure")
 	}
-	if _, err := printing(t, "4", "").search(t.Context(), b); err == nil {
+	if _, err := printing(t, "4", "").search(t.Context(), b, limit{}); err == nil {
 		t.Error("a program that broke is taken for one without the bug")
 	}
 }
@@ -70,8 +70,17 @@ func TestASymptomBesideAnotherBugDoesNotCount(t *testing.T) {
 	const stall = `{"checker": "liveness", "verdict": "violation", "cause": "stall", "detail": "split"}`
 	const fork = `{"checker": "agreement", "verdict": "violation", "cause": "fork"}`
 	b := testbed.Must(load(catalogOf(t, stallEntry+`unless = ["agreement"]`), nil))[0]
-	s, err := printing(t, "1", stall+","+fork, stall).search(t.Context(), b)
+	s, err := printing(t, "1", stall+","+fork, stall).search(t.Context(), b, limit{})
 	if err != nil || s.hit == nil || s.seeds != 2 {
 		t.Errorf("got %+v, %v; want a hit on the second seed", s, err)
+	}
+}
+
+func TestRunsBeyondTheLimitDoNotCount(t *testing.T) {
+	const stall = `{"checker": "liveness", "verdict": "violation", "cause": "stall", "detail": "split"}`
+	b := testbed.Must(load(catalogOf(t, stallEntry), nil))[0]
+	s, err := printing(t, "1", "", "", stall).search(t.Context(), b, limit{runs: 2})
+	if err != nil || s.hit != nil || s.seeds != 2 {
+		t.Errorf("got %+v, %v; want two runs and no hit", s, err)
 	}
 }

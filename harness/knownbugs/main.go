@@ -9,11 +9,10 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
 	"syscall"
 	"time"
 
-	"github.com/faultline/faultline/harness/internal/compare"
+	"github.com/faultline/faultline/harness/internal/trial"
 )
 
 const usage = `usage: knownbugs [flags] COMMAND [BUG...]
@@ -36,9 +35,9 @@ type options struct {
 func main() {
 	var o options
 	flag.StringVar(&o.dir, "dir", "bin/known-bugs", "folder for the programs and their runs")
-	flag.StringVar(&o.commit, "commit", "unknown", "the commit that the programs report")
+	flag.StringVar(&o.commit, "commit", trial.Commit(), "the commit that the programs report")
 	flag.IntVar(&o.starts, "starts", 0, "starting seeds for each bug (default 5, and 1 for a server)")
-	flag.DurationVar(&o.budget, "budget", 0, "time for each search (default 2m, and 10m for a server)")
+	flag.DurationVar(&o.budget, "budget", 0, "CPU time for each search (default 2m), or for a server the time on the clock (default 10m)")
 	flag.BoolVar(&o.fixed, "fixed", false, "also see that the fixed version lacks the symptom, on ten times as many seeds")
 	flag.StringVar(&o.flags, "flags", "", "more flags for each search, such as '--search guided' or '--checkers general'")
 	flag.Parse()
@@ -55,28 +54,28 @@ func (o *options) run(ctx context.Context, args []string) error {
 	if len(args) == 0 || o.starts < 0 || o.budget < 0 {
 		return errors.New(usage)
 	}
-	commands := map[string]func(context.Context, *bug, program) error{"table": o.printRow, "check": o.check, "save": o.save, "build": printPath}
-	if args[0] == "compare" {
-		table := compare.NewTable(os.Stdout, o.startsOf(new(bug)))
-		defer table.Finish()
-		commands["compare"] = func(ctx context.Context, b *bug, buggy program) error { return o.compare(ctx, table, b, buggy) }
-	}
-	do := commands[args[0]]
-	if do == nil {
-		return errors.New(usage)
-	}
 	bugs, err := load(catalogFolder, args[1:])
 	if err != nil {
 		return err
 	}
-	if args[0] == "compare" {
-		bugs = slices.DeleteFunc(bugs, func(b *bug) bool { return b.Server })
-	}
-	if args[0] == "table" {
+	switch args[0] {
+	case "table":
 		printHeading()
+		return o.forEach(ctx, bugs, o.printRow)
+	case "compare":
+		return o.compare(ctx, bugs)
+	case "check":
+		return o.forEach(ctx, bugs, o.check)
+	case "save":
+		return o.forEach(ctx, bugs, o.save)
+	case "build":
+		return o.forEach(ctx, bugs, printPath)
 	}
-	// One bug that fails keeps no other from its turn.
-	var failures error
+	return errors.New(usage)
+}
+
+// forEach builds the bugs' examples one at a time, and goes on past those that fail.
+func (o *options) forEach(ctx context.Context, bugs []*bug, do func(context.Context, *bug, program) error) (failures error) {
 	for _, b := range bugs {
 		buggy, err := o.build(ctx, b, b.Version, b.Tags)
 		if err == nil {

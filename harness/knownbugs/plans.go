@@ -15,7 +15,7 @@ func (o *options) check(ctx context.Context, b *bug, buggy program) error {
 	if b.Server {
 		timings = "5"
 	}
-	s, err := buggy.search(ctx, b, "replay", b.planFile(), "--runtime", "fastest", "--jobs", "1", "--seeds", timings)
+	s, err := buggy.search(ctx, b, limit{}, "replay", b.planFile(), "--runtime", "fastest", "--jobs", "1", "--seeds", timings)
 	if err != nil {
 		return err
 	}
@@ -39,13 +39,13 @@ func (o *options) save(ctx context.Context, b *bug, buggy program) error {
 		}
 		// The seed runs again if its sweep had stopped keeping folders.
 		if s.hit.Dir == "" {
-			s, err = buggy.search(ctx, b, b.swarm(n, "--seed", fmt.Sprint(s.hit.Seed))...)
+			s, err = buggy.search(ctx, b, limit{}, b.swarm(n, "--seed", fmt.Sprint(s.hit.Seed))...)
 			if err != nil || s.hit == nil {
 				return errors.Join(err, errors.New("the seed that found it does not repeat"))
 			}
 		}
 		kept := filepath.Join(filepath.Dir(buggy.binary), "shrunk.toml")
-		shrunk, err := buggy.search(ctx, b, "shrink", s.hit.Dir, "--checkers", b.symptomIn(s.hit).Checker, "--keep", kept)
+		shrunk, err := buggy.search(ctx, b, limit{}, "shrink", s.hit.Dir, "--checkers", b.symptomIn(s.hit).Checker, "--keep", kept)
 		if err != nil {
 			return err
 		}

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/faultline/faultline/harness/finding"
-	"github.com/faultline/faultline/harness/internal/compare"
+	"github.com/faultline/faultline/harness/internal/trial"
 )
 
 // program is a built example, and a folder for its output.
@@ -31,8 +31,14 @@ type search struct {
 	took time.Duration
 }
 
+// limit ends a search from outside. A part that is zero sets no limit.
+type limit struct {
+	cpu  time.Duration
+	runs int
+}
+
 // search goes on past other findings, so that they cost time and hide nothing.
-func (p program) search(ctx context.Context, b *bug, args ...string) (s search, err error) {
+func (p program) search(ctx context.Context, b *bug, most limit, args ...string) (s search, err error) {
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	var stderr bytes.Buffer
@@ -48,26 +54,32 @@ func (p program) search(ctx context.Context, b *bug, args ...string) (s search, 
 	if err := command.Start(); err != nil {
 		return s, err
 	}
-	s, readErr := readUntilHit(stdout, b)
+	budget := trial.LimitCPU(command.Process, most.cpu)
+	s, readErr := readUntilHit(stdout, b, most.runs)
 	s.took = time.Since(began)
-	if s.hit != nil || readErr != nil {
+	enough := s.hit != nil || s.seeds > 0 && s.seeds == most.runs
+	if enough || readErr != nil {
 		stop()
 	}
 	_, _ = io.Copy(io.Discard, stdout) // Later runs do not count.
 	exit := command.Wait()
+	spent, limitErr := budget()
+	if limitErr != nil {
+		return s, limitErr
+	}
 	if !b.Server {
 		s.took = command.ProcessState.UserTime() + command.ProcessState.SystemTime()
 	}
 	// These are the exit codes of a pass, a violation and an inconclusive result.
-	judged := slices.Contains([]int{0, 1, 3}, command.ProcessState.ExitCode())
-	if s.hit == nil && (readErr != nil || !judged || s.seeds == 0) {
+	judged := spent || slices.Contains([]int{0, 1, 3}, command.ProcessState.ExitCode())
+	if !enough && (readErr != nil || !judged || s.seeds == 0) {
 		return s, fmt.Errorf("%s %s: %w\n%s", p.binary, strings.Join(args, " "), cmp.Or(readErr, exit, errors.New("nothing ran")), &stderr)
 	}
 	return s, ctx.Err()
 }
 
-func readUntilHit(lines io.Reader, b *bug) (s search, err error) {
-	for decoder := json.NewDecoder(lines); s.hit == nil && decoder.More(); s.seeds++ {
+func readUntilHit(lines io.Reader, b *bug, mostRuns int) (s search, err error) {
+	for decoder := json.NewDecoder(lines); s.hit == nil && (mostRuns == 0 || s.seeds < mostRuns) && decoder.More(); s.seeds++ {
 		var run finding.Run
 		if err := decoder.Decode(&run); err != nil {
 			return s, err
@@ -83,24 +95,19 @@ func readUntilHit(lines io.Reader, b *bug) (s search, err error) {
 // The starts lie so far apart that they share no seed.
 func (b *bug) swarm(n int, more ...string) []string {
 	seed := strconv.Itoa(1 + n*10_000_000)
-	flags := []string{"--runtime", "fastest", "--jobs", "1", "--shrink-budget", "0s", "--seed", seed}
+	flags := []string{"--runtime", "fastest", "--search", "blind", "--jobs", "1", "--shrink-budget", "0s", "--seed", seed}
 	return slices.Concat([]string{"run", b.Example + "-swarm"}, flags, b.Flags, more)
 }
 
 func (o *options) searchFrom(ctx context.Context, b *bug, buggy program, n int, more ...string) (search, error) {
-	budget := 2 * time.Minute
+	onTheClock := trial.NoDeadline
+	most := limit{cpu: cmp.Or(o.budget, 2*time.Minute)}
 	if b.Server {
-		budget = 10 * time.Minute
+		onTheClock = cmp.Or(o.budget, 10*time.Minute).String()
+		most = limit{}
 	}
-	flags := slices.Concat([]string{"--time-budget", cmp.Or(o.budget, budget).String()}, more, strings.Fields(o.flags))
-	return buggy.search(ctx, b, b.swarm(n, flags...)...)
-}
-
-func (o *options) compare(ctx context.Context, table *compare.Table, b *bug, buggy program) error {
-	return table.Add(b.name, func(search string, start int) (time.Duration, bool, error) {
-		s, err := o.searchFrom(ctx, b, buggy, start, "--search", search)
-		return s.took, s.hit != nil, err
-	})
+	flags := slices.Concat([]string{"--time-budget", onTheClock}, more, strings.Fields(o.flags))
+	return buggy.search(ctx, b, most, b.swarm(n, flags...)...)
 }
 
 func (o *options) startsOf(b *bug) int {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/faultline/faultline/harness/internal/trial"
 )
 
 // The table is Markdown, which reads well enough in a terminal and goes into the docs as it is.
@@ -75,12 +77,9 @@ func (o *options) searchFixed(ctx context.Context, b *bug, searches []search) (c
 	seeds := 0
 	for n := range searches {
 		wanted := 10 * searches[n].seeds
-		flags := []string{"--seeds", strconv.Itoa(wanted)}
-		if strings.Contains(o.flags, "guided") {
-			// That search discards some of its tries.
-			flags = []string{"--seeds", strconv.Itoa(wanted + wanted/2)}
-		}
-		s, err := fixed.search(ctx, b, slices.Concat(b.swarm(n, flags...), strings.Fields(o.flags), b.FixedFlags)...)
+		// A guided search discards some of its tries, so --seeds would give too few runs.
+		args := slices.Concat(b.swarm(n, "--time-budget", trial.NoDeadline), strings.Fields(o.flags), b.FixedFlags)
+		s, err := fixed.search(ctx, b, limit{runs: wanted}, args...)
 		switch {
 		case err != nil:
 			return name + ": error", err

@@ -2,7 +2,6 @@ package main
 
 import (
 	"os"
-	"time"
 
 	"github.com/faultline/faultline/harness/internal/compare"
 )
@@ -24,9 +23,9 @@ func (o *options) compare(mutants []mutant) error {
 			if c.general {
 				name += ", general"
 			}
-			err := table.Add(name, func(search string, start int) (time.Duration, bool, error) {
+			err := table.Add(name, func(search string, start int) (compare.Outcome, error) {
 				s, err := o.search(m, mutated, sound, startingSeed(start), append([]string{"--search", search}, c.flags()...)...)
-				return s.cpu, s.caught != nil, err
+				return compare.Outcome{Found: s.caught != nil, Runs: s.seeds, CPU: s.cpu}, err
 			})
 			if err != nil {
 				return err

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/faultline/faultline/harness/internal/trial"
 )
 
 const usage = `usage: mutants [flags] COMMAND [NAME...]
@@ -32,9 +34,9 @@ type options struct {
 func main() {
 	var o options
 	flag.StringVar(&o.output, "o", "bin/faultline-mutant", "the program that build writes")
-	flag.StringVar(&o.commit, "commit", "unknown", "the commit that the program reports")
+	flag.StringVar(&o.commit, "commit", trial.Commit(), "the commit that the program reports")
 	flag.IntVar(&o.starts, "starts", 5, "starting seeds for each mutant")
-	flag.DurationVar(&o.budget, "budget", time.Minute, "time for each sweep")
+	flag.DurationVar(&o.budget, "budget", time.Minute, "CPU time for each sweep")
 	flag.StringVar(&o.checkers, "checkers", "both", "the table's columns: all, general or both")
 	flag.StringVar(&o.flags, "flags", "", "more flags for each sweep, such as '--search guided'")
 	flag.Parse()
@@ -45,7 +47,7 @@ func main() {
 }
 
 func (o *options) run(args []string) error {
-	if len(args) == 0 || o.starts < 1 {
+	if len(args) == 0 || o.starts < 1 || o.budget <= 0 {
 		return errors.New(usage)
 	}
 	mutants, err := load(args[1:])
@@ -78,8 +80,8 @@ func (o *options) forEach(mutants []mutant, do func(m *mutant, mutated, sound pr
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	out := filepath.Join(dir, "out")
-	sound := program{filepath.Join(dir, "sound"), out}
-	mutated := program{filepath.Join(dir, "mutated"), out}
+	sound := program{binary: filepath.Join(dir, "sound"), out: out}
+	mutated := program{binary: filepath.Join(dir, "mutated"), out: out}
 	soundPackage := ""
 	for i := range mutants {
 		m := &mutants[i]

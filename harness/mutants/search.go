@@ -13,18 +13,31 @@ import (
 
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/internal/folder"
+	"github.com/faultline/faultline/harness/internal/trial"
 )
 
 // program is a built Faultline, and a folder for its output.
-type program struct{ binary, out string }
+type program struct {
+	binary, out string
+	// budget, unless zero, is the CPU time after which a command is interrupted.
+	budget time.Duration
+}
 
 // run returns the runs that a command reports, and the CPU time of it and its workers.
 func (p program) run(args ...string) (runs []finding.Run, cpu time.Duration, err error) {
 	command := exec.Command(p.binary, append(args, "--json", "--out", p.out)...)
-	var stderr bytes.Buffer
+	var stdout, stderr bytes.Buffer
+	command.Stdout = &stdout
 	command.Stderr = &stderr
-	stdout, err := command.Output()
-	for decoder := json.NewDecoder(bytes.NewReader(stdout)); decoder.More(); {
+	if err := command.Start(); err != nil {
+		return nil, 0, err
+	}
+	finish := trial.LimitCPU(command.Process, p.budget)
+	exit := command.Wait()
+	if _, err := finish(); err != nil {
+		return nil, 0, err
+	}
+	for decoder := json.NewDecoder(&stdout); decoder.More(); {
 		var run finding.Run
 		if err := decoder.Decode(&run); err != nil {
 			return nil, 0, err
@@ -32,7 +45,7 @@ func (p program) run(args ...string) (runs []finding.Run, cpu time.Duration, err
 		runs = append(runs, run)
 	}
 	if len(runs) == 0 {
-		return nil, 0, fmt.Errorf("faultline %v reported no run (%v): %s", args, err, stderr.Bytes())
+		return nil, 0, fmt.Errorf("faultline %v reported no run (%v): %s", args, exit, stderr.Bytes())
 	}
 	return runs, command.ProcessState.UserTime() + command.ProcessState.SystemTime(), nil
 }
@@ -56,9 +69,10 @@ func (m *mutant) scenario() []string {
 // the sound program has no violation on the same plan, under all its checkers.
 func (o *options) search(m *mutant, mutated, sound program, start uint64, more ...string) (search, error) {
 	flags := []string{
-		"--runtime", "sim", "--jobs", "1", "--shrink-budget", "0s", "--fail-fast",
-		"--seed", strconv.FormatUint(start, 10), "--time-budget", o.budget.String(),
+		"--runtime", "sim", "--search", "blind", "--jobs", "1", "--shrink-budget", "0s", "--fail-fast",
+		"--seed", strconv.FormatUint(start, 10), "--time-budget", trial.NoDeadline,
 	}
+	mutated.budget = o.budget
 	runs, cpu, err := mutated.run(slices.Concat([]string{"run"}, m.scenario(), flags, more, strings.Fields(o.flags))...)
 	if err != nil {
 		return search{}, fmt.Errorf("mutant %s: %w", m.name, err)
