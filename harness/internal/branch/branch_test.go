@@ -100,31 +100,34 @@ func TestAStrikeRepeatsTheRunUpToItsMoment(t *testing.T) {
 	}
 }
 
-func TestTheDensestSeedsHaveSmallClustersAndManyFaults(t *testing.T) {
+func TestTheDensestSeedIsOfTheKindAskedForAndHasManyFaults(t *testing.T) {
 	s := testbed.Load("kauri-swarm")
-	var nodes, faults int
-	for seed := range uint64(20) {
-		own := testbed.Plan(s, seed)
-		densest := testbed.Plan(s, DensestSeed(testbed.Harness, s, seed, 8))
-		nodes += len(densest.Nodes) - len(own.Nodes)
-		faults += len(densest.Faults) - len(own.Faults)
+	n := testbed.Must(testbed.Protocols.Find("kauri")).Nemesis()
+	choices := ChoicesOf(testbed.Harness, s)
+	moreFaults := 0
+	for tactic := range 1 + choices.OwnTactics + choices.GeneralTactics {
+		pick := Pick{Tactic: tactic, Size: choices.Smallest, Candidates: 1}
+		first := testbed.Plan(s, DensestSeed(testbed.Harness, s, 1, pick))
+		pick.Candidates = 8
+		densest := testbed.Plan(s, DensestSeed(testbed.Harness, s, 1, pick))
+		if n.TacticOf(densest.Seed) != tactic || densest.Members() != 4 {
+			t.Errorf("%+v gives tactic %d and %d members", pick, n.TacticOf(densest.Seed), densest.Members())
+		}
+		moreFaults += len(densest.Faults) - len(first.Faults)
 	}
-	if nodes >= 0 || faults <= 0 {
-		t.Errorf("they have %+d nodes and %+d faults", nodes, faults)
+	if moreFaults <= 0 {
+		t.Errorf("the densest have %+d faults", moreFaults)
 	}
 }
 
-func TestTheDensestSeedsLeaveNoTacticOut(t *testing.T) {
-	s := testbed.Load("kauri-swarm")
+func TestTheChoicesLeaveNoTacticOut(t *testing.T) {
 	n := testbed.Must(testbed.Protocols.Find("kauri")).Nemesis()
-	blind := map[int]int{}
-	picked := map[int]int{}
-	for seed := range uint64(300) {
-		blind[n.TacticOf(seed)]++
-		picked[n.TacticOf(DensestSeed(testbed.Harness, s, seed, 2))]++
+	drawn := map[int]bool{}
+	for seed := range uint64(1000) {
+		drawn[n.TacticOf(seed)] = true
 	}
-	if len(blind) <= len(n.Tactics) || len(picked) != len(blind) || picked[0] > blind[0]/2 {
-		t.Errorf("seeds have the tactics %v, and the densest %v", blind, picked)
+	if c := ChoicesOf(testbed.Harness, testbed.Load("kauri-swarm")); len(drawn) != 1+c.OwnTactics+c.GeneralTactics {
+		t.Errorf("the choices are %+v, and seeds have the tactics %v", c, drawn)
 	}
 }
 

@@ -1,37 +1,70 @@
 package branch
 
 import (
-	"math/rand/v2"
-
 	"github.com/faultline/faultline/harness/internal/lifecycle"
+	"github.com/faultline/faultline/harness/internal/registry"
 	"github.com/faultline/faultline/harness/internal/scenario"
 	"github.com/faultline/faultline/harness/plan"
 )
 
-// DensestSeed returns, of so many seeds that the first one draws, the one whose plan has the most faults for its
-// likely cost. Drawing a plan takes about a hundredth of the time that running it does.
-//
-// The seeds all have one tactic. Otherwise the tactic with the most steps would always win, though one attack may do more harm.
-func DensestSeed(h *lifecycle.Harness, s *scenario.Scenario, first uint64, seeds int) uint64 {
+// Choices is what can be told of a scenario's seeds far more quickly than by drawing their plans.
+type Choices struct {
+	// OwnTactics counts the system's tactics, which are numbered from 1. The GeneralTactics follow them.
+	OwnTactics, GeneralTactics int
+	// Smallest is the size of the smallest cluster. It is zero if the seeds are not to be told apart by size.
+	Smallest int
+}
+
+// ChoicesOf returns no choices for a scenario whose runs will report an error.
+func ChoicesOf(h *lifecycle.Harness, s *scenario.Scenario) (c Choices) {
+	proto, err := h.Protocols.Find(s.Protocol)
+	if err != nil {
+		return c
+	}
+	if s.DrawsTactics() {
+		c.OwnTactics, c.GeneralTactics = proto.Nemesis().CountTactics()
+	}
+	// A larger federated cluster has quorums of another shape, and not only more of the same nodes.
+	if !proto.Federated {
+		c.Smallest = s.SmallestSize(proto)
+	}
+	return c
+}
+
+// Pick asks for the densest of some seeds, by the Choices of their scenario.
+type Pick struct {
+	// Tactic is zero for seeds without one.
+	Tactic int
+	// Size is the number of nodes, or zero for any.
+	Size       int
+	Candidates int
+}
+
+// DensestSeed returns the candidate whose plan has the most faults a second. The first seed draws the candidates.
+func DensestSeed(h *lifecycle.Harness, s *scenario.Scenario, first uint64, pick Pick) uint64 {
 	proto, err := h.Protocols.Find(s.Protocol)
 	if err != nil {
 		return first // Its run reports the error.
 	}
-	draw := seedDraw{chance: plan.Stream(first, "candidates"), tacticOf: func(uint64) int { return 0 }}
-	if s.DrawsTactics() {
-		draw.tacticOf = proto.Nemesis().TacticOf
-	}
-	tactic := draw.tactic()
+	chance := plan.Stream(first, "candidates")
 	best := first
 	var greatest uint64
-	for range seeds {
-		seed := draw.with(tactic)
+	for drawn := 0; drawn < pick.Candidates; {
+		// There are so many that shards and later nights seldom share one.
+		seed := chance.Uint64N(1 << 44)
+		if !pick.admits(s, proto, seed) {
+			continue
+		}
+		if pick.Candidates == 1 {
+			return seed
+		}
+		drawn++
 		p, err := s.Plan(h.Protocols, seed)
 		if err != nil {
 			return seed
 		}
-		density := proto.Nemesis().Pressure(p) << 32 / likelyCost(p)
-		if density > greatest {
+		density := proto.Nemesis().Pressure(p) << 32 / uint64(p.Duration/ms)
+		if density >= greatest {
 			best = seed
 			greatest = density
 		}
@@ -39,35 +72,9 @@ func DensestSeed(h *lifecycle.Harness, s *scenario.Scenario, first uint64, seeds
 	return best
 }
 
-// seedDraw draws seeds by their tactics.
-type seedDraw struct {
-	chance   *rand.Rand
-	tacticOf func(seed uint64) int
-}
-
-// next draws from so many that shards and later nights seldom share one.
-func (d seedDraw) next() uint64 { return d.chance.Uint64N(1 << 44) }
-
-// tactic keeps the tactics' shares among themselves, and is seldom none: faults that work together find more.
-func (d seedDraw) tactic() (tactic int) {
-	const tries = 3
-	for try := 0; try < tries && tactic == 0; try++ {
-		tactic = d.tacticOf(d.next())
+func (p Pick) admits(s *scenario.Scenario, proto *registry.Entry, seed uint64) bool {
+	if s.DrawsTactics() && proto.Nemesis().TacticOf(seed) != p.Tactic {
+		return false
 	}
-	return tactic
-}
-
-// with returns a seed that has the tactic, which some seed has.
-func (d seedDraw) with(tactic int) uint64 {
-	seed := d.next()
-	for d.tacticOf(seed) != tactic {
-		seed = d.next()
-	}
-	return seed
-}
-
-// likelyCost takes every node to talk to every other.
-func likelyCost(p *plan.Plan) uint64 {
-	nodes := uint64(len(p.Nodes))
-	return nodes * nodes * uint64(p.Duration/ms)
+	return p.Size == 0 || s.SizeOf(proto, seed) == p.Size
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/nemesis"
 )
 
 // Repeatable reports whether a plan may hold the fault again, at other times and on other nodes, and owe what it owed.
@@ -42,4 +43,12 @@ func (n *Nemesis) TacticOf(seed uint64) int {
 	s := n.newScheduler(&plan.Plan{Seed: seed}, Mix{Swarm: true})
 	s.switchOnFew(nil, true)
 	return s.tactic
+}
+
+// CountTactics says how many of the system's own tactics and of the general ones TacticOf can name.
+func (n *Nemesis) CountTactics() (own, general int) {
+	if n.Capabilities.Has(plan.Simulation) {
+		general = len(nemesis.GeneralTactics(n.Capabilities, n.Codec))
+	}
+	return len(n.Tactics), general
 }

@@ -34,6 +34,11 @@ func (s *Source) CanBranch() bool { return s.Scenario != nil && s.Scenario.value
 // IsSwarm reports whether the seed picks the cluster and the kinds of fault.
 func (s *Source) IsSwarm() bool { return s.Scenario != nil && s.Scenario.value.Swarm }
 
+// Choices returns what the guided search can pick the seeds of the source by. It CanBranch.
+func (s *Source) Choices(h *lifecycle.Harness) branch.Choices {
+	return branch.ChoicesOf(h, s.Scenario.value)
+}
+
 // Owns reports whether a plan may have come from the source, which CanBranch.
 func (s *Source) Owns(p *plan.Plan) bool {
 	return p.Scenario == s.Scenario.value.Name && p.Protocol == s.Scenario.value.Protocol && p.Expect == ""
@@ -42,8 +47,8 @@ func (s *Source) Owns(p *plan.Plan) bool {
 // resolve makes the choices that the guided search leaves to a worker, so that they do not hold the others up.
 // A job whose Origin gives no plan runs its seed.
 func (c *Config) resolve(h *lifecycle.Harness, job Job) Job {
-	if job.Candidates > 0 {
-		job.Seed = branch.DensestSeed(h, c.Sources[job.Source].Scenario.value, job.Seed, job.Candidates)
+	if job.Pick != nil {
+		job.Seed = branch.DensestSeed(h, c.Sources[job.Source].Scenario.value, job.Seed, *job.Pick)
 	}
 	if job.Origin == nil {
 		return job
@@ -89,7 +94,10 @@ func showsNothing(run *finding.Run) bool {
 	})
 }
 
-func (r *Runner) observe(rec *record.Record, run *finding.Run) (_ *Observed, err error) {
+func (r *Runner) observe(rec *record.Record, run *finding.Run, costOnly bool) (_ *Observed, err error) {
+	if costOnly {
+		return &Observed{Profile: states.Profile{Cost: states.Cost(rec)}}, nil
+	}
 	defer registry.RecoverHook(&err)
 	system, err := r.harness.Protocols.Find(rec.Plan.Protocol)
 	if err != nil {

@@ -42,10 +42,10 @@ type Job struct {
 	Plan *gobPlan
 	// Origin, if not nil, is what the seed makes a branch of. The branch runs in place of the seed's own plan.
 	Origin *branch.Origin
-	// Candidates, if not zero, is the number of seeds of which the densest runs in place of Seed.
-	Candidates int
-	// Observe asks for the Result's Observed.
-	Observe bool
+	// Pick, if not nil, says among which seeds the densest runs in place of Seed.
+	Pick *branch.Pick
+	// Observe asks for the Result's Observed, and CostOnly leaves the rest of that out.
+	Observe, CostOnly bool
 	// Thorough asks for the costly checks, whatever the seed.
 	Thorough bool
 	// SkipSaving holds the failure.Key of each group that has enough runs on disk.

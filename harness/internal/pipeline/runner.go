@@ -62,7 +62,7 @@ func (r *Runner) Do(ctx context.Context, job Job) (Result, error) {
 	}
 	result, err := r.conclude(ctx, rec, job)
 	if err == nil && job.Observe && !r.hung {
-		result.Observed, err = r.observe(rec, &result.Run)
+		result.Observed, err = r.observe(rec, &result.Run, job.CostOnly)
 	}
 	return result, err
 }

@@ -3,6 +3,7 @@ package scenario
 import (
 	"slices"
 
+	"github.com/faultline/faultline/harness/internal/faults"
 	"github.com/faultline/faultline/harness/internal/registry"
 	"github.com/faultline/faultline/harness/plan"
 )
@@ -16,6 +17,29 @@ func (s *Scenario) DrawsAllFaults() bool {
 // DrawsTactics reports whether some of its seeds have a tactic.
 func (s *Scenario) DrawsTactics() bool {
 	return s.Swarm && slices.Equal(s.Faults, plan.Names{AllFaults})
+}
+
+// SizeOf returns the number of nodes that a seed draws first, without spares and twins. It is far quicker than drawing the plan.
+func (s *Scenario) SizeOf(proto *registry.Entry, seed uint64) int {
+	if proto.CrashOnlyLibrary() {
+		s = s.oftenSmall(seed)
+	}
+	t, _ := s.topology(faults.Stream(seed, 0, "topology"), proto) // The seed's run reports the error.
+	return len(t.Nodes)
+}
+
+// SmallestSize returns the least SizeOf, or zero if the seed does not draw the size.
+func (s *Scenario) SmallestSize(proto *registry.Entry) int {
+	if !s.drawsTopology() || s.Nodes != nil {
+		return 0
+	}
+	// A swarm draws its smallest cluster often.
+	const sampled = 32
+	smallest := plan.MaxNodes
+	for seed := range uint64(sampled) {
+		smallest = min(smallest, s.SizeOf(proto, seed))
+	}
+	return smallest
 }
 
 // AddFaults draws more faults into a plan of the scenario, as the seed would in a run of that length. They

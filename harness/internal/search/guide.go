@@ -1,5 +1,5 @@
-// Package search guides a sweep. It keeps the plans that visit rare states most often
-// for their cost, and has some jobs branch from those. Most others run the densest of a few seeds.
+// Package search guides a sweep. It divides the time among dense seeds of each tactic,
+// and branches from the plans that visit rare states most often for their cost.
 package search
 
 import (
@@ -12,14 +12,10 @@ import (
 )
 
 const (
-	// Of every hundred jobs, so many run their own seed, which keeps large clusters and sparse faults in the search.
-	ownSeedPercent = 5
-	// So many branch: fewer at first, and more once new seeds have little more to show. The others pick among seeds.
-	earlyBranchPercent = 35
-	lateBranchPercent  = 60
-	earlyJobs          = 5000
-	// fewestCandidates is doubled for some jobs and doubled again for others, so that sparse plans and larger clusters have a chance.
-	fewestCandidates = 2
+	// readOneIn says how many seeds have their states read once the corpus can branch. Reading adds about a fifth to a run's cost.
+	readOneIn = 3
+	// failureCost is the cost of a run that failed as a multiple of its own, since it is checked again and saved.
+	failureCost = 3
 	// fewestEntries is what a corpus needs before any job branches.
 	fewestEntries = 12
 )
@@ -29,8 +25,9 @@ const (
 type Guide struct {
 	harness *lifecycle.Harness
 	sources []pipeline.Source
-	// corpora is indexed by source, and nil for one that is searched blind.
+	// corpora and shares are indexed by source, and nil for one that is searched blind.
 	corpora []*corpus
+	shares  []*shares
 	// steered counts the jobs so far, and learnt those whose results are in the corpora.
 	steered, learnt int
 	// waiting holds the results that came before their turn.
@@ -40,15 +37,18 @@ type Guide struct {
 
 type result struct {
 	source   int
+	pick     *branch.Pick
 	observed *pipeline.Observed
+	failed   bool
 }
 
 // New returns a guide for the sources that guides picks, or nil if it picks none. They must be able to branch.
 func New(h *lifecycle.Harness, sources []pipeline.Source, guides func(*pipeline.Source) bool) *Guide {
-	g := &Guide{harness: h, sources: sources, corpora: make([]*corpus, len(sources))}
+	g := &Guide{harness: h, sources: sources, corpora: make([]*corpus, len(sources)), shares: make([]*shares, len(sources))}
 	for i := range sources {
 		if guides(&sources[i]) {
 			g.corpora[i] = newCorpus()
+			g.shares[i] = newShares(sources[i].Choices(h))
 		}
 	}
 	if !slices.ContainsFunc(g.corpora, func(c *corpus) bool { return c != nil }) {
@@ -70,7 +70,8 @@ func (g *Guide) Ready() bool { return g.learnt+len(g.waiting) >= g.needed() }
 
 // Add takes the result of each job that was steered, in their order. It returns how many states the job's source has reached.
 func (g *Guide) Add(job pipeline.Job, r *pipeline.Result) (states int) {
-	g.waiting = append(g.waiting, result{job.Source, r.Observed})
+	failed := len(r.Run.Findings) > 0 && !r.Discarded
+	g.waiting = append(g.waiting, result{job.Source, job.Pick, r.Observed, failed})
 	c := g.corpora[job.Source]
 	if c == nil {
 		return 0
@@ -87,9 +88,15 @@ func (g *Guide) learnUpTo(results int) {
 	for ; g.learnt < results; g.learnt++ {
 		r := g.waiting[0]
 		g.waiting = g.waiting[1:]
-		if r.observed != nil {
-			g.corpora[r.source].add(r.observed)
+		if r.observed == nil {
+			continue
 		}
+		cost := r.observed.Cost
+		if r.failed {
+			cost *= failureCost
+		}
+		g.shares[r.source].charge(r.pick, cost)
+		g.corpora[r.source].add(r.observed)
 	}
 }
 
@@ -103,20 +110,17 @@ func (g *Guide) Steer(job pipeline.Job) pipeline.Job {
 	}
 	job.Observe = true
 	chance := plan.Stream(job.Seed, "guide")
-	roll := chance.IntN(100)
-	branchPercent := earlyBranchPercent
-	if g.steered > earlyJobs {
-		branchPercent = lateBranchPercent
-	}
+	s := g.shares[job.Source]
+	canBranch := len(c.entries) >= fewestEntries
 	switch {
 	case len(c.untried) > 0:
 		job.Origin = &branch.Origin{Parent: c.untried[0], Unchanged: true}
 		c.untried = c.untried[1:]
-	case roll < ownSeedPercent:
-	case roll < ownSeedPercent+branchPercent && len(c.entries) >= fewestEntries:
+	case canBranch && s.drawsBranch(chance):
 		job.Origin = c.choose(chance)
 	default:
-		job.Candidates = fewestCandidates << chance.IntN(3)
+		job.Pick = s.drawPick(chance)
+		job.CostOnly = canBranch && chance.IntN(readOneIn) > 0
 	}
 	return job
 }

@@ -51,12 +51,6 @@ type step struct {
 	outputs uint64
 }
 
-// A run costs some events before it begins, and a boot more than any other step.
-const (
-	eventsPerRun  = 1500
-	eventsPerBoot = 100
-)
-
 // Read returns the profile of a simulated run.
 func (r *Reader) Read(rec *record.Record, label Labeller) Profile {
 	if r.places == nil {
@@ -69,7 +63,6 @@ func (r *Reader) Read(rec *record.Record, label Labeller) Profile {
 	r.hop = max(1, rec.Plan.Machine.Hop())
 	r.nodes = make([]nodeState, len(rec.Plan.Nodes))
 	r.visits = make([]Visit, 0, len(r.visits))
-	cost := uint64(eventsPerRun + len(rec.Trace))
 	for i := range rec.Trace {
 		e := &rec.Trace[i]
 		if e.Kind.IsInput() {
@@ -77,7 +70,6 @@ func (r *Reader) Read(rec *record.Record, label Labeller) Profile {
 		}
 		if !e.Actor.IsClient() {
 			r.readEvent(e)
-			cost += eventsPerBoot * flag(e.Kind == record.Boot)
 		}
 	}
 	r.endStep()
@@ -89,7 +81,7 @@ func (r *Reader) Read(rec *record.Record, label Labeller) Profile {
 	clear(r.labels)
 	r.rec = nil
 	r.nodes = nil
-	return Profile{Visits: r.visits, Cost: cost}
+	return Profile{Visits: r.visits, Cost: Cost(rec)}
 }
 
 // visit keeps the moment of the first visit.

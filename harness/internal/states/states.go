@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/faultline/faultline/harness/plan"
+	"github.com/faultline/faultline/harness/record"
 )
 
 // Limit bounds the IDs. Two states may share one, which only hides one of them from the search.
@@ -29,8 +30,18 @@ type Visit struct {
 // Profile sums up a run.
 type Profile struct {
 	Visits []Visit
-	// Cost stands for the CPU time of the run, and unlike that is the same on every machine.
-	Cost uint64
+	Cost   uint64
+}
+
+// Cost stands for the CPU time of a run, and unlike that is the same on every machine.
+func Cost(rec *record.Record) uint64 {
+	// A run costs some events before it begins, and a boot more than any other step.
+	const eventsPerRun, eventsPerBoot = 1500, 100
+	cost := uint64(eventsPerRun + len(rec.Trace))
+	for i := range rec.Trace {
+		cost += eventsPerBoot * flag(rec.Trace[i].Kind == record.Boot)
+	}
+	return cost
 }
 
 // family keeps apart the states that are read in different ways.
