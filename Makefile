@@ -130,10 +130,10 @@ known-bugs-save:
 # These take the blind search longest; see docs/search.md. An empty list is left out.
 SLOW_BUGS ?= L1 L3 L4 L5 L6 L7 L8 L9 L10 f3-cached-justification
 SLOW_MUTANTS ?= scp-confirm-other-value scp-draw-waits-for-low scp-h-other-value scp-local-slice-only scp-no-counter-catch-up \
-	scp-send-before-write store-snapshot-reply-wins kauri-early-votes-unchecked raft-snapshot-old-members raft-vote-not-saved
+	scp-send-before-write store-snapshot-reply-wins raft-snapshot-old-members raft-vote-not-saved
 compare-search:
-	@$(if $(SLOW_BUGS),$(KNOWN_BUGS) -starts $(or $(STARTS),10) -budget 60s $(ARGS) compare $(SLOW_BUGS))
-	@$(if $(SLOW_MUTANTS),$(MUTANTS) -starts $(or $(STARTS),10) -budget 60s -checkers general $(ARGS) compare $(SLOW_MUTANTS))
+	@$(if $(SLOW_BUGS),$(KNOWN_BUGS) -starts $(or $(STARTS),10) -budget 20s $(ARGS) compare $(SLOW_BUGS))
+	@$(if $(SLOW_MUTANTS),$(MUTANTS) -starts $(or $(STARTS),10) -budget 20s -checkers general $(ARGS) compare $(SLOW_MUTANTS))
 
 clean:
 	rm -rf bin dist
