@@ -98,6 +98,10 @@ func (o *campaignOptions) forScheduler() scheduler.Options {
 
 func (a *app) runCampaign(cmd *cobra.Command, o *campaignOptions) error {
 	ctx := cmd.Context()
+	simulates := o.runtime != runtime.Docker && len(a.harness.Protocols.With(plan.Simulation)) > 0
+	if o.guidesByDefault() && simulates {
+		o.search = guidedSearch
+	}
 	baseline, err := a.loadBaseline(o.baseline)
 	if err != nil {
 		return err

@@ -81,12 +81,15 @@ func (a *app) printNotes(plans []*plan.Plan) {
 }
 
 func (a *app) collect(ctx context.Context, started []sweep.Worker, config *pipeline.Config, o *sweepOptions, view *console) error {
+	guide := a.newGuide(config, o)
+	if guide != nil {
+		o.search = guidedSearch // The log names the search.
+	}
 	log, err := a.openSweepLog(config, o)
 	if err != nil {
 		return err
 	}
-	s := sweep.Sweep{Sources: config.Sources, Seeds: o.selection(), Workers: started, FailFast: o.failFast}
-	s.Guide = a.newGuide(config, o)
+	s := sweep.Sweep{Sources: config.Sources, Seeds: o.selection(), Workers: started, Guide: guide, FailFast: o.failFast}
 	s.Progress = log.addProgress
 	totals, err := s.Collect(ctx, func(run *finding.Run, totals *sweep.Totals) error {
 		return errors.Join(view.finished(run, totals), log.add(run))

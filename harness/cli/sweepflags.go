@@ -43,6 +43,8 @@ type sweepOptions struct {
 	printTotals func(*sweep.Totals) error
 	// shrinkBudget bounds the shrinking of each first failure.
 	shrinkBudget plan.Duration
+	// onlyTimeEnds says that there is a time budget and no number of seeds.
+	onlyTimeEnds bool
 	// timings says that the seeds vary the timing of one plan, and that seed holds that plan's own.
 	timings bool
 }
@@ -72,7 +74,8 @@ func (o *sweepOptions) complete(cmd *cobra.Command) error {
 		o.seed = freshSeed()
 	}
 	// The command twins calls its seeds scenarios.
-	if given("time-budget") && !given("seeds") && !given("scenarios") {
+	o.onlyTimeEnds = given("time-budget") && !given("seeds") && !given("scenarios")
+	if o.onlyTimeEnds {
 		o.seeds = maxSeed - min(o.seed, maxSeed) + 1
 	}
 	// One seed, or a plan that is being tried again, is a failure that its user already knows.

@@ -21,12 +21,12 @@ const (
 var searchNames = []string{guidedSearch, blindSearch}
 
 func addSearchFlag(cmd *cobra.Command, o *sweepOptions) {
-	cmd.Flags().StringVar(&o.search, "search", blindSearch, "`guided|blind`: favour dense plans and branch from those that reach rare states, or run the seeds in order")
+	cmd.Flags().StringVar(&o.search, "search", "", "how to choose the next plan, `guided|blind`: guided favours plans with many faults, and blind runs the seeds in order "+
+		"(default: guided for a simulated swarm with --time-budget and without --seeds)")
 	offer(cmd, "search", searchNames...)
 }
 
 func (o *sweepOptions) checkSearch() error {
-	// Some commands have no such flag.
 	switch {
 	case o.search == "":
 	case !slices.Contains(searchNames, o.search):
@@ -53,8 +53,14 @@ func (o *sweepOptions) requireSearch(sources []pipeline.Source, notSimulable err
 	return nil
 }
 
+// guidesByDefault reports whether simulated swarms are guided though --search does not say so. With --seeds the user has named the runs.
+func (o *sweepOptions) guidesByDefault() bool { return o.search == "" && o.onlyTimeEnds }
+
 // newGuide returns nil for a blind sweep.
 func (a *app) newGuide(config *pipeline.Config, o *sweepOptions) *search.Guide {
+	if o.guidesByDefault() && config.Runtime == runtime.Sim {
+		return search.New(a.harness, config.Sources, (*pipeline.Source).IsGuidableSwarm)
+	}
 	if o.search != guidedSearch {
 		return nil
 	}

@@ -90,6 +90,26 @@ func TestTheCorpusPassesThroughShardsAndNights(t *testing.T) {
 	launch(t, "", night(9999, "--search guided --baseline "+next.dir), t.TempDir()).exits(0, "corpus.json.gz is damaged")
 }
 
+func TestOnlyATimeBudgetForASimulatedSwarmIsGuidedByDefault(t *testing.T) {
+	t.Parallel()
+	const shard = "campaign --seed 1 --shard 9999/10000"
+	for line, want := range map[string]bool{
+		"run kauri-swarm":                true,
+		"run kauri-swarm --search blind": false,
+		"run kauri-swarm --seeds 2":      false,
+		"run kauri-swarm --faults none":  false,
+		"run kauri --duration 1s":        false,
+		shard:                            true,
+		shard + " --seeds 20000":         false,
+	} {
+		p := launch(t, "", line+" --runtime sim --jobs 1 --time-budget 1ns", t.TempDir())
+		p.exits(0)
+		if guided := strings.Contains(p.output.String(), "the guided search has reached"); guided != want {
+			t.Errorf("%s: guided is %v:\n%s", line, guided, p.output.String())
+		}
+	}
+}
+
 func TestSearchRefusals(t *testing.T) {
 	t.Parallel()
 	for line, reason := range map[string]string{

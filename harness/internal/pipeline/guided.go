@@ -31,8 +31,8 @@ type Observed struct {
 // CanBranch reports whether the guided search may change the source's plans.
 func (s *Source) CanBranch() bool { return s.Scenario != nil && s.Scenario.value.DrawsAllFaults() }
 
-// IsSwarm reports whether the seed picks the cluster and the kinds of fault.
-func (s *Source) IsSwarm() bool { return s.Scenario != nil && s.Scenario.value.Swarm }
+// IsGuidableSwarm reports whether it CanBranch, and the seed also picks the cluster and the kinds of fault.
+func (s *Source) IsGuidableSwarm() bool { return s.CanBranch() && s.Scenario.value.Swarm }
 
 // Choices returns what the guided search can pick the seeds of the source by. It CanBranch.
 func (s *Source) Choices(h *lifecycle.Harness) branch.Choices {

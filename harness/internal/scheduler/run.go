@@ -87,7 +87,7 @@ func (c *campaignRun) newGuide(q *queue) *search.Guide {
 	if !c.options.Guided || q.runtime != runtime.Sim {
 		return nil
 	}
-	guide := search.New(c.harness, q.sources(), func(s *pipeline.Source) bool { return s.IsSwarm() && s.CanBranch() })
+	guide := search.New(c.harness, q.sources(), (*pipeline.Source).IsGuidableSwarm)
 	if guide != nil {
 		c.log.Restore(guide)
 	}
