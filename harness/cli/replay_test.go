@@ -53,10 +53,10 @@ func TestFormatOneStillOpens(t *testing.T) {
 	}
 }
 
-// savedRun simulates a built-in scenario into a run folder, after an edit to its record.
-func (d testDir) savedRun(name string, edit func(*record.Record)) string {
+// savedFork simulates the scenario kauri-fork into a run folder, after an edit to its record.
+func (d testDir) savedFork(edit func(*record.Record)) string {
 	d.Helper()
-	rec := testbed.Simulate(testbed.Plan(testbed.Load(name), 1))
+	rec := testbed.Simulate(testbed.Plan(testbed.Load("kauri-fork"), 1))
 	edit(rec)
 	dir, err := pipeline.SaveRecord("saved", rec.Runtime, rec)
 	if err != nil {
@@ -68,10 +68,10 @@ func (d testDir) savedRun(name string, edit func(*record.Record)) string {
 func TestDivergenceIsNeverAPass(t *testing.T) {
 	for _, name := range []string{runtime.Sim, runtime.Docker} {
 		d := newTestDir(t)
-		if run, exit := d.replay(d.savedRun("kauri-fork", func(rec *record.Record) { rec.Runtime = name })); exit != finding.Pass || !run.Tripped("agreement") {
+		if run, exit := d.replay(d.savedFork(func(rec *record.Record) { rec.Runtime = name })); exit != finding.Pass || !run.Tripped("agreement") {
 			t.Errorf("%s: the control replays to %s, with %+v", name, exit, run.Findings)
 		}
-		run, exit := d.replay(d.savedRun("kauri-fork", func(rec *record.Record) {
+		run, exit := d.replay(d.savedFork(func(rec *record.Record) {
 			rec.Runtime, rec.Build = name, "older"
 			rec.Trace[slices.IndexFunc(rec.Trace, func(e record.Event) bool { return e.Kind == record.Point && e.Actor == 4 })].Num = 99
 		}))
@@ -84,7 +84,7 @@ func TestDivergenceIsNeverAPass(t *testing.T) {
 
 func TestDamagedFolderIsRefused(t *testing.T) {
 	d := newTestDir(t)
-	dir := d.savedRun("kauri-fork", func(*record.Record) {})
+	dir := d.savedFork(func(*record.Record) {})
 	files, err := filepath.Glob(filepath.Join(dir, "*"))
 	if err != nil || len(files) == 0 {
 		t.Fatal(files, err)
@@ -113,7 +113,7 @@ func (w failingWriter) Write([]byte) (int, error) { return 0, w.err }
 
 func TestATraceThatCannotBeWrittenIsAnErrorUnlessItsReaderLeft(t *testing.T) {
 	d := newTestDir(t)
-	dir := d.savedRun("kauri-fork", func(*record.Record) {})
+	dir := d.savedFork(func(*record.Record) {})
 	for cause, wantError := range map[error]bool{syscall.ENOSPC: true, syscall.EPIPE: false} {
 		a := &app{harness: d.harness, scenarios: testbed.Scenarios, stdout: failingWriter{cause}, stderr: io.Discard}
 		root := a.root()
@@ -126,7 +126,7 @@ func TestATraceThatCannotBeWrittenIsAnErrorUnlessItsReaderLeft(t *testing.T) {
 
 func TestReplayRefusesABadCheckBudget(t *testing.T) {
 	d := newTestDir(t)
-	_, _, err := d.command("replay", d.savedRun("kauri-fork", func(*record.Record) {}), "--check-budget", "-1")
+	_, _, err := d.command("replay", d.savedFork(func(*record.Record) {}), "--check-budget", "-1")
 	if err == nil || !strings.Contains(err.Error(), "--check-budget must be at least 1") {
 		t.Errorf("got %v", err)
 	}
@@ -135,7 +135,7 @@ func TestReplayRefusesABadCheckBudget(t *testing.T) {
 func TestARunThatIsJudgedAgainKeepsItsOrigin(t *testing.T) {
 	d := newTestDir(t)
 	reruns := finding.Reruns{After: finding.Share{Failed: 1, Runs: 2}}
-	before := finding.Run{Dir: d.savedRun("kauri-fork", func(*record.Record) {}), Verdict: finding.Pass, Branch: true, Reruns: &reruns}
+	before := finding.Run{Dir: d.savedFork(func(*record.Record) {}), Verdict: finding.Pass, Branch: true, Reruns: &reruns}
 	if err := folder.SaveResult(&before); err != nil {
 		t.Fatal(err)
 	}
