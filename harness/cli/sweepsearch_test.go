@@ -92,17 +92,17 @@ func TestTheCorpusPassesThroughShardsAndNights(t *testing.T) {
 
 func TestOnlyATimeBudgetForASimulatedSwarmIsGuidedByDefault(t *testing.T) {
 	t.Parallel()
-	const shard = "campaign --seed 1 --shard 9999/10000"
+	const shard = "campaign --shard 9999/10000"
 	for line, want := range map[string]bool{
 		"run kauri-swarm":                true,
 		"run kauri-swarm --search blind": false,
 		"run kauri-swarm --seeds 2":      false,
 		"run kauri-swarm --faults none":  false,
-		"run kauri --duration 1s":        false,
+		"run kauri --duration 5s":        false,
 		shard:                            true,
 		shard + " --seeds 20000":         false,
 	} {
-		p := launch(t, "", line+" --runtime sim --jobs 1 --time-budget 1ns", t.TempDir())
+		p := launch(t, "", line+" --seed 1 --runtime sim --jobs 1 --time-budget 1ns", t.TempDir())
 		p.exits(0)
 		if guided := strings.Contains(p.output.String(), "the guided search has reached"); guided != want {
 			t.Errorf("%s: guided is %v:\n%s", line, guided, p.output.String())
