@@ -33,16 +33,16 @@ func LimitCPU(process *os.Process, budget time.Duration) (finish func() (spent b
 
 // awaitCPU returns false if the context ends first.
 func awaitCPU(ctx context.Context, pid int, budget time.Duration) (spent bool, err error) {
-	for used := time.Duration(0); used < budget; {
+	family := cpuTimes{}
+	for family.sum() < budget {
 		select {
 		case <-ctx.Done():
 			return false, nil
-		// A search with one worker uses about one core at most.
-		case <-time.After(max(budget-used, time.Second)):
+		case <-time.After(time.Second):
 		}
 		listing, err := exec.Command("ps", "-A", "-o", "pid=", "-o", "ppid=", "-o", "time=").Output()
 		if err == nil {
-			used, err = cpuOfFamily(string(listing), strconv.Itoa(pid))
+			err = family.update(string(listing), strconv.Itoa(pid))
 		}
 		if err != nil {
 			return false, fmt.Errorf("cannot read the CPU time from ps: %w", err)
@@ -51,7 +51,18 @@ func awaitCPU(ctx context.Context, pid int, budget time.Duration) (spent bool, e
 	return true, nil
 }
 
-func cpuOfFamily(listing, pid string) (sum time.Duration, err error) {
+// cpuTimes holds the last time seen of each process. It keeps those that have ended, such as a worker that hung.
+type cpuTimes map[string]time.Duration
+
+func (c cpuTimes) sum() (sum time.Duration) {
+	for _, used := range c {
+		sum += used
+	}
+	return sum
+}
+
+// update reads the times of a process and of its children.
+func (c cpuTimes) update(listing, pid string) error {
 	for line := range strings.Lines(listing) {
 		fields := strings.Fields(line)
 		if len(fields) != 3 || fields[0] != pid && fields[1] != pid {
@@ -59,11 +70,11 @@ func cpuOfFamily(listing, pid string) (sum time.Duration, err error) {
 		}
 		used, err := parseClock(fields[2])
 		if err != nil {
-			return 0, err
+			return err
 		}
-		sum += used
+		c[fields[0]] = used
 	}
-	return sum, nil
+	return nil
 }
 
 // parseClock reads Linux's 01:02:03 and macOS's 62:03.00.
