@@ -28,6 +28,8 @@ type Guide struct {
 	// corpora and shares are indexed by source, and nil for one that is searched blind.
 	corpora []*corpus
 	shares  []*shares
+	// lineages has one for each job whose result is not yet in the corpora, in their order.
+	lineages []*lineage
 	// steered counts the jobs so far, and learnt those whose results are in the corpora.
 	steered, learnt int
 	// waiting holds the results that came before their turn.
@@ -88,6 +90,8 @@ func (g *Guide) learnUpTo(results int) {
 	for ; g.learnt < results; g.learnt++ {
 		r := g.waiting[0]
 		g.waiting = g.waiting[1:]
+		from := g.lineages[0]
+		g.lineages = g.lineages[1:]
 		if r.observed == nil {
 			continue
 		}
@@ -96,7 +100,7 @@ func (g *Guide) learnUpTo(results int) {
 			cost *= failureCost
 		}
 		g.shares[r.source].charge(r.pick, cost)
-		g.corpora[r.source].add(r.observed)
+		g.corpora[r.source].add(r.observed, from)
 	}
 }
 
@@ -104,10 +108,17 @@ func (g *Guide) learnUpTo(results int) {
 func (g *Guide) Steer(job pipeline.Job) pipeline.Job {
 	g.learnUpTo(g.needed())
 	g.steered++
+	job, from := g.steer(job)
+	g.lineages = append(g.lineages, from)
+	return job
+}
+
+func (g *Guide) steer(job pipeline.Job) (pipeline.Job, *lineage) {
 	c := g.corpora[job.Source]
 	if c == nil {
-		return job
+		return job, nil
 	}
+	from := new(lineage)
 	job.Observe = true
 	chance := plan.Stream(job.Seed, "guide")
 	s := g.shares[job.Source]
@@ -117,10 +128,10 @@ func (g *Guide) Steer(job pipeline.Job) pipeline.Job {
 		job.Origin = &branch.Origin{Parent: c.untried[0], Unchanged: true}
 		c.untried = c.untried[1:]
 	case canBranch && s.drawsBranch(chance):
-		job.Origin = c.choose(chance)
+		job.Origin, from = c.choose(chance)
 	default:
 		job.Pick = s.drawPick(chance)
 		job.CostOnly = canBranch && chance.IntN(readOneIn) > 0
 	}
-	return job
+	return job, from
 }

@@ -33,10 +33,10 @@ func TestTheCorpusPutsRareStatesAndCheapRunsFirst(t *testing.T) {
 	const common, rare, cheapSeed, rareSeed = 1, 2, 1000, 1001
 	c := newCorpus()
 	for seed := range uint64(3 * mostEntries) {
-		c.add(visiting(seed, 100, common))
+		c.add(visiting(seed, 100, common), new(lineage))
 	}
-	c.add(visiting(cheapSeed, 50, common))
-	c.add(visiting(rareSeed, 100, common, rare))
+	c.add(visiting(cheapSeed, 50, common), new(lineage))
+	c.add(visiting(rareSeed, 100, common, rare), new(lineage))
 	if len(c.entries) != mostEntries || c.entries[0].Plan.Seed != rareSeed || c.entries[1].Plan.Seed != cheapSeed {
 		t.Errorf("%d entries begin with the seeds %d and %d", len(c.entries), c.entries[0].Plan.Seed, c.entries[1].Plan.Seed)
 	}
@@ -46,6 +46,34 @@ func TestTheCorpusPutsRareStatesAndCheapRunsFirst(t *testing.T) {
 	}
 	if c.entries[0].branches > 200 {
 		t.Errorf("one entry got %d of 1000 branches", c.entries[0].branches)
+	}
+}
+
+func TestOneSeedsDescendantsDoNotTakeOverTheSearch(t *testing.T) {
+	const seeds, rounds, luckySeed = 100, 1000, 0
+	c := newCorpus()
+	// Each run reaches a state of its own, and the lucky seed and its descendants do so at a third of the cost.
+	next := states.ID(0)
+	run := func(seed uint64, from *lineage) {
+		cost := uint64(300)
+		if seed == luckySeed {
+			cost = 100
+		}
+		next++
+		c.add(visiting(seed, cost, next), from)
+	}
+	for seed := range uint64(seeds) {
+		run(seed, new(lineage))
+	}
+	chance := plan.Stream(1)
+	bySeed := map[uint64]int{}
+	for range rounds {
+		origin, from := c.choose(chance)
+		bySeed[origin.Parent.Seed]++
+		run(origin.Parent.Seed, from)
+	}
+	if lucky := bySeed[luckySeed]; lucky < 2*rounds/seeds || lucky > rounds/5 {
+		t.Errorf("the lucky seed had %d of %d branches, and %d seeds had any", lucky, rounds, len(bySeed))
 	}
 }
 

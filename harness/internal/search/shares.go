@@ -13,10 +13,10 @@ const (
 	generalTacticsShare = 20
 	noTacticShare       = 20
 
-	// Branches get little time while new seeds have much to show, and one percent more after every so many tries.
-	firstBranchShare = 10
+	// Branches get less time while new seeds have much to show, and one percent more after every so many tries.
+	firstBranchShare = 25
 	lastBranchShare  = 50
-	triesPerPercent  = 100
+	triesPerPercent  = 400
 
 	// The number of candidates is a power of two, from 1 up. A single one keeps sparse faults and long runs in the search.
 	candidateCounts = 5

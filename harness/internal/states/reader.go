@@ -175,7 +175,7 @@ func (r *Reader) messageOf(e *record.Event) message {
 	}
 	if !known || e.Kind == record.Send && m.sentAt != e.At {
 		m.sentAt = e.At
-		m.forged = e.Kind == record.Send && e.Fault != 0
+		m.forged = isForged(e)
 		r.messages[&e.Data[0]] = m
 	}
 	return m

@@ -35,14 +35,17 @@ type Profile struct {
 
 // Cost stands for the CPU time of a run, and unlike that is the same on every machine.
 func Cost(rec *record.Record) uint64 {
-	// A run costs some events before it begins, and a boot more than any other step.
-	const eventsPerRun, eventsPerBoot = 1500, 100
+	// A run costs some events before it begins. A boot and a forged message cost more than other steps.
+	const eventsPerRun, eventsPerBoot, eventsPerForgery = 1500, 100, 8
 	cost := uint64(eventsPerRun + len(rec.Trace))
 	for i := range rec.Trace {
-		cost += eventsPerBoot * flag(rec.Trace[i].Kind == record.Boot)
+		e := &rec.Trace[i]
+		cost += eventsPerBoot*flag(e.Kind == record.Boot) + eventsPerForgery*flag(isForged(e))
 	}
 	return cost
 }
+
+func isForged(e *record.Event) bool { return e.Kind == record.Send && e.Fault != 0 }
 
 // family keeps apart the states that are read in different ways.
 type family uint64
