@@ -38,6 +38,7 @@ type life struct {
 	proposer
 	fetcher
 	clients []client
+	awake   awakeClock
 	owed    []owedMessage
 }
 
@@ -55,15 +56,21 @@ type step struct {
 	// votes are the heights that it voted for, in the view that it then was in.
 	votes             []message.Rank
 	entered, timedOut bool
+	// gotNewQC says that the message bore a QC of the view, above any that the replica can have held.
+	gotNewQC bool
 }
 
 // beginStep takes an input. A step is judged only when the next begins, so that it is known to be whole.
 func (r *replica) beginStep(e *record.Event) {
 	if e.Kind == record.Boot {
 		r.life = life{process: newProcess(), high: r.highQC.value, committed: r.decided, voter: voter{inherited: r.ever.vote, early: map[plan.ID]int{}}}
+		r.life.awake.lastStep = e.At
 	}
 	l := &r.life
 	l.take(e)
+	if e.Kind == record.Receive || e.Kind == record.Wake {
+		l.awake.step(l.now, r.timers.base)
+	}
 	l.step = step{
 		event: r.now, kind: e.Kind, sent: l.step.sent[:0], votes: l.step.votes[:0],
 		view: l.view, high: l.high, committed: l.committed,
@@ -176,6 +183,7 @@ func (r *replica) learn() *brokenRule {
 	}
 	if got.qc.Above(l.newest) && got.qc.View == l.view {
 		l.mustRestart = true
+		l.step.gotNewQC = true
 	}
 	if got.qc.Above(l.high) {
 		l.high = got.qc.Rank

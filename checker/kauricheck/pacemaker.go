@@ -6,7 +6,6 @@ import (
 
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
-	"github.com/faultline/faultline/impl/command"
 	"github.com/faultline/faultline/impl/kauri/message"
 )
 
@@ -21,14 +20,10 @@ type pacemaker struct {
 	// The timer is due from earliest to latest. After the timeout, latest is when that must be sent again.
 	entered, earliest, latest time.Duration
 	timedOut, censored        bool
+	// enteredAwake is entered on the life's awake clock.
+	enteredAwake time.Duration
 	// timeouts holds the senders of the view's timeouts.
 	timeouts plan.Set
-}
-
-// client is what a replica knows of one. It learns late that a command was applied, from the reply.
-type client struct {
-	newest, applied uint64
-	waitsSince      time.Duration
 }
 
 func (p *pacemaker) setLength(length time.Duration) {
@@ -46,6 +41,7 @@ func (r *replica) enter(view uint64) {
 	clear(l.timeouts)
 	l.pacemaker = pacemaker{
 		length: length, shortest: length, longest: length, newest: l.newest, mustRestart: true, entered: l.now, timeouts: l.timeouts,
+		enteredAwake: l.awake.now,
 	}
 	l.view = view
 	l.position = r.position(view, r.id)
@@ -86,44 +82,6 @@ func (r *replica) oweTimeout(qc message.Rank) {
 	l.latest = l.now + r.timers.base
 }
 
-// claimCensorship demands a command that has waited four timers in the view. A clock that jumps can make it seem so.
-func (r *replica) claimCensorship() *brokenRule {
-	const timers = 4
-	l := &r.life
-	l.censored = l.clockChanged
-	for _, c := range l.clients {
-		l.censored = l.censored || c.newest > c.applied && l.now-max(c.waitsSince, l.entered) > timers*l.length
-	}
-	if !l.censored {
-		return neglected("needless timeout", "gave view %d up for censorship, though no command had waited %v in it", l.view, timers*l.length)
-	}
-	return nil
-}
-
-// noteClient takes a request or a reply.
-func (r *replica) noteClient(e *record.Event) {
-	l := &r.life
-	if l.clients == nil {
-		l.clients = make([]client, len(r.plan.Clients))
-	}
-	c := &l.clients[e.Peer-plan.FirstClient]
-	// A message that does not decode has the number 0.
-	if e.Kind == record.Send {
-		reply, _ := command.DecodeReply(e.Data)
-		if !r.plan.Workload.LocalReads {
-			c.applied = max(c.applied, reply.Seq)
-		}
-		return
-	}
-	request, _ := command.Decode(e.Data)
-	if request.Seq > max(c.newest, c.applied) {
-		if c.newest <= c.applied {
-			c.waitsSince = l.now
-		}
-		c.newest = request.Seq
-	}
-}
-
 // paceViews holds the duties about timeouts and new views.
 func (r *replica) paceViews() *brokenRule {
 	l := &r.life
@@ -156,7 +114,7 @@ func (r *replica) paceViews() *brokenRule {
 	if l.passed(l.latest) {
 		return neglected("no timeout", "had not given view %d up, and had no timer left to do so within %v of its last new QC", l.view, l.length)
 	}
-	return nil
+	return r.deposeCensor()
 }
 
 func (l *life) restartTimer() {
