@@ -68,6 +68,8 @@ func (s submissions) defect(c command.Command) (cause, what string) {
 	switch {
 	case submitted == nil:
 		cause, what = "command never submitted", "which that client never submitted"
+	case *submitted != c.Op && submitted.String() == c.Op.String():
+		cause, what = "altered command", "but with an unused field changed from what that client had submitted"
 	case *submitted != c.Op:
 		cause, what = "altered command", fmt.Sprintf("but that client had submitted %q", *submitted)
 	case !s.keys.Verify(c.Client, command.Tag, c.Signed, c.Signature):
