@@ -45,6 +45,7 @@ type Kind struct {
 
 	// Draw fills in a random fault, whose kind and times are set. If the plan has no
 	// room for one, it says why. The default draws one target, if Keys has "target".
+	// The guided search copies a system's own fault to other nodes only if its kind has no Draw.
 	Draw func(d *Dice, f *plan.Fault) error
 	// Fill supplies what a scripted step leaves to the seed, or says why it cannot.
 	Fill func(d *Dice, f *plan.Fault) error

@@ -76,6 +76,9 @@ func (m *maker) finish(h *lifecycle.Harness) bool {
 	if len(p.Faults) == 0 || len(p.Faults) > max(mostFaults, len(m.Parent.Faults)) || h.Validate(p) != nil {
 		return false
 	}
+	if !m.scenario.HasDemandedFaults(m.protocol.Nemesis(), m.Parent, p) {
+		return false
+	}
 	owed, err := m.protocol.Nemesis().Guarantee(p)
 	if err != nil {
 		return false

@@ -2,9 +2,11 @@ package branch
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 	"testing"
 
+	"github.com/faultline/faultline/harness/internal/lifecycle"
 	"github.com/faultline/faultline/harness/internal/planedit"
 	"github.com/faultline/faultline/harness/internal/registry"
 	"github.com/faultline/faultline/harness/internal/scenario"
@@ -74,6 +76,62 @@ func TestBranchesKeepToWhatTheScenarioFixes(t *testing.T) {
 			t.Fatalf("the branch leaves the scenario:\n%s", text(child))
 		}
 	})
+}
+
+func TestBranchesKeepTheFaultsThatWereAskedFor(t *testing.T) {
+	s := testbed.Load("kauri")
+	s.Byzantine = new(2)
+	s.OptionalFaults = false
+	s.Faults = plan.Names{"kill", "equivocate"}
+	n := testbed.Must(testbed.Protocols.Find("kauri")).Nemesis()
+	descend(t, s, func(parent, child *plan.Plan) {
+		corrupt, _ := n.Faulty(child)
+		if corrupt.Len() != 2 || !maps.Equal(kindsOf(parent), kindsOf(child)) {
+			t.Fatalf("the branch has less than was asked for:\n%s", text(child))
+		}
+	})
+}
+
+func kindsOf(p *plan.Plan) map[plan.FaultKind]bool {
+	kinds := map[plan.FaultKind]bool{}
+	for _, f := range p.Faults {
+		kinds[f.Kind] = true
+	}
+	return kinds
+}
+
+func TestTacticsLeaveTheUsersSettingsAlone(t *testing.T) {
+	s := testbed.Load("kauri-swarm")
+	s.Settings = plan.Settings{"leaders": "n1 n2", "blocks_per_view": "7"}
+	descend(t, s, func(parent, child *plan.Plan) {
+		for _, p := range []*plan.Plan{parent, child} {
+			if p.Settings["leaders"] != "n1 n2" || p.Settings["blocks_per_view"] != "7" {
+				t.Fatalf("the settings are %v", p.Settings)
+			}
+		}
+	})
+}
+
+func TestAFaultWithItsOwnDrawStaysOnItsNode(t *testing.T) {
+	kauri := builtin.Kauri()
+	kauri.Faults = []nemesis.Kind{{
+		Name: "cut-first", Keys: []string{"target"},
+		Demand: func(f *nemesis.Active) nemesis.Demands { return nemesis.Demands{Links: f.Cut()} },
+		Draw: func(_ *nemesis.Dice, f *plan.Fault) error {
+			f.Target = plan.Names{"n1"}
+			return nil
+		},
+	}}
+	h := &lifecycle.Harness{Protocols: testbed.Must(registry.New(kauri))}
+	s := testbed.Load("kauri")
+	s.Faults = plan.Names{"cut-first"}
+	parent := testbed.Must(s.Plan(h.Protocols, 1))
+	for seed := range uint64(50) {
+		child := Make(h, s, &Origin{Parent: parent, At: parent.Duration / 2, Node: 2}, seed)
+		if child == nil || slices.ContainsFunc(child.Faults, func(f plan.Fault) bool { return f.Target[0] != "n1" }) {
+			t.Fatalf("seed %d gives %+v", seed, child)
+		}
+	}
 }
 
 func TestAStrikeRepeatsTheRunUpToItsMoment(t *testing.T) {

@@ -2,6 +2,7 @@ package faults
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/nemesis"
@@ -10,7 +11,9 @@ import (
 // Repeatable reports whether a plan may hold the fault again, at other times and on other nodes, and owe what it owed.
 func (n *Nemesis) Repeatable(f *plan.Fault) bool {
 	k := n.kinds[f.Kind]
-	return k != nil && !k.Once && !pinned(k, f)
+	// A system's own Draw may keep to limits of which nothing else knows, such as one node at most.
+	hasOwnDraw := slices.ContainsFunc(n.Faults, func(own nemesis.Kind) bool { return own.Name == f.Kind && own.Draw != nil })
+	return k != nil && !k.Once && !pinned(k, f) && !hasOwnDraw
 }
 
 // Droppable reports whether the plan's nodes make sense without the fault. Strangers would count as members.

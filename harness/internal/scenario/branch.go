@@ -14,6 +14,19 @@ func (s *Scenario) DrawsAllFaults() bool {
 	return !scripted && len(s.Faults) > 0 && !slices.Equal(s.Faults, plan.Names{NoFaults})
 }
 
+// HasDemandedFaults reports whether a plan has as many Byzantine nodes as the scenario asks for, and each
+// kind of fault that it names and that the parent has. A swarm's seeds have only some of its kinds.
+func (s *Scenario) HasDemandedFaults(n *faults.Nemesis, parent, p *plan.Plan) bool {
+	corrupt, _ := n.Faulty(p)
+	if s.Byzantine != nil && corrupt.Len() < *s.Byzantine {
+		return false
+	}
+	isDropped := func(f plan.Fault) bool {
+		return !slices.ContainsFunc(p.Faults, func(kept plan.Fault) bool { return kept.Kind == f.Kind })
+	}
+	return s.Swarm || !s.requiresFaults() || !slices.ContainsFunc(parent.Faults, isDropped)
+}
+
 // DrawsTactics reports whether some of its seeds have a tactic.
 func (s *Scenario) DrawsTactics() bool {
 	return s.Swarm && slices.Equal(s.Faults, plan.Names{AllFaults})

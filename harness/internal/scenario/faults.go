@@ -3,6 +3,7 @@ package scenario
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -35,10 +36,18 @@ func (s *Scenario) addFaults(p *plan.Plan, n *faults.Nemesis, span plan.Duration
 	}
 	// Where the seed draws the cluster and a few of any kinds, one that does not fit is just not among the few.
 	anyFew := s.drawsTopology() && s.Nodes == nil && !s.requiresFaults()
+	before := maps.Clone(p.Settings)
 	leftOut, err := n.Schedule(p, faults.Mix{
 		Steps: steps, Kinds: kinds, Swarm: s.Swarm, Span: span, TryAll: !anyFew, Byzantine: s.Byzantine, Attempt: attempt,
 		FixedSpares: s.Spares != nil || len(s.Members) > 0,
 	})
+	// A tactic may change settings, but not those that the user chose.
+	for key := range s.Settings {
+		value, kept := before[key]
+		if kept {
+			p.Settings[key] = value
+		}
+	}
 	if anyFew && len(p.Faults) > len(s.Steps) {
 		leftOut = nil
 	}
