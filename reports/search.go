@@ -24,7 +24,7 @@ func Searches(c *results.Campaign) (sentences []string) {
 func DescribeSearch(name string, states, discarded int) string {
 	sentence := fmt.Sprintf("%s: the guided search has reached %s.", name, plural.Of(states, "state"))
 	if discarded > 0 {
-		sentence += fmt.Sprintf(" It discarded %d %s that broke no rule, but in which a fault had no effect.", discarded, plural.Word(discarded, "branch", "branches"))
+		sentence += fmt.Sprintf(" It discarded %d %s that broke no rule, but in which a fault had no effect or no work was done.", discarded, plural.Word(discarded, "branch", "branches"))
 	}
 	return sentence
 }

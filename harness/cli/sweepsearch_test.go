@@ -39,6 +39,8 @@ func TestTheCommandOfABranchRepeatsIt(t *testing.T) {
 		found := launch(t, "", branchSweep(t, name)+" --search guided --fail-fast", t.TempDir()).exits(1, "(a branch)", summary)
 		command := regexp.MustCompile(`Repeat, on commit \S*: faultline (.*)`).FindStringSubmatch(found.output.String())[1]
 		launch(t, "", command, t.TempDir()).exits(1, summary)
+		launch(t, "", "replay "+filepath.Join(found.dir, "latest"), t.TempDir()).exits(1, summary)
+		launch(t, "", "report "+found.dir, t.TempDir()).exits(1, summary)
 	}
 	launch(t, "", branchSweep(t, "panics"), t.TempDir()).exits(0, "seeds 1 to 60")
 }

@@ -11,7 +11,7 @@ import (
 type KnownEntry struct {
 	Line string `json:"line"`
 	Runs int    `json:"runs"`
-	// The rest is of the run with the lowest seed, and empty without any.
+	// The rest is of the first run by CompareMembers, and empty without any.
 	Protocol string `json:"protocol,omitempty"`
 	Checker  string `json:"checker,omitempty"`
 	Cause    string `json:"cause,omitempty"`
@@ -37,7 +37,7 @@ func (k *KnownEntries) AddRun(run *finding.Run) {
 		if i == first {
 			k.Add(KnownEntry{
 				Line: f.Known, Runs: 1, Protocol: run.Protocol, Checker: f.Checker, Cause: f.Cause, Summary: f.Summary,
-				Example: Member{Seed: run.Seed, Command: run.Command, Build: run.Build},
+				Example: Member{Seed: run.Seed, Command: run.Command, Build: run.Build, Branch: run.Branch},
 			})
 		}
 	}
@@ -60,7 +60,17 @@ func (k *KnownEntries) Add(entries ...KnownEntry) {
 	}
 }
 
-// CompareMembers orders runs by seed, and puts last those that no command repeats.
+// CompareMembers orders runs by seed. It puts last those that only a folder repeats, and then those that nothing does.
 func CompareMembers(a, b Member) int {
-	return cmp.Or(cmp.Compare(min(len(b.Command), 1), min(len(a.Command), 1)), cmp.Compare(a.Seed, b.Seed), cmp.Compare(a.Command, b.Command))
+	return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.Seed, b.Seed), cmp.Compare(a.Command, b.Command))
+}
+
+func (m Member) rank() int {
+	switch {
+	case m.Command == "":
+		return 2
+	case m.Branch:
+		return 1
+	}
+	return 0
 }

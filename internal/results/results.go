@@ -165,6 +165,8 @@ type Member struct {
 	Seed    uint64 `json:"seed"`
 	Command string `json:"command"`
 	Build   string `json:"build"`
+	// Branch says that the command needs the run's folder.
+	Branch bool `json:"branch,omitempty"`
 }
 
 // Example is the run that shows a group best. Its folders are relative to the campaign's.

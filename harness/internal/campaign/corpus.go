@@ -73,7 +73,7 @@ func (l *ResultLog) Restore(guide *search.Guide) {
 	defer l.mutex.Unlock()
 	leftOut := guide.Restore(l.corpus)
 	if leftOut > 0 {
-		l.addNote(fmt.Sprintf("The search left out %s of the corpus, which this build cannot run inside the fault model.", plural.Of(leftOut, "plan")))
+		l.addNote(fmt.Sprintf("The search left out %s of the corpus, because the scenario or its fault model has changed.", plural.Of(leftOut, "plan")))
 	}
 }
 

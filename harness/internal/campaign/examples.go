@@ -16,7 +16,7 @@ import (
 // exampleOf has no folder yet; see offerExample.
 func exampleOf(r Result) results.Example {
 	e := results.Example{
-		Member:   results.Member{Seed: r.Seed, Command: r.Command, Build: r.Build},
+		Member:   results.Member{Seed: r.Seed, Command: r.Command, Build: r.Build, Branch: r.Branch},
 		Scenario: r.Name, Runtime: r.Runtime, TraceHash: r.TraceHash, KnownLine: known.LineFor(r.Run),
 	}
 	if failure.MissedControl(r.Run) {

@@ -119,11 +119,8 @@ func (l *ResultLog) resume() error {
 }
 
 func describeFlags(s *results.Shard) string {
-	flags := fmt.Sprintf("commit %s, runtime %s, seed %d, %d seeds, shard %d/%d, check budget %d",
-		s.Build, s.Runtime, s.Seed, s.Seeds, s.Index, s.Of, s.CheckBudget)
-	if s.Search != "" {
-		flags += ", search " + s.Search
-	}
+	flags := fmt.Sprintf("commit %s, runtime %s, seed %d, %d seeds, shard %d/%d, check budget %d, search %s",
+		s.Build, s.Runtime, s.Seed, s.Seeds, s.Index, s.Of, s.CheckBudget, cmp.Or(s.Search, "blind"))
 	if s.Judging != "" {
 		flags += ", " + s.Judging
 	}

@@ -71,6 +71,15 @@ func HoldsRecord(dir string) bool {
 	return err == nil
 }
 
+// HoldsOnlyPlan reports whether it is the folder of a branch that killed its process, and so left no record.
+func HoldsOnlyPlan(dir string) bool {
+	if HoldsRecord(dir) {
+		return false
+	}
+	run, err := LoadResult(dir)
+	return err == nil && run.Branch && run.TraceHash == ""
+}
+
 // LoadRecord reads the record in a run folder, and refuses one that is not whole.
 // A long trace stays in temporary files until the process ends.
 func LoadRecord(dir string) (*record.Record, error) { return LoadRecordInto(new(spill.Trace), dir) }

@@ -1,15 +1,14 @@
 package pipeline
 
 import (
-	"fmt"
-	"path/filepath"
+	"crypto/sha256"
+	"encoding/hex"
 	"slices"
 	"strings"
 
 	"github.com/faultline/faultline/checker"
 	"github.com/faultline/faultline/harness/finding"
 	"github.com/faultline/faultline/harness/internal/branch"
-	"github.com/faultline/faultline/harness/internal/folder"
 	"github.com/faultline/faultline/harness/internal/lifecycle"
 	"github.com/faultline/faultline/harness/internal/planedit"
 	"github.com/faultline/faultline/harness/internal/registry"
@@ -17,8 +16,10 @@ import (
 	"github.com/faultline/faultline/harness/plan"
 	"github.com/faultline/faultline/harness/record"
 	"github.com/faultline/faultline/harness/runtime"
-	"github.com/faultline/faultline/internal/atomicfile"
+	"github.com/faultline/faultline/reports"
 )
+
+const branchNote = "The guided search made this plan from another, so its file repeats the run, and its seed alone does not."
 
 // Observed is what the guided search learns from a run.
 type Observed struct {
@@ -39,9 +40,19 @@ func (s *Source) Choices(h *lifecycle.Harness) branch.Choices {
 	return branch.ChoicesOf(h, s.Scenario.value)
 }
 
-// Owns reports whether a plan may have come from the source, which CanBranch.
-func (s *Source) Owns(p *plan.Plan) bool {
-	return p.Scenario == s.Scenario.value.Name && p.Protocol == s.Scenario.value.Protocol && p.Expect == ""
+// Fingerprint changes with the plans that the source draws, whether its scenario or the system's code is the cause.
+func (s *Source) Fingerprint(h *lifecycle.Harness) string {
+	const sampled = 256
+	hash := sha256.New()
+	for seed := range uint64(sampled) {
+		p, err := s.draw(h, seed)
+		if err != nil {
+			continue // The run of such a seed reports the error.
+		}
+		text, _ := plan.Marshal(p) // So does the run of a plan that has no text.
+		hash.Write(text)
+	}
+	return hex.EncodeToString(hash.Sum(nil))
 }
 
 // resolve makes the choices that the guided search leaves to a worker, so that they do not hold the others up.
@@ -61,18 +72,23 @@ func (c *Config) resolve(h *lifecycle.Harness, job Job) Job {
 	return job.WithPlan(p)
 }
 
-// savePlan keeps the plan of a branch that left no record, and returns the command that repeats it.
-func (c *Config) savePlan(h *lifecycle.Harness, job Job) (command string, err error) {
-	p := job.Plan.value
-	text, err := plan.Marshal(p)
-	if err != nil {
-		return "", err
+// SaveUnfinished gives a folder to a branch that left no record, since no seed repeats it. The folder has the plan and the report.
+func (c *Config) SaveUnfinished(h *lifecycle.Harness, job Job, run *finding.Run) {
+	if !run.Branch || !worthSaving(run, job) {
+		return
 	}
-	dir, err := folder.Create(c.Out, fmt.Sprintf("%s-branch-%d", p.Scenario, p.Seed))
-	if err != nil {
-		return "", err
+	job = c.resolve(h, job)
+	dir, err := savePlan(c.Out, job.Plan.value)
+	if err == nil {
+		run.Dir = dir
+		run.Command = c.command(h, job, dir)
+		run.Notes = append(slices.Clip(c.Notes), branchNote)
+		err = saveRunPage(run, reports.Input{Run: *run})
 	}
-	return c.command(h, job, dir), atomicfile.Write(filepath.Join(dir, folder.PlanFile), text)
+	if err != nil {
+		run.Dir = ""
+		run.Fail(err)
+	}
 }
 
 // isFirstKnown reports whether the run is the first branch in which this runner meets one of its known findings.

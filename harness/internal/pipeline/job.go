@@ -84,14 +84,7 @@ func (c *Config) Unfinished(h *lifecycle.Harness, job Job) finding.Run {
 		run.Scenario = source.Scenario.value.Name
 		run.Protocol = source.Scenario.value.Protocol
 	}
-	if job.Origin != nil {
-		run.Branch = true
-		var err error
-		run.Command, err = c.savePlan(h, job)
-		if err != nil {
-			run.Notes = []string{"The plan of this branch could not be saved: " + err.Error() + "."}
-		}
-	}
+	run.Branch = job.Origin != nil
 	return run
 }
 

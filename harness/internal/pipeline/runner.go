@@ -161,7 +161,7 @@ func (r *Runner) judge(ctx context.Context, rec *record.Record, job Job, dir str
 	}
 	run.Notes = append(slices.Clip(r.config.Notes), Notes(r.harness, rec.Plan)...)
 	if run.Branch && dir != "" {
-		run.Notes = append(run.Notes, "The guided search made this plan from another, so its file repeats the run, and its seed alone does not.")
+		run.Notes = append(run.Notes, branchNote)
 	}
 	return run, err
 }

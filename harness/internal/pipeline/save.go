@@ -24,6 +24,19 @@ func SaveRecord(out, tag string, rec *record.Record) (dir string, err error) {
 	return dir, folder.SaveRecord(dir, rec)
 }
 
+// savePlan is SaveRecord for a branch that left none.
+func savePlan(out string, p *plan.Plan) (dir string, err error) {
+	text, err := plan.Marshal(p)
+	if err != nil {
+		return "", err
+	}
+	dir, err = folder.Create(out, fmt.Sprintf("%s-branch-%d", p.Scenario, p.Seed))
+	if err != nil {
+		return "", err
+	}
+	return dir, atomicfile.Write(filepath.Join(dir, folder.PlanFile), text)
+}
+
 // SaveReport adds the report and the result to the run's folder.
 func SaveReport(h *lifecycle.Harness, rec *record.Record, run *finding.Run) error {
 	system, err := h.Protocols.Find(rec.Plan.Protocol)
@@ -43,6 +56,10 @@ func SaveReport(h *lifecycle.Harness, rec *record.Record, run *finding.Run) erro
 			return err
 		}
 	}
+	return saveRunPage(run, in)
+}
+
+func saveRunPage(run *finding.Run, in reports.Input) error {
 	var page bytes.Buffer
 	if err := reports.WriteRun(&page, in); err != nil {
 		return err

@@ -54,6 +54,9 @@ func openRegression(h *lifecycle.Harness, name string, notFound error) (*Run, er
 
 func openFolder(h *lifecycle.Harness, path string) (*Run, error) {
 	dir := resolve(path)
+	if folder.HoldsOnlyPlan(dir) {
+		return openPlanFile(h, filepath.Join(dir, folder.PlanFile))
+	}
 	rec, err := folder.LoadRecord(dir)
 	if err != nil {
 		return nil, err

@@ -37,6 +37,8 @@ type corpus struct {
 	entries []*entry
 	// untried holds the plans of an earlier search that have yet to run.
 	untried []*plan.Plan
+	// fingerprint is the source's. Only a search that was restored, and so will be saved, has one.
+	fingerprint string
 	// stale is the place of the entry whose yield is next worked out again.
 	stale int
 }

@@ -30,6 +30,8 @@ const (
 type Saved map[string]savedCorpus
 
 type savedCorpus struct {
+	// Fingerprint is that of the source from which the plans descend.
+	Fingerprint string `json:"fingerprint"`
 	// Plans are the texts of their files, the best first.
 	Plans  []string             `json:"plans"`
 	Visits map[states.ID]uint32 `json:"visits"`
@@ -85,7 +87,7 @@ func Merge(parts ...Saved) Saved {
 	for _, part := range parts {
 		for name, c := range part {
 			if merged[name].Visits == nil {
-				merged[name] = savedCorpus{Plans: bestPlans(parts, name), Visits: map[states.ID]uint32{}}
+				merged[name] = savedCorpus{Fingerprint: c.Fingerprint, Plans: bestPlans(parts, name, c.Fingerprint), Visits: map[states.ID]uint32{}}
 			}
 			visits := merged[name].Visits
 			for state, count := range c.Visits {
@@ -96,11 +98,11 @@ func Merge(parts ...Saved) Saved {
 	return merged
 }
 
-func bestPlans(parts []Saved, name string) (best []string) {
+func bestPlans(parts []Saved, name, fingerprint string) (best []string) {
 	for rank := range mostSaved {
 		for _, part := range parts {
 			plans := part[name].Plans
-			if rank < len(plans) && len(best) < mostSaved && !slices.Contains(best, plans[rank]) {
+			if part[name].Fingerprint == fingerprint && rank < len(plans) && len(best) < mostSaved && !slices.Contains(best, plans[rank]) {
 				best = append(best, plans[rank])
 			}
 		}
@@ -108,8 +110,8 @@ func bestPlans(parts []Saved, name string) (best []string) {
 	return best
 }
 
-// Restore starts the search from what an earlier one saved. It returns how many plans
-// it left out, as this build cannot run them or they lie outside its fault model.
+// Restore starts the search from what an earlier one saved. It returns how many plans it left out, as they
+// come from a scenario that has since changed, or this build cannot run them inside its fault model.
 func (g *Guide) Restore(saved Saved) (leftOut int) {
 	g.inherited = saved
 	for i, c := range g.corpora {
@@ -117,6 +119,7 @@ func (g *Guide) Restore(saved Saved) (leftOut int) {
 			continue
 		}
 		old := saved[g.sources[i].Label]
+		c.fingerprint = g.sources[i].Fingerprint(g.harness)
 		// Old counts fade, since the code has changed since.
 		for state, visits := range old.Visits {
 			c.reach(state)
@@ -124,7 +127,7 @@ func (g *Guide) Restore(saved Saved) (leftOut int) {
 		}
 		for _, text := range old.Plans[:min(len(old.Plans), mostSaved)] {
 			p, err := plan.Unmarshal([]byte(text))
-			if err == nil && g.sources[i].Owns(p) && isTolerated(g.harness, p) {
+			if err == nil && old.Fingerprint == c.fingerprint && isTolerated(g.harness, p) {
 				c.untried = append(c.untried, p)
 			} else {
 				leftOut++
@@ -161,7 +164,7 @@ func (g *Guide) Save() (Saved, error) {
 }
 
 func (c *corpus) save() (savedCorpus, error) {
-	saved := savedCorpus{Visits: map[states.ID]uint32{}}
+	saved := savedCorpus{Fingerprint: c.fingerprint, Visits: map[states.ID]uint32{}}
 	for state, visits := range c.visits {
 		if visits > 0 {
 			saved.Visits[states.ID(state)] = visits

@@ -84,28 +84,45 @@ func TestRestoreRunsOnlyWhatThisBuildTolerates(t *testing.T) {
 		return string(testbed.Must(plan.Marshal(p)))
 	}
 	sound := text(func(*plan.Plan) {})
+	g := newGuide()
+	fingerprint := g.sources[0].Fingerprint(testbed.Harness)
 	saved := Saved{
 		"another-swarm": {Plans: []string{"kept as it is"}},
-		swarm: {Visits: map[states.ID]uint32{7: 100}, Plans: []string{
+		swarm: {Fingerprint: fingerprint, Visits: map[states.ID]uint32{7: 100}, Plans: []string{
 			"format = 99",
 			text(func(p *plan.Plan) { p.Faults = []plan.Fault{{Kind: "flood"}} }),
 			text(func(p *plan.Plan) {
 				p.Faults = []plan.Fault{{Kind: "wipe", Target: plan.Names{"n1", "n2", "n3", "n4"}}}
 			}),
-			text(func(p *plan.Plan) { p.Scenario = "another-swarm" }),
 			sound,
 		}},
 	}
-	g := newGuide()
-	if leftOut := g.Restore(testbed.Must(Decode(bytes.NewReader(testbed.Must(saved.Encode()))))); leftOut != 4 {
-		t.Errorf("%d plans were left out, not 4", leftOut)
+	if leftOut := g.Restore(testbed.Must(Decode(bytes.NewReader(testbed.Must(saved.Encode()))))); leftOut != 3 {
+		t.Errorf("%d plans were left out, not 3", leftOut)
 	}
-	want := Saved{"another-swarm": saved["another-swarm"], swarm: {Visits: map[states.ID]uint32{7: 51}, Plans: []string{sound}}}
+	want := Saved{"another-swarm": saved["another-swarm"], swarm: {Fingerprint: fingerprint, Visits: map[states.ID]uint32{7: 51}, Plans: []string{sound}}}
 	if diff := cmp.Diff(want, testbed.Must(g.Save())); diff != "" {
 		t.Error(diff)
 	}
 	if job := g.Steer(pipeline.Job{}); job.Origin == nil || !job.Origin.Unchanged {
 		t.Errorf("the first job is %+v, and not the saved plan", job)
+	}
+}
+
+func TestPlansDoNotOutliveTheScenarioThatGaveThem(t *testing.T) {
+	guideOf := func(localReads bool) *Guide {
+		s := testbed.Load(swarm)
+		s.LocalReads = localReads
+		return New(testbed.Harness, []pipeline.Source{pipeline.FromScenario(swarm, s, nil)}, (*pipeline.Source).CanBranch)
+	}
+	unsafe := guideOf(true)
+	unsafe.Restore(nil)
+	unsafe.corpora[0].untried = []*plan.Plan{testbed.Must(unsafe.sources[0].Draw(testbed.Harness, 1))}
+	saved := testbed.Must(unsafe.Save())
+	same := guideOf(true).Restore(saved)
+	mended := guideOf(false).Restore(saved)
+	if same != 0 || mended != 1 {
+		t.Errorf("the same scenario left out %d plans, and the mended one %d", same, mended)
 	}
 }
 
@@ -118,9 +135,10 @@ func TestMergeIsBoundedAndFair(t *testing.T) {
 		}
 		parts = append(parts, Saved{swarm: c})
 	}
-	merged := Merge(append(parts, nil)...)[swarm]
+	changed := Saved{swarm: {Fingerprint: "another", Plans: []string{"of a changed scenario"}}}
+	merged := Merge(append(parts, nil, changed)...)[swarm]
 	want := savedCorpus{Plans: []string{"shared", "0/0", "1/0", "2/0", "0/1"}, Visits: map[states.ID]uint32{1: 12, 2: 1, 3: 1, 4: 1}}
-	if diff := cmp.Diff(want, savedCorpus{merged.Plans[:5], merged.Visits}); diff != "" || len(merged.Plans) != mostSaved {
+	if diff := cmp.Diff(want, savedCorpus{Plans: merged.Plans[:5], Visits: merged.Visits}); diff != "" || len(merged.Plans) != mostSaved {
 		t.Errorf("%d plans\n%s", len(merged.Plans), diff)
 	}
 }

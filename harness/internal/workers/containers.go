@@ -55,7 +55,7 @@ type containerWorker struct {
 func (w *containerWorker) DoBatch(ctx context.Context, jobs []pipeline.Job) []sweep.Outcome {
 	result, err := w.runner.Do(ctx, jobs[0])
 	if err != nil {
-		return []sweep.Outcome{failed(w.harness, &w.config, jobs[0], err)}
+		return []sweep.Outcome{failed(ctx, w.harness, &w.config, jobs[0], err)}
 	}
 	return []sweep.Outcome{{Job: jobs[0], Result: result}}
 }

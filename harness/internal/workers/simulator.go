@@ -53,7 +53,7 @@ func (w *simulatorWorker) DoBatch(ctx context.Context, jobs []pipeline.Job) []sw
 		}
 		outcomes[i] = sweep.Outcome{Job: jobs[i], Result: *result}
 		if answers[i].Err != nil {
-			outcomes[i] = failed(w.harness, &w.child.Setup.Config, jobs[i], answers[i].Err)
+			outcomes[i] = failed(ctx, w.harness, &w.child.Setup.Config, jobs[i], answers[i].Err)
 		}
 	}
 	return outcomes
@@ -79,7 +79,7 @@ func mayEndSweep(r *pipeline.Result) bool {
 }
 
 // failed returns the outcome of a job that ended with an error.
-func failed(h *lifecycle.Harness, config *pipeline.Config, job pipeline.Job, err error) sweep.Outcome {
+func failed(ctx context.Context, h *lifecycle.Harness, config *pipeline.Config, job pipeline.Job, err error) sweep.Outcome {
 	run := config.Unfinished(h, job)
 	crash, crashed := crashOfNode(err)
 	if crashed {
@@ -91,6 +91,10 @@ func failed(h *lifecycle.Harness, config *pipeline.Config, job pipeline.Job, err
 		}
 	} else {
 		run.Fail(err)
+	}
+	// A run that was abandoned does not count.
+	if ctx.Err() == nil {
+		config.SaveUnfinished(h, job, &run)
 	}
 	return sweep.Outcome{Job: job, Result: pipeline.Result{Run: run}, Err: err}
 }
