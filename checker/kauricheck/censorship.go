@@ -102,8 +102,8 @@ func (b *block) omits(first command.ID) bool {
 		if b.content == nil {
 			return false
 		}
-		for c := range command.Batch(b.content.Payload).All() {
-			if c.Client == first.Client && c.Seq >= first.Seq {
+		for c, err := range b.content.Payload.All() {
+			if err == nil && c.Client == first.Client && c.Seq >= first.Seq {
 				return false
 			}
 		}
