@@ -33,8 +33,9 @@ type mutant struct {
 	Replaces string `toml:"replaces"`
 	// Invisible says why the bug can cause no fork, stall, crash or wrong answer, so that only a protocol's own checkers see it.
 	Invisible string `toml:"invisible"`
-	Crypto    string `toml:"crypto"`
-	Edits     []edit `toml:"edit"`
+	// Flags go to each of its sweeps.
+	Flags []string `toml:"flags"`
+	Edits []edit   `toml:"edit"`
 }
 
 type edit struct {

@@ -58,12 +58,7 @@ type search struct {
 	cpu    time.Duration
 }
 
-func (m *mutant) scenario() []string {
-	if m.Crypto != "" {
-		return []string{m.Protocol + "-swarm", "--crypto", m.Crypto}
-	}
-	return []string{m.Protocol + "-swarm"}
-}
+func (m *mutant) scenario() []string { return append([]string{m.Protocol + "-swarm"}, m.Flags...) }
 
 // search runs the ordinary sweep on the mutated program. A catch counts only if
 // the sound program has no violation on the same plan, under all its checkers.
