@@ -63,8 +63,7 @@ func (s *signed) flaw() string {
 		return ""
 	case s.NH > s.B.N:
 		return "h is above b"
-	// A statement shows only the two highest values accepted, which may both lie above h.
-	case !s.acceptsPrepare(s.h()) && compare(s.PPrime, s.h()) < 0:
+	case !s.acceptsPrepare(s.h()):
 		return "h is not accepted as prepared"
 	case s.NC != 0 && s.acceptsAbort(s.h()):
 		return "c outlives the abort of h"

@@ -95,7 +95,11 @@ func namedBallots(bodies []*sharedBody, room []ballot) []ballot {
 		if s.committed() {
 			b.N = statement.Infinity
 		}
-		for _, a := range [...]ballot{b, s.p(), s.PPrime} {
+		named := [...]ballot{b, s.p(), s.PPrime, {}}
+		if s.Kind == statement.Prepare {
+			named[3] = s.h()
+		}
+		for _, a := range named {
 			if a.N != 0 && !slices.Contains(room, a) {
 				room = append(room, a)
 			}
@@ -114,7 +118,7 @@ func (n *follower) checkAcceptPrepared(a ballot) *missedDuty {
 		}
 		return nil
 	}
-	isNews := !accepts(own) && compare(a, own.PPrime) > 0 && (!own.committed() || a.Value == own.B.Value)
+	isNews := !accepts(own) && (!own.committed() || a.Value == own.B.Value)
 	if isNews && n.canAccept(ballots, votes, accepts) {
 		return missed("missed accept prepared", "did not accept %v as prepared", a)
 	}

@@ -120,6 +120,9 @@ func TestJustified(t *testing.T) {
 		{nominated, quorum + "PREPARE b=(2,t5)", "says " + prepared, "accept prepared", []string{blocking + "PREPARE b=(1,t5)", quorum + "PREPARE b=(1,t6)"}},
 		{nominated, blocking + "PREPARE b=(3,t7) p=(3,t7) p'=(2,t6)", "says PREPARE b=(1,t5) p=(3,t7) p'=(2,t6)", "accept prepared", []string{blocking + "PREPARE b=(3,t7) p=(3,t7) p'=(1,t6)"}},
 		{nominated, quorum + prepared, "says " + voted, "confirm prepared", []string{blocking + prepared, quorum + "PREPARE b=(1,t5)"}},
+		{blocking + prepared, quorum + "PREPARE b=(2,t7) p=(2,t7) p'=(1,t6)", "says " + voted, "confirm prepared", []string{
+			quorum + "PREPARE b=(2,t7) p=(2,t7) p'=(1,t4)", quorum + "PREPARE b=(2,t7) p=(2,t7)",
+		}},
 		{"", quorum + voted, "says " + confirm, "accept commit", []string{blocking + voted, quorum + prepared + " h=1"}},
 		{"", blocking + confirm, "says " + confirm, "accept commit", []string{
 			tooFew + confirm, "n2,n3,n4 forged " + confirm, "n1,n2,n3 tell " + confirm,

@@ -127,7 +127,10 @@ func (s *sharedBody) votesPrepare(a ballot) bool {
 	return implies(s.B, a) || s.committed() && s.B.Value == a.Value
 }
 
-func (s *sharedBody) acceptsPrepare(a ballot) bool { return implies(s.p(), a) || implies(s.PPrime, a) }
+// acceptsPrepare holds for any value up to p', since p aborts the lower ballots that p' does not.
+func (s *sharedBody) acceptsPrepare(a ballot) bool {
+	return implies(s.p(), a) || s.PPrime.N != 0 && compare(a, s.PPrime) <= 0
+}
 
 func (s *sharedBody) acceptsAbort(a ballot) bool { return aborts(s.p(), a) || aborts(s.PPrime, a) }
 

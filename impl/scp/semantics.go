@@ -109,9 +109,10 @@ func onNominating(s *statement.Body, x value) support {
 	return supportIf(has(s.Votes, x), voted)
 }
 
+// onPreparing counts every ballot up to p' as accepted, whatever its value: p and p' together abort all that lies below it.
 func onPreparing(s *statement.Body, a ballot) support {
 	switch {
-	case s.Kind == statement.Prepare && (covers(s.P, a) || covers(s.PPrime, a)):
+	case s.Kind == statement.Prepare && (covers(s.P, a) || a.Compare(s.PPrime) <= 0):
 		return accepted
 	case s.Kind == statement.Prepare:
 		return supportIf(covers(s.B, a), voted)
@@ -161,6 +162,7 @@ func appendCandidates(candidates []ballot, s *statement.Body) []ballot {
 		add(s.B.N, s.B.Value)
 		add(s.P.N, s.P.Value)
 		add(s.PPrime.N, s.PPrime.Value)
+		add(s.NH, s.B.Value)
 	} else {
 		add(infinity, s.B.Value)
 		add(s.NP, s.B.Value)
