@@ -247,5 +247,9 @@ func (n *follower) fixedValue() value {
 	if n.current[ballots].doubtful.Len() > 0 {
 		return ""
 	}
-	return n.highestConfirmable(namedBallots(n.heldBodies(ballots, nil), nil)).Value
+	g := n.highestConfirmable(namedBallots(n.heldBodies(ballots, nil), nil))
+	if g.N == 0 && own.NH != 0 {
+		return own.B.Value
+	}
+	return g.Value
 }

@@ -212,11 +212,22 @@ func (s *slot) hashOf(x value) record.Hash {
 func (h *knowledge) mayAcceptPrepared(a ballot) bool {
 	votes := func(peer *sharedBody) bool { return peer.votesPrepare(a) }
 	accepts := func(peer *sharedBody) bool { return peer.acceptsPrepare(a) }
-	return h.mayAccept(votes, accepts)
+	return h.knowsValue(a.Value) && h.mayAccept(votes, accepts)
 }
 
 func (h *knowledge) mayConfirmPrepared(a ballot) bool {
-	return h.quorum(func(peer *sharedBody) bool { return peer.acceptsPrepare(a) })
+	return h.knowsValue(a.Value) && h.quorum(func(peer *sharedBody) bool { return peer.acceptsPrepare(a) })
+}
+
+// knowsValue keeps a p', which backs lower ballots of any value, from excusing a value that the node made up.
+func (h *knowledge) knowsValue(x value) bool {
+	heard := func(s *signed) bool { return s.heardBy.Has(h.node) }
+	for _, s := range h.slot.bodies {
+		if (s.B.Value == x || s.P.Value == x || s.PPrime.Value == x) && slices.ContainsFunc(s.statements, heard) {
+			return true
+		}
+	}
+	return h.mayCombine(x)
 }
 
 // mayCombine reports whether a confirmed candidate has the timestamp that a composite takes from one.

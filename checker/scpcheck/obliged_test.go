@@ -222,6 +222,8 @@ func TestObliged(t *testing.T) {
 		{"invalid value", balloting, saying("PREPARE b=(1,t99999)")},
 		{"candidate left out", balloting, saying("PREPARE b=(1,t4)")},
 		{"confirmed value dropped", after(balloting, peers+prepared, "n1 wakes ballot"), saying("PREPARE b=(2,t6) p=(1,t5)")},
+		{"confirmed value dropped", after(balloting, peers+prepared, "n1 wakes ballot", peers+"PREPARE b=(2,t4) p=(2,t4) p'=(1,t5)", "n6 tell PREPARE b=(3,t4)", "n1 wakes ballot"),
+			saying("PREPARE b=(3,t4) p=(2,t4) p'=(2,t5)")},
 
 		{"quorum set not stored", []string{"n1 trusts " + other}, unwritten},
 		{"quorum set not in force", after([]string{"n1 trusts " + other, "n1 restarts"}, balloting...), saying("PREPARE b=(1,t5)")},

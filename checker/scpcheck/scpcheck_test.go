@@ -123,6 +123,7 @@ func TestJustified(t *testing.T) {
 		{blocking + prepared, quorum + "PREPARE b=(2,t7) p=(2,t7) p'=(1,t6)", "says " + voted, "confirm prepared", []string{
 			quorum + "PREPARE b=(2,t7) p=(2,t7) p'=(1,t4)", quorum + "PREPARE b=(2,t7) p=(2,t7)",
 		}},
+		{quorum + "PREPARE b=(3,t7) p=(3,t7) p'=(2,t6)", "n6 tell PREPARE b=(1,t9)", "says PREPARE b=(3,t9)", "ballot value", []string{"n6 tell PREPARE b=(1,t8)"}},
 		{"", quorum + voted, "says " + confirm, "accept commit", []string{blocking + voted, quorum + prepared + " h=1"}},
 		{"", blocking + confirm, "says " + confirm, "accept commit", []string{
 			tooFew + confirm, "n2,n3,n4 forged " + confirm, "n1,n2,n3 tell " + confirm,

@@ -18,7 +18,7 @@ type ballots struct {
 	// to commit c to h if c is set. In Confirm it has accepted that range as
 	// committed, and in Externalize confirmed it.
 	c, h ballot
-	// z is the value of the next ballot, once something confirmed or accepted fixes it.
+	// z is the value of the next ballot: that of the highest ballot that the node can confirm, or else of h.
 	z value
 	// own is the node's statement in the table, and sent the last one that left.
 	table *table

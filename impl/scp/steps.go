@@ -89,7 +89,7 @@ func (n *replica) confirmPrepared() bool {
 		return n.voter.canConfirm(&n.slot.ballots, func(said *statement.Body) support { return onPreparing(said, a) })
 	})
 	if g.IsNull() {
-		// Only h tells the others why the node keeps a value, so it keeps no other once the quorum for it is gone.
+		// Only h tells the others why the node keeps a value, so it keeps another only while it can confirm that anew.
 		s.z = s.h.Value
 		return false
 	}
